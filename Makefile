@@ -1,0 +1,32 @@
+# A short front for CMake. `make help` lists the targets.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-print-directory
+
+# $(call build,FOLDER,CMAKE OPTIONS)
+define build
+@test -f $(1)/compile_commands.json || cmake -S . -B $(1) $(2) >/dev/null
+@cmake --build $(1) -j $(JOBS)
+endef
+
+.PHONY: all sanitized unit pytest lint format clean
+
+all: ## Build the command, optimised, as build/tenon
+	$(call build,build)
+
+sanitized: ## Build the command and the unit tests with sanitizers, in build/sanitized
+	$(call build,build/sanitized,-DTENON_TESTS=ON -DTENON_SANITIZE=ON -DTENON_WERROR=ON)
+
+unit: sanitized ## Run the C tests
+	@cd build/sanitized && ctest --output-on-failure -j $(JOBS)
+
+pytest: all ## Run the Python tests
+	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)
+
+lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
+	@scripts/lint $(FILES)
+
+format: ## Reformat the sources
+	@scripts/lint --fix $(FILES)
+
+clean: ## Remove the builds
+	rm -rf build

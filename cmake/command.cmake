@@ -1,0 +1,14 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib)
+
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.c)
+add_library(tenon_tools STATIC ${tool_sources} src/base/error.c)
+target_include_directories(tenon_tools PUBLIC src)
+target_link_libraries(tenon_tools PUBLIC tenon PkgConfig::TOOL_LIBRARIES Threads::Threads
+                                         ${CMAKE_DL_LIBS})
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(tenon_command ${command_sources})
+set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
+target_link_libraries(tenon_command PRIVATE tenon_tools)

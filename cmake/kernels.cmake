@@ -1,0 +1,12 @@
+# Only files named for an instruction set are compiled for it, so one binary runs on any CPU.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
+if(NOT TENON_SANITIZE)
+  set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -O3)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  file(GLOB avx2_sources CONFIGURE_DEPENDS src/kernels/x86/*_avx2.c)
+  set_property(SOURCE ${avx2_sources} APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+else()
+  list(FILTER core_sources EXCLUDE REGEX "/src/kernels/x86/")
+  set_property(TARGET tenon PROPERTY SOURCES ${core_sources})
+endif()

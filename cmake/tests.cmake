@@ -1,0 +1,21 @@
+# Each tests/unit/test_*.c is one cmocka program. The other files there are shared by all of them.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS tests/unit/*.c)
+list(FILTER support_sources EXCLUDE REGEX "/test_[^/]*$")
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC src tests/unit)
+target_link_libraries(test_support PUBLIC tenon PkgConfig::CMOCKA)
+if(TENON_COMMAND)
+  target_link_libraries(test_support PUBLIC tenon_tools)
+endif()
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,120 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/memory.h"
+
+struct tn_arena_block {
+    struct tn_arena_block *previous;
+};
+
+/* Under AddressSanitizer every request gets a block of its own, so that overruns are seen. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SHARED_BLOCK_BYTES 0
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define SHARED_BLOCK_BYTES 0
+#endif
+#ifndef SHARED_BLOCK_BYTES
+#define SHARED_BLOCK_BYTES 32768
+#endif
+
+static char *align_up(char *address, size_t alignment)
+{
+    return address + (-(uintptr_t)address & (alignment - 1));
+}
+
+static char *new_block(tn_arena *arena, size_t bytes, size_t alignment)
+{
+    size_t total;
+    if (!tn_add_size(bytes, alignment + sizeof(struct tn_arena_block), &total))
+        return NULL;
+    struct tn_arena_block *block = tn_alloc(total, 1);
+    if (!block)
+        return NULL;
+    block->previous = arena->blocks;
+    arena->blocks = block;
+    return align_up((char *)(block + 1), alignment);
+}
+
+void *tn_arena_alloc(tn_arena *arena, size_t count, size_t item_size)
+{
+    size_t bytes;
+    if (!tn_mul_size(count, item_size, &bytes))
+        return NULL;
+    size_t alignment = bytes >= 256 ? TN_CACHE_LINE : 16;
+    if (bytes + (bytes == 0) > SHARED_BLOCK_BYTES / 4)
+        return new_block(arena, bytes, alignment);
+    if (!arena->next || (size_t)(arena->end - arena->next) < bytes + alignment) {
+        char *start = new_block(arena, SHARED_BLOCK_BYTES, TN_CACHE_LINE);
+        if (!start)
+            return NULL;
+        arena->next = start;
+        arena->end = start + SHARED_BLOCK_BYTES;
+    }
+    char *result = align_up(arena->next, alignment);
+    arena->next = result + bytes;
+    return result;
+}
+
+void *tn_arena_copy(tn_arena *arena, const void *items, size_t count, size_t item_size)
+{
+    void *copy = tn_arena_alloc(arena, count, item_size);
+    if (copy && count)
+        memcpy(copy, items, count * item_size);
+    return copy;
+}
+
+char *tn_arena_string(tn_arena *arena, const char *text, size_t length)
+{
+    char *copy = length < SIZE_MAX ? tn_arena_alloc(arena, length + 1, 1) : NULL;
+    if (copy && length)
+        memcpy(copy, text, length);
+    return copy;
+}
+
+char *tn_arena_printf(tn_arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    char *text = length < 0 ? NULL : tn_arena_alloc(arena, (size_t)length + 1, 1);
+    if (text) {
+        va_start(args, format);
+        vsnprintf(text, (size_t)length + 1, format, args);
+        va_end(args);
+    }
+    return text;
+}
+
+bool tn_arena_reserve(tn_arena *arena, void *array, size_t count, size_t *capacity,
+                      size_t item_size)
+{
+    if (count < *capacity)
+        return true;
+    size_t grown = count < 2 ? 4 : count * 2;
+    void *old_items, *items = tn_arena_alloc(arena, grown, item_size);
+    if (!items)
+        return false;
+    memcpy(&old_items, array, sizeof old_items);
+    if (count)
+        memcpy(items, old_items, count * item_size);
+    memcpy(array, &items, sizeof items);
+    *capacity = grown;
+    return true;
+}
+
+void tn_arena_free(tn_arena *arena)
+{
+    while (arena->blocks) {
+        struct tn_arena_block *previous = arena->blocks->previous;
+        tn_free(arena->blocks);
+        arena->blocks = previous;
+    }
+    *arena = (tn_arena){0};
+}

@@ -1,0 +1,159 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+/* An endless stream such as /dev/zero must not fill the memory. */
+#define MAX_STREAM_BYTES ((size_t)1 << 30)
+
+static tn_status fail_errno(tn_error *err, const char *path, const char *action)
+{
+    return tn_fail(err, TN_IO_ERROR, "%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+static tn_status read_stream(int descriptor, const char *path, tn_file *file, tn_error *err)
+{
+    tn_buffer buffer = {0};
+    tn_status status = TN_OK;
+    char chunk[16384];
+    tn_buffer_extend(&buffer, 0);
+    for (ssize_t got = 1; got != 0 && status == TN_OK;) {
+        got = read(descriptor, chunk, sizeof chunk);
+        if (got < 0 && errno != EINTR)
+            status = fail_errno(err, path, "read");
+        else if (buffer.size > MAX_STREAM_BYTES)
+            status = tn_fail(err, TN_LIMIT, "%s: a stream may hold 1 GiB; save it to a file", path);
+        else {
+            tn_buffer_append(&buffer, chunk, got > 0 ? (size_t)got : 0);
+            status = tn_buffer_status(&buffer, err);
+        }
+    }
+    if (status == TN_OK)
+        file->bytes = tn_buffer_bytes(&buffer);
+    else
+        tn_buffer_free(&buffer);
+    return status;
+}
+
+tn_status tn_file_open(const char *path, tn_file *file, tn_error *err)
+{
+    *file = (tn_file){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(err, path, "open");
+    struct stat about;
+    void *start = MAP_FAILED;
+    if (fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
+        (uintmax_t)about.st_size <= PTRDIFF_MAX)
+        start = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    tn_status status = TN_OK;
+    if (start != MAP_FAILED)
+        *file = (tn_file){{start, (size_t)about.st_size}, true};
+    else
+        status = read_stream(descriptor, path, file, err);
+    close(descriptor);
+    return status;
+}
+
+void tn_file_close(tn_file *file)
+{
+    if (file->mapped)
+        munmap((void *)file->bytes.data, file->bytes.size);
+    else
+        tn_free((void *)file->bytes.data);
+    *file = (tn_file){0};
+}
+
+void tn_file_release_pages(const tn_file *file)
+{
+    if (file->mapped)
+        madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
+}
+
+/* Closes the descriptor either way. On failure errno says why. */
+static bool write_and_close(int descriptor, const tn_bytes *parts, size_t part_count)
+{
+    for (size_t i = 0; i < part_count; i++) {
+        for (size_t done = 0; done < parts[i].size;) {
+            ssize_t wrote = write(descriptor, parts[i].data + done, parts[i].size - done);
+            if (wrote < 0 && errno != EINTR) {
+                int cause = errno;
+                close(descriptor);
+                errno = cause;
+                return false;
+            }
+            done += wrote > 0 ? (size_t)wrote : 0;
+        }
+    }
+    return close(descriptor) == 0;
+}
+
+/* Links such as /dev/stdout lead to an open file, which a rename would replace unseen. */
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
+tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
+        int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        if (descriptor < 0 || !write_and_close(descriptor, parts, part_count))
+            return fail_errno(err, path, "write");
+        return TN_OK;
+    }
+
+    static atomic_uint serial;
+    char resolved[PATH_MAX], aside[PATH_MAX + 64];
+    const char *target = exists && realpath(path, resolved) ? resolved : path;
+    const char *slash = strrchr(target, '/');
+    int descriptor;
+    do {
+        snprintf(aside, sizeof aside, "%.*s.tenon-%ld-%u", slash ? (int)(slash + 1 - target) : 0,
+                 target, (long)getpid(), atomic_fetch_add(&serial, 1));
+        descriptor = open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST);
+    if (descriptor < 0)
+        return fail_errno(err, path, "write");
+    if (exists)
+        fchmod(descriptor, old.st_mode & 0777);
+    if (write_and_close(descriptor, parts, part_count) && rename(aside, target) == 0)
+        return TN_OK;
+    fail_errno(err, path, "write");
+    unlink(aside);
+    return TN_IO_ERROR;
+}
+
+tn_status tn_make_folder(const char *path, tn_error *err)
+{
+    char prefix[PATH_MAX];
+    size_t length = strlen(path);
+    if (length == 0 || length >= sizeof prefix)
+        return tn_fail(err, TN_BAD_ARGUMENT, "a folder's path has %zu characters, wanted 1 to %zu",
+                       length, sizeof prefix - 1);
+    for (size_t end = 1; end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        memcpy(prefix, path, end);
+        prefix[end] = '\0';
+        if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            return fail_errno(err, prefix, "make the folder");
+    }
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISDIR(about.st_mode))
+        return tn_fail(err, TN_IO_ERROR, "%s: is a file, wanted a folder", path);
+    return TN_OK;
+}

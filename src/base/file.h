@@ -1,0 +1,27 @@
+/* Whole files, in and out. Errors start with the path. */
+#ifndef TN_BASE_FILE_H
+#define TN_BASE_FILE_H
+
+#include "base/buffer.h"
+
+typedef struct tn_file {
+    tn_bytes bytes;
+    bool mapped;
+} tn_file;
+
+/* Maps a regular file read-only, and reads anything else (a pipe) to its end. */
+tn_status tn_file_open(const char *path, tn_file *file, tn_error *err);
+/* Safe on a zeroed tn_file. */
+void tn_file_close(tn_file *file);
+
+/* Lets the system drop a mapped file's pages from this process. They return when next read. */
+void tn_file_release_pages(const tn_file *file);
+
+/* Writes the parts aside and renames the result, so `path` holds the old file or the whole new
+ * one. A path that is no regular file (a pipe, /dev/stdout) is written directly. */
+tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err);
+
+/* Makes a folder and its missing parents. */
+tn_status tn_make_folder(const char *path, tn_error *err);
+
+#endif

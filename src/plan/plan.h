@@ -1,0 +1,36 @@
+/* A plan is a TOSA module made ready to run: fused steps with packed weights, and a place in one
+ * arena for every tensor. It is immutable, so any number of executors may share it. */
+#ifndef TN_PLAN_PLAN_H
+#define TN_PLAN_PLAN_H
+
+#include "ir/graph.h"
+
+typedef struct tn_plan tn_plan;
+
+/* Zeroed options give the defaults. */
+typedef struct tn_plan_options {
+    bool checked; /* report every failed REQUIRE, as the reference interpreter does */
+} tn_plan_options;
+
+/* `module` has passed tn_tosa_check, and must outlive the plan. */
+tn_status tn_plan_create(const tn_module *module, const tn_plan_options *options,
+                         tn_plan **out_plan, tn_error *err);
+void tn_plan_free(tn_plan *plan);
+
+typedef struct tn_plan_summary {
+    const char *isa;     /* the best instruction set that its kernels may use */
+    size_t arena_bytes;  /* what each executor needs, apart from the inputs and outputs */
+    size_t packed_bytes; /* weights that the plan holds in its own form */
+    size_t step_count;   /* of the entry graph */
+} tn_plan_summary;
+
+typedef struct tn_step_summary {
+    tn_origin origin;
+    const char *kernel; /* "reference" for a step that calls the reference interpreter */
+    uint64_t multiply_adds;
+} tn_step_summary;
+
+tn_plan_summary tn_plan_summarise(const tn_plan *plan);
+tn_step_summary tn_plan_summarise_step(const tn_plan *plan, size_t index);
+
+#endif

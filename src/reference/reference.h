@@ -1,0 +1,35 @@
+/* The reference interpreter: the specification's pseudocode in plain loops, with every REQUIRE
+ * checked. It shares no arithmetic with the tuned kernels, and is the oracle for them.
+ * It takes TOSA modules that have passed tn_tosa_check. */
+#ifndef TN_REFERENCE_REFERENCE_H
+#define TN_REFERENCE_REFERENCE_H
+
+#include "ir/graph.h"
+
+/* Computes one node from dense buffers into dense buffers that do not overlap them. Not for nodes
+ * that hold a graph or touch a variable. Allocates nothing. A failed REQUIRE is TN_UNPREDICTABLE;
+ * with `wraps`, only a bad index or divisor is, and overflow wraps. */
+tn_status tn_reference_node(const tn_node *node, const void *const *inputs, void *const *outputs,
+                            bool wraps, tn_error *err);
+
+typedef struct tn_interpreter tn_interpreter;
+
+/* Zeroed options give the defaults. */
+typedef struct tn_interpreter_options {
+    bool keep_intermediates; /* for tn_interpreter_value */
+} tn_interpreter_options;
+
+/* The module must outlive the interpreter. */
+tn_status tn_interpreter_create(const tn_module *module, const tn_interpreter_options *options,
+                                tn_interpreter **out_interpreter, tn_error *err);
+void tn_interpreter_free(tn_interpreter *interpreter);
+
+/* Runs the entry graph on buffers of tn_value_bytes each. Allocates nothing. */
+tn_status tn_interpreter_run(tn_interpreter *interpreter, const void *const *inputs,
+                             void *const *outputs, tn_error *err);
+/* Gives the variables their initial contents again. */
+void tn_interpreter_reset(tn_interpreter *interpreter);
+/* The contents of a variable or a kept intermediate; NULL for other values. */
+void *tn_interpreter_value(tn_interpreter *interpreter, const tn_value *value);
+
+#endif
