@@ -22,6 +22,10 @@ unit: sanitized ## Run the C tests
 pytest: all ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)
 
+.PHONY: differential
+differential: all ## Compare random models with TensorFlow, LiteRT and tflite-micro; DIFFERENTIAL=--help
+	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m differential $(DIFFERENTIAL)
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

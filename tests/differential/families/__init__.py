@@ -1,0 +1,1 @@
+"""Generators of random models. Every module here has a table named FAMILIES."""
