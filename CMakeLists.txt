@@ -34,6 +34,8 @@ list(FILTER core_sources EXCLUDE REGEX "/src/tools/")
 add_library(tenon ${core_sources})
 target_include_directories(tenon PUBLIC include PRIVATE src)
 target_link_libraries(tenon PUBLIC m)
+set_property(SOURCE src/api/status.c PROPERTY COMPILE_DEFINITIONS
+             TN_VERSION_TEXT="${PROJECT_VERSION}")
 include(cmake/kernels.cmake)
 
 if(TENON_COMMAND)

@@ -1,9 +1,9 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson zlib)
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb zlib)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.c)
-add_library(tenon_tools STATIC ${tool_sources} src/base/error.c)
+add_library(tenon_tools STATIC ${tool_sources})
 target_include_directories(tenon_tools PUBLIC src)
 target_link_libraries(tenon_tools PUBLIC tenon PkgConfig::TOOL_LIBRARIES Threads::Threads
                                          ${CMAKE_DL_LIBS})

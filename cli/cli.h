@@ -1,0 +1,104 @@
+/* The frame of the command. Each subcommand is one file that defines a cli_command, and one row
+ * in commands.def. Results go to standard output, and messages to standard error. */
+#ifndef TN_CLI_CLI_H
+#define TN_CLI_CLI_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "api/api.h"
+
+/* A list of options ends with a row that has no name. */
+typedef struct cli_option {
+    const char *name;  /* without its dashes */
+    char letter;       /* its short form, or 0 */
+    const char *value; /* what help calls its value; NULL when it takes none */
+    const char *help;  /* may hold line breaks */
+} cli_option;
+
+typedef struct cli_args cli_args;
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary;  /* one line */
+    const char *operands; /* for help: "MODEL" */
+    int min_operands, max_operands;
+    const cli_option *options;
+    const char *examples; /* lines, each ending in a line break */
+    /* main prints a failure's message, unless it is empty, and picks the exit status. */
+    tn_status (*run)(const cli_args *args, tn_error *err);
+
+    /* For a command that imitates another program, in place of all the above but the name and the
+     * summary: it reads its own arguments (argv[0] is its name) and returns the exit status. */
+    int (*run_raw)(int argc, char **argv);
+    const char *program_name; /* being called by this name selects the command */
+} cli_command;
+
+#define CLI_COMMAND(name) extern const cli_command cli_##name;
+#include "commands.def"
+#undef CLI_COMMAND
+
+/* Arguments (arguments.c). Options are asked for by their long names. */
+
+struct cli_args {
+    const cli_command *command;
+    const char **operands;
+    int operand_count;
+    struct cli_given {
+        const cli_option *option;
+        const char *value;
+    } * given;
+    int given_count;
+    bool wants_help;
+};
+
+/* argv[0] is the command's name. Free `args` whatever the result. */
+tn_status cli_parse(const cli_command *command, int argc, char **argv, cli_args *args,
+                    tn_error *err);
+void cli_args_free(cli_args *args);
+void cli_print_help(const cli_command *command);
+
+bool cli_flag(const cli_args *args, const char *name);
+/* The last value given, or NULL. */
+const char *cli_text(const cli_args *args, const char *name);
+/* Value `index` of an option that may be repeated; NULL past the end. */
+const char *cli_text_at(const cli_args *args, const char *name, int index);
+/* These two leave *value alone when the option is absent. `choices` is "fast|reference", and the
+ * value is a position in it. */
+tn_status cli_integer(const cli_args *args, const char *name, int min, int max, int *value,
+                      tn_error *err);
+tn_status cli_choice(const cli_args *args, const char *name, const char *choices, int *value,
+                     tn_error *err);
+
+/* Models (models.c). */
+
+/* clang-format off */
+/* Rows for every command that reads a model, and for those that also run it. */
+#define CLI_ENGINE_OPTIONS \
+    {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
+    {"threads", 0, "N", "The most threads that one run may use (default 1)"}
+#define CLI_JSON_OPTION {"json", 0, NULL, "Print JSON"}
+/* clang-format on */
+
+/* Reads whichever of those options the command has, and loads the model at `path`. */
+tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
+                         tn_model **out_model, tn_error *err);
+
+/* Printing (print.c). */
+
+/* As fprintf, with control characters other than line breaks made harmless. For anything that
+ * holds a name from a file. */
+void cli_print(FILE *stream, const char *format, ...) TN_PRINTF(2, 3);
+/* Prints and releases `json`. NULL stands for a failed allocation. */
+tn_status cli_print_json(json_t *json, tn_error *err);
+/* A JSON string, whether or not `text` is valid UTF-8. */
+json_t *cli_json_text(const char *text);
+
+typedef struct cli_label {
+    char text[32];
+} cli_label;
+cli_label cli_bytes_text(uint64_t bytes);   /* "3.58 MB" */
+cli_label cli_count_text(uint64_t count);   /* "301 M" */
+cli_label cli_seconds_text(double seconds); /* "12.4 ms" */
+
+#endif

@@ -1,0 +1,82 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli.h"
+
+void cli_print(FILE *stream, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    char *text = length < 0 ? NULL : tn_alloc((size_t)length + 1, 1);
+    if (!text)
+        return;
+    va_start(args, format);
+    vsnprintf(text, (size_t)length + 1, format, args);
+    va_end(args);
+    for (char *line = text, *end; line; line = end ? end + 1 : NULL) {
+        if ((end = strchr(line, '\n')))
+            *end = '\0';
+        tn_make_printable(line);
+        fprintf(stream, "%s%s", line, end ? "\n" : "");
+    }
+    tn_free(text);
+}
+
+tn_status cli_print_json(json_t *json, tn_error *err)
+{
+    /* Nine digits tell any two float32 values apart. */
+    char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    json_decref(json);
+    if (!text)
+        return tn_fail_memory(err);
+    puts(text);
+    free(text);
+    return TN_OK;
+}
+
+json_t *cli_json_text(const char *text)
+{
+    json_t *json = json_string(text);
+    char *ascii = json ? NULL : strdup(text);
+    if (!ascii)
+        return json;
+    for (char *at = ascii; *at; at++)
+        if ((unsigned char)*at > 0x7f)
+            *at = '?';
+    json = json_string(ascii);
+    free(ascii);
+    return json;
+}
+
+/* Three digits, in the largest unit that leaves a whole part. Each unit is 1000 of the last. */
+static cli_label in_units(double value, const char *const *units, size_t unit_count)
+{
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < unit_count; unit++)
+        value /= 1000;
+    cli_label label;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    snprintf(label.text, sizeof label.text, "%.*f%s", decimals, value, units[unit]);
+    return label;
+}
+
+cli_label cli_bytes_text(uint64_t bytes)
+{
+    static const char *const units[] = {" B", " kB", " MB", " GB", " TB"};
+    return in_units((double)bytes, units, TN_COUNT_OF(units));
+}
+
+cli_label cli_count_text(uint64_t count)
+{
+    static const char *const units[] = {"", " k", " M", " G", " T"};
+    return in_units((double)count, units, TN_COUNT_OF(units));
+}
+
+cli_label cli_seconds_text(double seconds)
+{
+    static const char *const units[] = {" ns", " us", " ms", " s"};
+    return in_units(seconds * 1e9, units, TN_COUNT_OF(units));
+}

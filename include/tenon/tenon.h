@@ -1,0 +1,116 @@
+/* Tenon's C interface. docs/c-api.md is its manual, and examples/classify.c a whole program.
+ *
+ *     file or memory --load--> tn_model --compile--> tn_program --create--> tn_context
+ *
+ * Models and programs never change, so threads may share them. A context serves one thread at a
+ * time. Handles may be freed in any order, and freeing NULL does nothing. A function that fails
+ * sets its out_ handle to NULL. Given NULL, a function that returns tn_status reports
+ * TN_BAD_ARGUMENT, and any other returns 0, NULL or "". */
+#ifndef TENON_TENON_H
+#define TENON_TENON_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tenon/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tn_options tn_options;
+typedef struct tn_model tn_model;
+typedef struct tn_tensor tn_tensor;
+typedef struct tn_program tn_program;
+typedef struct tn_context tn_context;
+
+TN_API const char *tn_version(void);
+
+/* One line on this thread's latest failure. It stays until the thread's next failure. */
+TN_API const char *tn_last_error(void);
+
+/* Options. Wherever they are taken, NULL gives the defaults, and they may be freed afterwards. */
+
+typedef enum tn_engine {
+    TN_ENGINE_FAST = 0,     /* tuned kernels: the default */
+    TN_ENGINE_REFERENCE = 1 /* plain loops that follow the specification; the same integers */
+} tn_engine;
+
+TN_API tn_status tn_options_create(tn_options **out_options);
+TN_API void tn_options_free(tn_options *options);
+TN_API tn_status tn_options_set_engine(tn_options *options, tn_engine engine);
+/* The most threads that one run may use. The default is 1. */
+TN_API tn_status tn_options_set_threads(tn_options *options, int threads);
+
+/* Models. The format is found from the contents. A model that Tenon cannot run still loads. */
+
+/* Maps the file, which must not be changed in place while anything made from it lives. */
+TN_API tn_status tn_model_load(const char *path, const tn_options *options, tn_model **out_model);
+/* Borrows `data`, which must outlive the model and everything made from it. */
+TN_API tn_status tn_model_load_memory(const void *data, size_t size, const tn_options *options,
+                                      tn_model **out_model);
+TN_API void tn_model_free(tn_model *model);
+
+/* Tensors as the file describes them. They live as long as the model. NULL past the end. */
+TN_API size_t tn_model_input_count(const tn_model *model);
+TN_API const tn_tensor *tn_model_input(const tn_model *model, size_t index);
+TN_API size_t tn_model_output_count(const tn_model *model);
+TN_API const tn_tensor *tn_model_output(const tn_model *model, size_t index);
+TN_API size_t tn_model_tensor_count(const tn_model *model);
+TN_API const tn_tensor *tn_model_tensor(const tn_model *model, size_t index);
+/* The first tensor of this name, or NULL. */
+TN_API const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *name);
+
+/* Tensors: descriptions, without contents. Data is dense and row-major. */
+
+TN_API const char *tn_tensor_name(const tn_tensor *tensor);
+TN_API tn_dtype tn_tensor_dtype(const tn_tensor *tensor);
+TN_API size_t tn_tensor_rank(const tn_tensor *tensor);
+TN_API const int64_t *tn_tensor_shape(const tn_tensor *tensor);
+TN_API size_t tn_tensor_element_count(const tn_tensor *tensor);
+TN_API size_t tn_tensor_byte_size(const tn_tensor *tensor);
+
+/* real = scale * (stored - zero_point). The count, of both lists, is 0 when the tensor is not
+ * quantised, 1 for the whole tensor, and otherwise the length of the quantised axis. */
+TN_API size_t tn_tensor_scale_count(const tn_tensor *tensor);
+TN_API const float *tn_tensor_scales(const tn_tensor *tensor);
+TN_API const int64_t *tn_tensor_zero_points(const tn_tensor *tensor);
+TN_API size_t tn_tensor_quantized_axis(const tn_tensor *tensor);
+
+/* NumPy's name for the type, where it has one. */
+TN_API const char *tn_dtype_name(tn_dtype dtype);
+
+/* Programs: models checked and made ready to run. */
+
+TN_API tn_status tn_model_compile(const tn_model *model, const tn_options *options,
+                                  tn_program **out_program);
+TN_API void tn_program_free(tn_program *program);
+
+/* The model's inputs and outputs, with the shapes that runs take and give. They live as long as
+ * the program. NULL past the end. */
+TN_API const tn_tensor *tn_program_input(const tn_program *program, size_t index);
+TN_API const tn_tensor *tn_program_output(const tn_program *program, size_t index);
+
+/* Contexts: working memory and the model's state. */
+
+TN_API tn_status tn_context_create(const tn_program *program, tn_context **out_context);
+TN_API void tn_context_free(tn_context *context);
+
+/* Binds the caller's buffer for all later runs. `size` must be the tensor's byte size (for an
+ * output, at least that), and `data` aligned for its type. Nothing is copied. */
+TN_API tn_status tn_context_bind_input(tn_context *context, size_t index, const void *data,
+                                       size_t size);
+TN_API tn_status tn_context_bind_output(tn_context *context, size_t index, void *data, size_t size);
+
+/* Needs every input and output bound, and no output overlapping another buffer. Allocates
+ * nothing. */
+TN_API tn_status tn_context_run(tn_context *context);
+
+/* Returns a streaming model's state to what it was before the first run. */
+TN_API tn_status tn_context_reset(tn_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,122 @@
+/* What lies behind include/tenon/tenon.h, for the command, the tools and the other doors. Not
+ * installed. Functions here take a tn_error, as the rest of the library does. */
+#ifndef TN_API_API_H
+#define TN_API_API_H
+
+#include <stdatomic.h>
+
+#include <tenon/tenon.h>
+
+#include "api/formats.h"
+#include "base/file.h"
+#include "reference/reference.h"
+#include "runtime/executor.h"
+
+enum {
+    TN_MAX_THREADS = 1024
+};
+
+/* Zeroed options give the defaults. */
+struct tn_options {
+    tn_engine engine;
+    int threads;
+    bool checked;            /* the fast engine reports failed REQUIREs too */
+    bool keep_intermediates; /* the reference engine keeps every value */
+};
+
+/* A tn_tensor is a tn_value under its public name. */
+static inline const tn_tensor *tn_tensor_of(const tn_value *value)
+{
+    return (const tn_tensor *)value;
+}
+
+static inline const tn_value *tn_value_of(const tn_tensor *tensor)
+{
+    return (const tn_value *)tensor;
+}
+
+struct tn_model {
+    atomic_size_t references;
+    tn_arena arena;   /* for the strings here, and bytes that a reader unpacks */
+    const char *path; /* "" when not from a file */
+    tn_file file;     /* zeroed when the caller owns the bytes */
+    tn_bytes bytes;
+
+    /* Set by the format's reader. */
+    const tn_format *format;
+    const char *version;  /* as users say it; "" when there is none */
+    const char *evidence; /* how the version was concluded; "" when the file states it */
+    tn_dialect dialect;
+    tn_module *module; /* as the file has it: not yet inferred or checked */
+};
+
+static inline const tn_graph *tn_model_graph(const tn_model *model)
+{
+    return model->module->graphs[0];
+}
+
+struct tn_program {
+    atomic_size_t references;
+    tn_model *model;
+    tn_options options;
+    tn_module *source; /* a lite model with its shapes inferred; NULL for a TOSA model */
+    tn_module *tosa;
+    const tn_graph *interface; /* whose inputs and outputs carry the user's names and scales */
+    tn_plan *plan;             /* NULL for the reference engine */
+};
+
+struct tn_context {
+    tn_program *program;
+    tn_executor *executor; /* this or the interpreter, by the engine */
+    tn_interpreter *interpreter;
+    const void **inputs;
+    void **outputs;
+    bool bindings_checked;
+};
+
+/* Ends a public function: keeps a failure's message for tn_last_error, and returns `status`. */
+tn_status tn_publish(tn_status status, const tn_error *err);
+/* Ends a public function with TN_BAD_ARGUMENT. */
+tn_status tn_publish_misuse(const char *function, const char *format, ...) TN_PRINTF(2, 3);
+
+/* Returns from a public function if this argument is NULL. */
+#define TN_NEED(argument)                                                                          \
+    do {                                                                                           \
+        if (!(argument))                                                                           \
+            return tn_publish_misuse(__func__, "%s is NULL", #argument);                           \
+    } while (0)
+
+/* In the functions below, `options` may be NULL. `more` (which may be NULL too) lists formats to
+ * try after the core's. */
+tn_status tn_model_open(const char *path, const tn_options *options, const tn_format *more,
+                        tn_model **out_model, tn_error *err);
+tn_status tn_model_open_bytes(tn_bytes bytes, const tn_options *options, const tn_format *more,
+                              tn_model **out_model, tn_error *err);
+/* Makes a model of a TOSA module built in memory. Frees the module on failure. */
+tn_status tn_model_adopt(tn_module *module, tn_model **out_model, tn_error *err);
+tn_model *tn_model_retain(const tn_model *model);
+
+/* Fills the format's part of `model` from `bytes`, which must outlive it. An archive's reader
+ * calls this for the model inside. */
+tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *options,
+                        const tn_format *more, tn_error *err);
+
+/* Puts the model's path, if it has one, before the message. Returns the error's status. */
+tn_status tn_error_in_model(tn_error *err, const tn_model *model);
+
+/* The first half of compiling: a program with `tosa` made but not yet checked, and no plan. */
+tn_status tn_program_lower(const tn_model *model, const tn_options *options,
+                           tn_program **out_program, tn_error *err);
+/* Lowers, checks and, for the fast engine, plans. */
+tn_status tn_program_compile(const tn_model *model, const tn_options *options,
+                             tn_program **out_program, tn_error *err);
+
+tn_program *tn_program_retain(const tn_program *program);
+
+tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err);
+/* Runs on buffers that the caller knows to be right. `step_seconds` is the executor's, and may be
+ * NULL. */
+tn_status tn_context_execute(tn_context *context, const void *const *inputs, void *const *outputs,
+                             double *step_seconds, tn_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+#include "api/formats.h"
+
+#include "api/api.h"
+
+/* Rows are tried in order, so those that have no signature to look for come last. */
+const tn_format tn_core_formats[] = {
+    {0},
+};
+
+const tn_format *tn_format_at(const tn_format *more, size_t index)
+{
+    const tn_format *lists[] = {tn_core_formats, more};
+    for (size_t i = 0; i < TN_COUNT_OF(lists); i++)
+        for (const tn_format *format = lists[i]; format && format->name; format++)
+            if (index-- == 0)
+                return format;
+    return NULL;
+}

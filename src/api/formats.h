@@ -1,0 +1,45 @@
+/* The file formats, one row each. Files are recognised by their contents, never by their names.
+ * Formats that need a third-party library have their rows in tools/model_files.c. */
+#ifndef TN_API_FORMATS_H
+#define TN_API_FORMATS_H
+
+#include <tenon/tenon.h>
+
+#include "base/buffer.h"
+
+typedef struct tn_format tn_format;
+
+/* Zeroed options give the defaults. */
+typedef struct tn_write_options {
+    const tn_options *compile; /* for lowering; may be NULL */
+    bool exact;                /* refuse what the format can only say approximately */
+    tn_buffer *notes;          /* receives lines for the user; may be NULL */
+} tn_write_options;
+
+/* A row may only read, or only write. A list ends with a row that has no name. */
+struct tn_format {
+    const char *name;      /* as --to spells it */
+    const char *title;     /* as people do */
+    const char *extension; /* that selects it for writing, with its dot; may be NULL */
+    bool (*recognise)(tn_bytes bytes);
+    /* Sets model->module and model->dialect, and may set the version and the evidence. The module
+     * may borrow from `bytes`. `options` is never NULL. */
+    tn_status (*read)(tn_model *model, tn_bytes bytes, const tn_options *options, tn_error *err);
+    /* Appends the whole file to `out`. `format` is this row, so rows may share a function. */
+    tn_status (*write)(const tn_format *format, const tn_model *model,
+                       const tn_write_options *options, tn_buffer *out, tn_error *err);
+};
+
+extern const tn_format tn_core_formats[];
+
+/* Row `index` of the core's list followed by `more` (which may be NULL); NULL past the end. */
+const tn_format *tn_format_at(const tn_format *more, size_t index);
+
+/* What a file that no format recognises seems to be, and the next step: "is an ONNX model; ...".
+ * NULL when nothing is known. */
+const char *tn_foreign_file_advice(tn_bytes bytes);
+/* The same for a file whose kind says nothing of what was wanted: an empty file, a Git LFS
+ * pointer, a web page. */
+const char *tn_failed_download_advice(tn_bytes bytes);
+
+#endif

@@ -1,0 +1,165 @@
+#include <string.h>
+
+#include "api/api.h"
+#include "base/memory.h"
+
+static const tn_options default_options;
+
+static tn_status create_model(const char *path, tn_model **out_model, tn_error *err)
+{
+    tn_model *model = *out_model = tn_alloc(1, sizeof *model);
+    if (!model)
+        return tn_fail_memory(err);
+    atomic_init(&model->references, 1);
+    model->version = model->evidence = "";
+    model->path = tn_arena_string(&model->arena, path, strlen(path));
+    return model->path ? TN_OK : tn_fail_memory(err);
+}
+
+static tn_status keep_if_ok(tn_status status, tn_model **model)
+{
+    if (status != TN_OK) {
+        tn_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *options,
+                        const tn_format *more, tn_error *err)
+{
+    const tn_format *format;
+    for (size_t i = 0; (format = tn_format_at(more, i)); i++) {
+        if (format->recognise && format->recognise(bytes)) {
+            model->format = format;
+            return format->read(model, bytes, options ? options : &default_options, err);
+        }
+    }
+    const char *advice = tn_foreign_file_advice(bytes);
+    return tn_fail(err, TN_BAD_FILE, "%s",
+                   advice ? advice : "is not a TFLite, Circle or TOSA model, or is damaged");
+}
+
+tn_status tn_model_open(const char *path, const tn_options *options, const tn_format *more,
+                        tn_model **out_model, tn_error *err)
+{
+    tn_status status = create_model(path, out_model, err);
+    tn_model *model = *out_model;
+    if (status == TN_OK)
+        status = tn_file_open(path, &model->file, err);
+    if (status == TN_OK) {
+        model->bytes = model->file.bytes;
+        if (tn_model_read(model, model->bytes, options, more, err) != TN_OK)
+            status = tn_error_in_model(err, model);
+    }
+    return keep_if_ok(status, out_model);
+}
+
+tn_status tn_model_open_bytes(tn_bytes bytes, const tn_options *options, const tn_format *more,
+                              tn_model **out_model, tn_error *err)
+{
+    tn_status status = create_model("", out_model, err);
+    if (status == TN_OK) {
+        (*out_model)->bytes = bytes;
+        status = tn_model_read(*out_model, bytes, options, more, err);
+    }
+    return keep_if_ok(status, out_model);
+}
+
+tn_status tn_model_adopt(tn_module *module, tn_model **out_model, tn_error *err)
+{
+    static const tn_format built = {.name = "tosa", .title = "TOSA"};
+    tn_status status = create_model("", out_model, err);
+    if (status == TN_OK) {
+        (*out_model)->format = &built;
+        (*out_model)->dialect = TN_DIALECT_TOSA;
+        (*out_model)->module = module;
+    } else {
+        tn_module_free(module);
+    }
+    return keep_if_ok(status, out_model);
+}
+
+tn_model *tn_model_retain(const tn_model *model)
+{
+    tn_model *shared = (tn_model *)model;
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+tn_status tn_error_in_model(tn_error *err, const tn_model *model)
+{
+    return model->path[0] ? tn_error_within(err, "%s", model->path) : err->status;
+}
+
+tn_status tn_model_load(const char *path, const tn_options *options, tn_model **out_model)
+{
+    TN_NEED(out_model);
+    *out_model = NULL;
+    TN_NEED(path);
+    tn_error err;
+    return tn_publish(tn_model_open(path, options, NULL, out_model, &err), &err);
+}
+
+tn_status tn_model_load_memory(const void *data, size_t size, const tn_options *options,
+                               tn_model **out_model)
+{
+    TN_NEED(out_model);
+    *out_model = NULL;
+    TN_NEED(data);
+    tn_error err;
+    return tn_publish(tn_model_open_bytes((tn_bytes){data, size}, options, NULL, out_model, &err),
+                      &err);
+}
+
+void tn_model_free(tn_model *model)
+{
+    if (!model || atomic_fetch_sub(&model->references, 1) > 1)
+        return;
+    tn_module_free(model->module);
+    tn_file_close(&model->file);
+    tn_arena_free(&model->arena);
+    tn_free(model);
+}
+
+size_t tn_model_input_count(const tn_model *model)
+{
+    return model ? tn_model_graph(model)->input_count : 0;
+}
+
+const tn_tensor *tn_model_input(const tn_model *model, size_t index)
+{
+    if (index >= tn_model_input_count(model))
+        return NULL;
+    return tn_tensor_of(tn_model_graph(model)->inputs[index]);
+}
+
+size_t tn_model_output_count(const tn_model *model)
+{
+    return model ? tn_model_graph(model)->output_count : 0;
+}
+
+const tn_tensor *tn_model_output(const tn_model *model, size_t index)
+{
+    if (index >= tn_model_output_count(model))
+        return NULL;
+    return tn_tensor_of(tn_model_graph(model)->outputs[index]);
+}
+
+size_t tn_model_tensor_count(const tn_model *model)
+{
+    return model ? model->module->value_count : 0;
+}
+
+const tn_tensor *tn_model_tensor(const tn_model *model, size_t index)
+{
+    return index < tn_model_tensor_count(model) ? tn_tensor_of(model->module->values[index]) : NULL;
+}
+
+const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *name)
+{
+    for (size_t i = 0; name && i < tn_model_tensor_count(model); i++)
+        if (strcmp(model->module->values[i]->name, name) == 0)
+            return tn_model_tensor(model, i);
+    return NULL;
+}

@@ -1,0 +1,19 @@
+/* NumPy's .npy files: versions 1 to 3, either byte order, C or Fortran order. */
+#ifndef TN_TOOLS_NPY_H
+#define TN_TOOLS_NPY_H
+
+#include "tools/array.h"
+
+bool tn_is_npy(tn_bytes bytes);
+
+/* The array keeps the file's type, and does not borrow from `bytes`. */
+tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err);
+/* Errors start with the path. */
+tn_status tn_npy_read(const char *path, tn_array *array, tn_error *err);
+
+/* Writes elements as they lie in memory: int4 as int8, int48 and shapes as int64, and the floats
+ * that NumPy lacks as the ml_dtypes package saves them. */
+tn_status tn_npy_write(const char *path, tn_dtype dtype, const tn_shape *shape, const void *data,
+                       tn_error *err);
+
+#endif
