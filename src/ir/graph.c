@@ -21,7 +21,9 @@ size_t tn_value_count(const tn_value *value)
 
 size_t tn_value_bytes(const tn_value *value)
 {
-    return tn_value_count(value) * tn_dtype_size(value->dtype);
+    size_t count = tn_value_count(value);
+    return count * tn_dtype_size(value->dtype) +
+           (value->block_size ? count / value->block_size : 0);
 }
 
 tn_status tn_error_at(tn_error *err, const tn_origin *origin)

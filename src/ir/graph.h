@@ -40,6 +40,9 @@ typedef struct tn_value {
     tn_dtype dtype;
     tn_shape shape;
     tn_quant quant;
+    /* 0, or how many elements along the last axis share a scale in one of TOSA's block-scaled
+     * types. The scales, one fp8ue8m0 for each block, follow the elements in the same buffer. */
+    uint8_t block_size;
     const void
         *data; /* dense, row-major, aligned for its type: a constant, or a variable's start */
     bool is_variable; /* keeps its contents between runs */

@@ -17,19 +17,34 @@ typedef struct tn_interpreter tn_interpreter;
 /* Zeroed options give the defaults. */
 typedef struct tn_interpreter_options {
     bool keep_intermediates; /* for tn_interpreter_value */
+    /* Every float is held and computed as float64, in the caller's buffers too: the reference
+     * result of the specification's precision rules. */
+    bool precise;
+    /* With `precise`: the results are the bounds that those rules need, such as dot products of
+     * magnitudes. For RESCALE's inexact rounding they are the greatest results allowed, where
+     * `precise` alone gives the least. */
+    bool bounds;
+    /* A run that takes more loop iterations and branches fails with TN_LIMIT. 0 is no limit. */
+    uint64_t iteration_limit;
 } tn_interpreter_options;
 
-/* The module must outlive the interpreter. */
+/* The module must outlive the interpreter. `options` may be NULL. A CUSTOM node is
+ * TN_UNSUPPORTED. */
 tn_status tn_interpreter_create(const tn_module *module, const tn_interpreter_options *options,
                                 tn_interpreter **out_interpreter, tn_error *err);
 void tn_interpreter_free(tn_interpreter *interpreter);
 
-/* Runs the entry graph on buffers of tn_value_bytes each. Allocates nothing. */
+/* How a value lies in memory: as tn_value_bytes and its type say, except in precise mode. */
+size_t tn_interpreter_bytes(const tn_interpreter *interpreter, const tn_value *value);
+tn_dtype tn_interpreter_dtype(const tn_interpreter *interpreter, const tn_value *value);
+
+/* Runs the entry graph on buffers of tn_interpreter_bytes each. Allocates nothing. */
 tn_status tn_interpreter_run(tn_interpreter *interpreter, const void *const *inputs,
                              void *const *outputs, tn_error *err);
 /* Gives the variables their initial contents again. */
 void tn_interpreter_reset(tn_interpreter *interpreter);
-/* The contents of a variable or a kept intermediate; NULL for other values. */
+/* The contents of a variable or a kept intermediate; NULL for other values. The caller may
+ * write a variable's, so it counts as written from then on. */
 void *tn_interpreter_value(tn_interpreter *interpreter, const tn_value *value);
 
 #endif
