@@ -43,6 +43,7 @@ def write(case: Case, peer: str, folder: Path) -> None:
         for k, tensor in enumerate(case.inputs):
             np.save(folder / str(run) / f"input-{k}.npy", case.feeds[tensor][run])
     (folder / "model.tflite").write_bytes(case.pack())
+    (folder / "outputs").write_text(str(len(case.outputs)))
     if peer in case.optimised:
         (folder / "optimised").touch()
 

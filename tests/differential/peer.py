@@ -2,8 +2,9 @@
 
     python peer.py tensorflow|litert|micro FOLDER...
 
-Each folder has model.tflite and RUN/input-K.npy. It gains RUN/expected-K.npy and an empty
-`judged`, or else `declined` with the peer's reason. A file `optimised` asks for those kernels.
+Each folder has model.tflite, RUN/input-K.npy, and the number of outputs in `outputs`. A file
+`optimised` asks for those kernels. The folder gains RUN/expected-K.npy and an empty `judged`, or
+else `declined` with the peer's reason.
 """
 
 import os
@@ -24,8 +25,9 @@ def tflite_runner(interpreter_class, resolvers):
         interpreter.invoke()
         return [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
 
-    def run(model, inputs, optimised):
-        if not optimised:
+    def run(folder, inputs):
+        model = (folder / "model.tflite").read_bytes()
+        if not (folder / "optimised").exists():
             try:
                 return run_with(resolvers.BUILTIN_REF, model, inputs)
             except (RuntimeError, ValueError) as error:
@@ -50,25 +52,24 @@ def litert():
 
 def micro():
     from tflite_micro import runtime
-    from tflite_micro.tensorflow.lite.python.schema_py_generated import Model
 
-    def run(model, inputs, _optimised):
+    def run(folder, inputs):
+        model = (folder / "model.tflite").read_bytes()
         interpreter = runtime.Interpreter.from_bytes(model, arena_size=MICRO_ARENA_BYTES)
         for index, array in enumerate(inputs):
             interpreter.set_input(array, index)
         interpreter.invoke()
-        count = Model.GetRootAs(model).Subgraphs(0).OutputsLength()
+        count = int((folder / "outputs").read_text())
         return [np.array(interpreter.get_output(index)) for index in range(count)]
 
     return run
 
 
 def judge(run, folder: Path) -> None:
-    model = (folder / "model.tflite").read_bytes()
     for inputs in sorted(path for path in folder.iterdir() if path.name.isdigit()):
         count = len(list(inputs.glob("input-*.npy")))
         arrays = [np.load(inputs / f"input-{k}.npy") for k in range(count)]
-        for k, array in enumerate(run(model, arrays, (folder / "optimised").exists())):
+        for k, array in enumerate(run(folder, arrays)):
             np.save(inputs / f"expected-{k}.npy", array)
 
 
