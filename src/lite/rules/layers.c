@@ -1,0 +1,117 @@
+/* Rules for convolution, matrix products and pooling. */
+#include "lite/rules.h"
+
+#include "base/numbers.h"
+
+tn_status tn_place_window(tn_window_axis *axis, int64_t padding, tn_error *err)
+{
+    TN_EXPECT(padding == TN_PADDING_SAME || padding == TN_PADDING_VALID,
+              "padding is %" PRId64 ", which is neither SAME nor VALID", padding);
+    TN_EXPECT(
+        axis->kernel > 0 && axis->kernel <= INT32_MAX && axis->stride > 0 && axis->dilation > 0,
+        "kernel size %" PRId64 ", stride %" PRId64 " and dilation %" PRId64 " must all be positive",
+        axis->kernel, axis->stride, axis->dilation);
+    int64_t reach = (axis->kernel - 1) * axis->dilation + 1;
+    TN_EXPECT(reach <= INT32_MAX, "the window spans %" PRId64 " elements", reach);
+    int64_t starts = padding == TN_PADDING_SAME ? axis->input : axis->input - reach + 1;
+    TN_EXPECT(starts > -axis->stride,
+              "a window of %" PRId64 " does not fit in an input of %" PRId64, reach, axis->input);
+    axis->output = tn_divide_up(tn_max(starts, 0), axis->stride);
+    int64_t total = (axis->output - 1) * axis->stride + reach - axis->input;
+    axis->pad_before = tn_max(total, 0) / 2;
+    axis->pad_after = total - axis->pad_before;
+    return TN_OK;
+}
+
+tn_status tn_window_2d(const tn_node *node, tn_window_axis axes[2], tn_error *err)
+{
+    static const char *const names[2][3] = {{"stride_h", "dilation_h_factor", "filter_height"},
+                                            {"stride_w", "dilation_w_factor", "filter_width"}};
+    const tn_value *weights = tn_optional_input(node, 1);
+    const tn_attrs *attrs = &node->attrs;
+    TN_TRY(tn_expect_rank(node->inputs[0], 4, "the input", err));
+    if (weights)
+        TN_TRY(tn_expect_rank(weights, 4, "the weights", err));
+    for (int i = 0; i < 2; i++) {
+        axes[i] = (tn_window_axis){.input = node->inputs[0]->shape.dims[1 + i],
+                                   .kernel = weights ? weights->shape.dims[1 + i]
+                                                     : tn_attr_int(attrs, names[i][2]),
+                                   .stride = tn_attr_int(attrs, names[i][0]),
+                                   .dilation = weights ? tn_attr_int(attrs, names[i][1]) : 1};
+        TN_TRY(tn_place_window(&axes[i], tn_attr_int(attrs, "padding"), err));
+    }
+    return TN_OK;
+}
+
+static tn_status expect_bias(const tn_value *bias, int64_t channels, tn_error *err)
+{
+    TN_EXPECT(!bias || (int64_t)tn_value_count(bias) == channels,
+              "the bias has shape %s, but there are %" PRId64 " output channels",
+              tn_shape_text(&bias->shape).text, channels);
+    return TN_OK;
+}
+
+static tn_status infer_windowed(const tn_node *node, int channel_source, int channel_axis,
+                                tn_inferred *out, tn_error *err)
+{
+    const tn_value *input = node->inputs[0];
+    tn_window_axis axes[2];
+    TN_TRY(tn_window_2d(node, axes, err));
+    int64_t channels = node->inputs[channel_source]->shape.dims[channel_axis];
+    *out = (tn_inferred){
+        input->dtype, TN_SHAPE_OF(input->shape.dims[0], axes[0].output, axes[1].output, channels)};
+    return expect_bias(tn_optional_input(node, 2), channels, err);
+}
+
+tn_status tn_infer_conv_2d(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    TN_TRY(infer_windowed(node, 1, 0, out, err));
+    int64_t channels = node->inputs[0]->shape.dims[3], per_group = node->inputs[1]->shape.dims[3];
+    TN_EXPECT(per_group > 0 && channels > 0 && channels % per_group == 0,
+              "the weights have %" PRId64 " input channels, the input has %" PRId64, per_group,
+              channels);
+    TN_EXPECT(out->shape.dims[3] % (channels / per_group) == 0,
+              "%" PRId64 " output channels do not divide into %" PRId64 " groups",
+              out->shape.dims[3], channels / per_group);
+    return TN_OK;
+}
+
+tn_status tn_infer_depthwise_conv_2d(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    TN_TRY(infer_windowed(node, 1, 3, out, err));
+    const tn_shape *weights = &node->inputs[1]->shape;
+    int64_t channels = node->inputs[0]->shape.dims[3];
+    TN_EXPECT(weights->dims[0] == 1 && channels > 0 && weights->dims[3] % channels == 0,
+              "weights of shape %s do not suit an input of %" PRId64 " channels",
+              tn_shape_text(weights).text, channels);
+    return TN_OK;
+}
+
+tn_status tn_infer_pool_2d(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    return infer_windowed(node, 0, 3, out, err);
+}
+
+tn_status tn_infer_fully_connected(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    const tn_value *input = node->inputs[0], *weights = node->inputs[1];
+    bool has_workspace =
+        tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_SHUFFLED_4X16_INT8;
+    TN_EXPECT(node->output_count == 1 || (has_workspace && node->output_count == 2),
+              "has %zu outputs, but gives 1", node->output_count);
+    TN_TRY(tn_expect_rank(weights, 2, "the weights", err));
+    int64_t units = weights->shape.dims[0], depth = weights->shape.dims[1];
+    int64_t count = tn_shape_count(&input->shape);
+    int last = input->shape.rank - 1;
+    bool keep_dims = tn_attr_int(&node->attrs, "keep_num_dims");
+    TN_EXPECT(depth > 0 && count % depth == 0 &&
+                  (!keep_dims || (last >= 0 && input->shape.dims[last] == depth)),
+              "the weights take rows of %" PRId64 ", but the input has shape %s", depth,
+              tn_shape_text(&input->shape).text);
+    out->shape = keep_dims ? input->shape : TN_SHAPE_OF(count / depth, units);
+    out->shape.dims[out->shape.rank - 1] = units;
+    /* A quantised layer may widen its result. */
+    if (!tn_dtype_is_integer(input->dtype) || !tn_dtype_is_integer(out->dtype))
+        out->dtype = input->dtype;
+    return expect_bias(tn_optional_input(node, 2), units, err);
+}
