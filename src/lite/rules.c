@@ -2,29 +2,29 @@
 
 #include "lite/details.h"
 
-tn_status tn_expect_rank(const tn_value *value, int rank, const char *what, tn_error *err)
+tn_status tn_want_rank(const tn_value *value, int rank, const char *what, tn_error *err)
 {
     TN_EXPECT(value->shape.rank == rank, "%s must have rank %d, but the shape is %s", what, rank,
               tn_shape_text(&value->shape).text);
     return TN_OK;
 }
 
-tn_status tn_expect_shape(const tn_value *value, const tn_shape *shape, const char *what,
-                          tn_error *err)
+tn_status tn_want_shape(const tn_value *value, const tn_shape *shape, const char *what,
+                        tn_error *err)
 {
     TN_EXPECT(tn_shape_equal(&value->shape, shape), "%s must have shape %s, not %s", what,
               tn_shape_text(shape).text, tn_shape_text(&value->shape).text);
     return TN_OK;
 }
 
-tn_status tn_expect_same_type(const tn_value *a, const tn_value *b, tn_error *err)
+tn_status tn_want_same_type(const tn_value *a, const tn_value *b, tn_error *err)
 {
     TN_EXPECT(a->dtype == b->dtype, "the operands must have one type, but are %s and %s",
               tn_lite_type_label(a), tn_lite_type_label(b));
     return TN_OK;
 }
 
-tn_status tn_expect_constant_ints(const tn_value *value, const char *what, tn_error *err)
+tn_status tn_want_constant_ints(const tn_value *value, const char *what, tn_error *err)
 {
     TN_EXPECT(tn_dtype_is_integer(value->dtype), "%s must be integers, not %s", what,
               tn_lite_type_label(value));
@@ -36,7 +36,7 @@ tn_status tn_expect_constant_ints(const tn_value *value, const char *what, tn_er
 
 tn_status tn_constant_dims(const tn_value *value, const char *what, tn_shape *dims, tn_error *err)
 {
-    TN_TRY(tn_expect_constant_ints(value, what, err));
+    TN_TRY(tn_want_constant_ints(value, what, err));
     size_t count = tn_value_count(value);
     if (count > TN_MAX_RANK)
         return tn_fail(err, TN_LIMIT, "%s has %zu entries, past the limit of %d", what, count,
@@ -60,7 +60,7 @@ tn_status tn_reduced_axes(const tn_node *node, uint32_t *mask, tn_error *err)
     const tn_value *axes = node->inputs[1];
     int rank = node->inputs[0]->shape.rank;
     *mask = 0;
-    TN_TRY(tn_expect_constant_ints(axes, "the axes", err));
+    TN_TRY(tn_want_constant_ints(axes, "the axes", err));
     /* TFLite reduces a scalar to itself, whatever the axes. */
     for (size_t i = 0; rank > 0 && i < tn_value_count(axes); i++) {
         int axis;
@@ -88,7 +88,7 @@ tn_status tn_infer_broadcast(const tn_node *node, tn_inferred *out, tn_error *er
     *out = (tn_inferred){node->inputs[0]->dtype, node->inputs[0]->shape};
     for (size_t i = 1; i < node->input_count; i++) {
         const tn_value *input = node->inputs[i];
-        TN_TRY(tn_expect_same_type(node->inputs[0], input, err));
+        TN_TRY(tn_want_same_type(node->inputs[0], input, err));
         TN_EXPECT(tn_shape_broadcast(&out->shape, &input->shape, &out->shape),
                   "shapes %s and %s do not broadcast", tn_shape_text(&out->shape).text,
                   tn_shape_text(&input->shape).text);

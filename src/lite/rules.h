@@ -35,12 +35,12 @@ TN_GENERAL_RULE(same);
     } while (0)
 
 /* `what` names the value in the message: "the input", "the weights". */
-tn_status tn_expect_rank(const tn_value *value, int rank, const char *what, tn_error *err);
-tn_status tn_expect_shape(const tn_value *value, const tn_shape *shape, const char *what,
-                          tn_error *err);
-tn_status tn_expect_same_type(const tn_value *a, const tn_value *b, tn_error *err);
+tn_status tn_want_rank(const tn_value *value, int rank, const char *what, tn_error *err);
+tn_status tn_want_shape(const tn_value *value, const tn_shape *shape, const char *what,
+                        tn_error *err);
+tn_status tn_want_same_type(const tn_value *a, const tn_value *b, tn_error *err);
 /* That the value is a constant of an integer type, so tn_constant_int may read it. */
-tn_status tn_expect_constant_ints(const tn_value *value, const char *what, tn_error *err);
+tn_status tn_want_constant_ints(const tn_value *value, const char *what, tn_error *err);
 /* The same for at most TN_MAX_RANK integers, which it gives as a shape. They may be negative. */
 tn_status tn_constant_dims(const tn_value *value, const char *what, tn_shape *dims, tn_error *err);
 /* Brings an axis in -rank .. rank - 1 to 0 .. rank - 1. */

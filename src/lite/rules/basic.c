@@ -95,10 +95,10 @@ tn_status tn_infer_pad(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     const tn_value *input = node->inputs[0], *amounts = node->inputs[1];
     const tn_value *filler = tn_optional_input(node, 2);
-    TN_TRY(tn_expect_shape(amounts, &TN_SHAPE_OF(input->shape.rank, 2), "the padding", err));
-    TN_TRY(tn_expect_constant_ints(amounts, "the padding", err));
+    TN_TRY(tn_want_shape(amounts, &TN_SHAPE_OF(input->shape.rank, 2), "the padding", err));
+    TN_TRY(tn_want_constant_ints(amounts, "the padding", err));
     if (filler) {
-        TN_TRY(tn_expect_same_type(input, filler, err));
+        TN_TRY(tn_want_same_type(input, filler, err));
         TN_EXPECT(tn_value_count(filler) == 1, "the value to pad with has shape %s",
                   tn_shape_text(&filler->shape).text);
     }

@@ -29,9 +29,9 @@ tn_status tn_window_2d(const tn_node *node, tn_window_axis axes[2], tn_error *er
                                             {"stride_w", "dilation_w_factor", "filter_width"}};
     const tn_value *weights = tn_optional_input(node, 1);
     const tn_attrs *attrs = &node->attrs;
-    TN_TRY(tn_expect_rank(node->inputs[0], 4, "the input", err));
+    TN_TRY(tn_want_rank(node->inputs[0], 4, "the input", err));
     if (weights)
-        TN_TRY(tn_expect_rank(weights, 4, "the weights", err));
+        TN_TRY(tn_want_rank(weights, 4, "the weights", err));
     for (int i = 0; i < 2; i++) {
         axes[i] = (tn_window_axis){.input = node->inputs[0]->shape.dims[1 + i],
                                    .kernel = weights ? weights->shape.dims[1 + i]
@@ -99,7 +99,7 @@ tn_status tn_infer_fully_connected(const tn_node *node, tn_inferred *out, tn_err
         tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_SHUFFLED_4X16_INT8;
     TN_EXPECT(node->output_count == 1 || (has_workspace && node->output_count == 2),
               "has %zu outputs, but gives 1", node->output_count);
-    TN_TRY(tn_expect_rank(weights, 2, "the weights", err));
+    TN_TRY(tn_want_rank(weights, 2, "the weights", err));
     int64_t units = weights->shape.dims[0], depth = weights->shape.dims[1];
     int64_t count = tn_shape_count(&input->shape);
     int last = input->shape.rank - 1;
