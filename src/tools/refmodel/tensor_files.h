@@ -1,0 +1,30 @@
+/* How Arm's tools keep each element type in a .npy file, which has changed between releases. */
+#ifndef TN_TOOLS_REFMODEL_TENSOR_FILES_H
+#define TN_TOOLS_REFMODEL_TENSOR_FILES_H
+
+#include "ir/graph.h"
+
+/* An era is a release's minor number up to 0.90, or one of these. */
+enum {
+    TN_ERA_1_0_RC = 99,
+    TN_ERA_CURRENT = 100
+};
+
+typedef struct tn_tensor_form {
+    tn_dtype dtype;
+    tn_shape shape;
+    int era;
+    bool precise; /* floats are doubles in memory, and are written so */
+    bool strict;  /* a file must have this shape and this era's type, not just enough elements */
+} tn_tensor_form;
+
+/* A sound file of the wrong type or shape is TN_BAD_ARGUMENT. Errors start with the path. */
+tn_status tn_read_tensor_file(const char *path, const tn_tensor_form *form, void *data,
+                              tn_error *err);
+tn_status tn_write_tensor_file(const char *path, const tn_tensor_form *form, const void *data,
+                               tn_error *err);
+
+/* The type of the elements in memory. */
+tn_dtype tn_held_dtype(const tn_tensor_form *form);
+
+#endif
