@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
+#include "tosa/versions/version.h"
 
 enum {
     TN_MAX_THREADS = 1024
@@ -20,8 +21,9 @@ enum {
 struct tn_options {
     tn_engine engine;
     int threads;
-    bool checked;            /* the fast engine reports failed REQUIREs too */
-    bool keep_intermediates; /* the reference engine keeps every value */
+    bool checked;                   /* the fast engine reports failed REQUIREs too */
+    bool keep_intermediates;        /* the reference engine keeps every value */
+    tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
 };
 
 /* A tn_tensor is a tn_value under its public name. */
@@ -44,8 +46,9 @@ struct tn_model {
 
     /* Set by the format's reader. */
     const tn_format *format;
-    const char *version;  /* as users say it; "" when there is none */
-    const char *evidence; /* how the version was concluded; "" when the file states it */
+    const char *version;          /* as users say it; "" when there is none */
+    const char *evidence;         /* how the version was concluded; "" when the file states it */
+    tn_tosa_version tosa_version; /* that a .tosa file was read as; else TN_V_NONE */
     tn_dialect dialect;
     tn_module *module; /* as the file has it: not yet inferred or checked */
 };

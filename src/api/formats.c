@@ -1,9 +1,11 @@
 #include "api/formats.h"
 
 #include "api/api.h"
+#include "api/tosa_format.h"
 
 /* Rows are tried in order, so those that have no signature to look for come last. */
 const tn_format tn_core_formats[] = {
+    {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model},
     {0},
 };
 

@@ -141,6 +141,20 @@ bool tn_fb_has(tn_fb_table table, int slot)
     return field(table, slot) != 0;
 }
 
+size_t tn_fb_field_room(tn_fb_table table, int slot)
+{
+    uint64_t at = field(table, slot);
+    if (!at)
+        return 0;
+    uint64_t end = table.at + (uint64_t)load(table.reader, table.vtable + 2, TN_FB_U16);
+    for (int other = 0; other < TN_FB_MAX_PROBED_SLOTS; other++) {
+        uint64_t next = field(table, other);
+        if (next > at && next < end)
+            end = next;
+    }
+    return end > at ? (size_t)(end - at) : 0;
+}
+
 int64_t tn_fb_int(tn_fb_table table, int slot, tn_fb_type type, int64_t fallback)
 {
     uint64_t at = field(table, slot);

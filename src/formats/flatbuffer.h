@@ -23,6 +23,10 @@ typedef enum tn_fb_type {
     TN_FB_TABLE,
 } tn_fb_type;
 
+enum {
+    TN_FB_MAX_PROBED_SLOTS = 64 /* how far to look for fields that no schema names */
+};
+
 typedef struct tn_fb_reader {
     tn_bytes file;
     tn_status status;
@@ -49,6 +53,9 @@ bool tn_fb_has_identifier(tn_bytes file, const char *identifier);
 tn_fb_table tn_fb_open(tn_fb_reader *reader, tn_bytes file, tn_error *err);
 
 bool tn_fb_has(tn_fb_table table, int slot);
+/* The bytes from a field to the next one or to the table's end; 0 if it is absent. Writers put no
+ * padding after a one-byte field, so this tells a bool from a wider type. */
+size_t tn_fb_field_room(tn_fb_table table, int slot);
 int64_t tn_fb_int(tn_fb_table table, int slot, tn_fb_type type, int64_t fallback);
 double tn_fb_float(tn_fb_table table, int slot, tn_fb_type type, double fallback);
 /* Points into the file; "" when absent. */

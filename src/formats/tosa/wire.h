@@ -27,7 +27,8 @@ typedef struct tn_wire_row {
     tn_fb_type type; /* of a field */
     bool is_list;
     tn_wire_kind kind;
-    const struct tn_wire_row *rows; /* see `kind`; for an operator or a union's member, its fields */
+    const struct tn_wire_row
+        *rows; /* see `kind`; for an operator or a union's member, its fields */
     int value; /* a field's default; an enum row's meaning: a tn_dtype, an operator's id, a mode */
     int code;  /* where it is not the row's position */
     tn_tosa_version since, until;
