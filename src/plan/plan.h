@@ -3,6 +3,7 @@
 #ifndef TN_PLAN_PLAN_H
 #define TN_PLAN_PLAN_H
 
+#include "base/file.h"
 #include "ir/graph.h"
 
 typedef struct tn_plan tn_plan;
@@ -10,6 +11,10 @@ typedef struct tn_plan tn_plan;
 /* Zeroed options give the defaults. */
 typedef struct tn_plan_options {
     bool checked; /* report every failed REQUIRE, as the reference interpreter does */
+    /* A run that takes more loop iterations and branches fails with TN_LIMIT. 0 is no limit. */
+    uint64_t iteration_limit;
+    /* The file that the constants lie in, if any. Its pages are let go as they are packed. */
+    const tn_file *source;
 } tn_plan_options;
 
 /* `module` has passed tn_tosa_check, and must outlive the plan. */

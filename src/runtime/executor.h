@@ -9,7 +9,7 @@ typedef struct tn_executor tn_executor;
 /* The plan must outlive the executor. `threads` is the most that one run may use. */
 tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out_executor,
                              tn_error *err);
-void tn_executor_free(tn_executor *executor);
+void tn_executor_free(tn_executor *e);
 
 /* Runs the entry graph on dense buffers of tn_value_bytes each, aligned for their types. Outputs
  * must not overlap anything. Allocates nothing. `step_seconds` may be NULL; otherwise the time of
@@ -18,8 +18,8 @@ tn_status tn_executor_run(tn_executor *executor, const void *const *inputs, void
                           double *step_seconds, tn_error *err);
 
 /* Gives the variables their initial contents again. */
-void tn_executor_reset(tn_executor *executor);
+void tn_executor_reset(tn_executor *e);
 /* The contents of a variable of the planned module; NULL for other values. */
-void *tn_executor_variable(tn_executor *executor, const tn_value *variable);
+void *tn_executor_variable(tn_executor *e, const tn_value *variable);
 
 #endif

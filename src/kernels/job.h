@@ -1,0 +1,50 @@
+/* Chooses the code that runs a layer on this CPU.
+ *
+ * Every kernel has a portable form, which reads the layer as it is. The build compiles that form
+ * again for each instruction set, and the hottest kernels also have tuned forms with packed
+ * weights. Integer results are the same in all of them. */
+#ifndef TN_KERNELS_JOB_H
+#define TN_KERNELS_JOB_H
+
+#include "base/arena.h"
+#include "base/cpu.h"
+#include "kernels/portable/kernel.h"
+
+typedef enum tn_kernel_id {
+#define TN_KERNEL(id, ...) TN_KERNEL_##id,
+#include "kernels/kernels.def"
+#undef TN_KERNEL
+    TN_KERNEL_COUNT
+} tn_kernel_id;
+
+/* How a tensor of pixels and channels lies in memory. Layouts are compared by identity. */
+typedef enum tn_layout {
+    TN_LAYOUT_DENSE,   /* [pixel][channel]: row-major, as the graph says */
+    TN_LAYOUT_BLOCKED, /* [channel / 16][pixel][16], for a multiple of 16 channels */
+} tn_layout;
+
+typedef struct tn_job {
+    const char *name;
+    tn_kernel_function *run;
+    const void *layer;
+    int32_t parts;
+    size_t scratch_bytes; /* for each thread, starting on a cache line */
+    size_t packed_bytes;
+    /* Where the job can take another layout for its input [0] or output [1], the planner may
+     * write its choice here before the first run. NULL means dense only. */
+    tn_layout *layouts[2];
+} tn_job;
+
+typedef struct tn_tuning {
+    tn_isa isa;
+    bool plain_floats; /* sum products one by one: no Winograd, and no skipping of zeros */
+    tn_arena *arena;   /* for packed weights */
+} tn_tuning;
+
+const char *tn_kernel_name(tn_kernel_id kernel);
+
+/* `layer`, with `parts` parts, is the kernel's struct, and must outlive the job. */
+tn_status tn_job_create(tn_kernel_id kernel, const void *layer, int32_t parts,
+                        const tn_tuning *tuning, tn_job *job, tn_error *err);
+
+#endif

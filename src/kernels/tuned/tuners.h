@@ -1,0 +1,13 @@
+/* A tuner packs a layer's weights and replaces `job` with a faster one, or leaves it as it is
+ * for a layer that it does not suit. It returns false only when memory runs out. */
+#ifndef TN_KERNELS_TUNED_TUNERS_H
+#define TN_KERNELS_TUNED_TUNERS_H
+
+#include "kernels/job.h"
+
+typedef bool tn_tuner(const void *layer, const tn_tuning *tuning, tn_job *job);
+
+tn_tuner tn_tune_conv_s8, tn_tune_conv_f32, tn_tune_depthwise_s8, tn_tune_depthwise_f32;
+tn_tuner tn_tune_add_s8;
+
+#endif

@@ -1,0 +1,118 @@
+#include "plan/match/composites.h"
+
+#include <string.h>
+
+#include "kernels/portable/pool.h"
+#include "kernels/portable/softmax.h"
+#include "plan/match/epilogue.h"
+
+/* A mean over neighbouring axes is a pool over all rows of an image one pixel wide. */
+static bool read_mean(const tn_node *node, tn_pool_s8_layer *pool)
+{
+    const tn_shape *shape = &node->inputs[0]->shape;
+    tn_ints axes = tn_attr_ints(&node->attrs, "axes");
+    if (axes.count == 0 || axes.items[axes.count - 1] - axes.items[0] + 1 != (int64_t)axes.count)
+        return false;
+    int first = (int)axes.items[0], end = first + (int)axes.count;
+    int32_t rows = (int32_t)tn_shape_span(shape, first, end);
+    int32_t channels = (int32_t)tn_shape_span(shape, end, shape->rank);
+    *pool = (tn_pool_s8_layer){
+        .window = {(int32_t)tn_shape_span(shape, 0, first), channels, channels,
+                   .y = {rows, 1, rows, 1, 1, 0}, .x = {1, 1, 1, 1, 1, 0}},
+        .input_zero_point = (int32_t)tn_attr_int(&node->attrs, "in_zero_point"),
+        .output_zero_point = (int32_t)tn_attr_int(&node->attrs, "out_zero_point"),
+        .min = INT8_MIN,
+        .max = INT8_MAX,
+        .multiplier = (int32_t)tn_attr_int(&node->attrs, "multiplier"),
+        .shift = (int32_t)tn_attr_int(&node->attrs, "shift")};
+    return pool->multiplier &&
+           tn_rescale_is_safe(rows * INT64_C(255), pool->multiplier, pool->shift);
+}
+
+static bool accepts_quantized_mean(const tn_node *node)
+{
+    return read_mean(node, &(tn_pool_s8_layer){0});
+}
+
+static void plan_quantized_mean(tn_planner *p, const tn_node *node)
+{
+    tn_pool_s8_layer pool = {0};
+    read_mean(node, &pool);
+    tn_add_kernel(p, TN_KERNEL_AVERAGE_POOL_S8, &pool, sizeof pool, pool.window.batch, node->inputs,
+                  1, node->outputs[0]);
+}
+
+static int32_t last_size(const tn_node *node)
+{
+    const tn_shape *shape = &node->inputs[0]->shape;
+    return shape->rank ? (int32_t)shape->dims[shape->rank - 1] : 1;
+}
+
+static int64_t row_count(const tn_node *node)
+{
+    return (int64_t)tn_value_count(node->inputs[0]) / last_size(node);
+}
+
+static bool accepts_quantized_softmax(const tn_node *node)
+{
+    tn_ints table = tn_attr_ints(&node->attrs, "exp_table");
+    return table.count == 256 && table.items[0] >= INT32_MAX / 2 && last_size(node) < 4096;
+}
+
+static void plan_quantized_softmax(tn_planner *p, const tn_node *node)
+{
+    tn_ints table = tn_attr_ints(&node->attrs, "exp_table");
+    tn_softmax_s8_layer softmax = {
+        last_size(node), tn_build_int_list(&p->b, TN_INT32, table.items, table.count)->data};
+    tn_add_kernel(p, TN_KERNEL_SOFTMAX_S8, &softmax, sizeof softmax, row_count(node), node->inputs,
+                  1, node->outputs[0])
+        ->in_place = true;
+}
+
+static void plan_softmax(tn_planner *p, const tn_node *node)
+{
+    tn_softmax_f32_layer softmax = {last_size(node), (float)tn_attr_float(&node->attrs, "beta")};
+    tn_add_kernel(p, TN_KERNEL_SOFTMAX_F32, &softmax, sizeof softmax, row_count(node), node->inputs,
+                  1, node->outputs[0])
+        ->in_place = true;
+}
+
+typedef struct composite {
+    const char *name;
+    tn_dtype dtype;                       /* of the first input and the output */
+    bool (*accepts)(const tn_node *node); /* NULL accepts all */
+    void (*plan)(tn_planner *p, const tn_node *node);
+} composite;
+
+static const composite composites[] = {
+    {"quantized_add", TN_INT8, tn_accepts_quantized_add, tn_plan_quantized_add},
+    {"quantized_mean", TN_INT8, accepts_quantized_mean, plan_quantized_mean},
+    {"quantized_softmax", TN_INT8, accepts_quantized_softmax, plan_quantized_softmax},
+    {"softmax", TN_FLOAT32, NULL, plan_softmax},
+};
+
+static const composite *kernel_for(const tn_node *node)
+{
+    if (!tn_is_tosa(node, TN_TOSA_COMPOSITE) || node->input_count == 0 || node->output_count != 1 ||
+        !tn_node_fits_kernels(node))
+        return NULL;
+    for (const composite *row = composites; row < composites + TN_COUNT_OF(composites); row++)
+        if (strcmp(row->name, tn_attr_string(&node->attrs, "name")) == 0 &&
+            node->inputs[0]->dtype == row->dtype && node->outputs[0]->dtype == row->dtype &&
+            (!row->accepts || row->accepts(node)))
+            return row;
+    return NULL;
+}
+
+bool tn_composite_has_kernel(const tn_node *node)
+{
+    return kernel_for(node) != NULL;
+}
+
+bool tn_match_composite(tn_planner *p, const tn_node *node)
+{
+    const composite *row = kernel_for(node);
+    if (row)
+        row->plan(p, node);
+    return row != NULL;
+}

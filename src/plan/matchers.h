@@ -1,0 +1,16 @@
+/* The matchers, which planner.c lists in order of precedence. Each is offered every unclaimed
+ * node whose operands fit the kernels, and returns whether it has taken it. */
+#ifndef TN_PLAN_MATCHERS_H
+#define TN_PLAN_MATCHERS_H
+
+#include "plan/planner.h"
+
+typedef bool tn_matcher(tn_planner *p, const tn_node *node);
+
+tn_matcher tn_match_conv, tn_match_pool, tn_match_add_f32, tn_match_composite;
+tn_matcher tn_match_lookup;
+
+/* Whether tn_match_composite will take this composite, which then need not be expanded. */
+bool tn_composite_has_kernel(const tn_node *node);
+
+#endif

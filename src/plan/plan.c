@@ -1,0 +1,91 @@
+#include "base/numbers.h"
+#include "ir/rewrite.h"
+#include "plan/stages.h"
+
+/* Pages of the source file are given back each time this much has been packed. */
+enum {
+    RELEASE_INTERVAL = 1 << 19
+};
+
+static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
+{
+    tn_tuning tuning = {plan->isa, p->checked, &plan->module->arena};
+    size_t released_at = 0;
+    for (size_t g = 0; g < plan->module->graph_count; g++) {
+        for (size_t s = 0; p->blocks[g] && s < p->blocks[g]->step_count; s++) {
+            tn_step *step = &p->blocks[g]->steps[s];
+            if (step->kind != TN_STEP_KERNEL)
+                continue;
+            if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
+                                                     &tuning, &step->job, p->b.err)))
+                return;
+            plan->scratch_bytes = tn_max(plan->scratch_bytes, step->job.scratch_bytes);
+            plan->packed_bytes += step->job.packed_bytes;
+            if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
+                tn_file_release_pages(options->source);
+                released_at = plan->packed_bytes;
+            }
+        }
+    }
+}
+
+static tn_status build_plan(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
+                            tn_error *err)
+{
+    tn_planner p = {.checked = options->checked && !module->wraps};
+    tn_builder_init(&p.b, module, err);
+    tn_plan *plan = tn_build_array(&p.b, 1, sizeof *plan);
+    if (!plan)
+        return p.b.status;
+    plan->module = module;
+    plan->iteration_limit = options->iteration_limit;
+    TN_TRY(tn_isa_allowed(&plan->isa, err));
+    tn_simplify_module(&p);
+    tn_cover_module(&p);
+    TN_TRY(p.b.status);
+    plan->entry = p.blocks[0];
+    create_jobs(&p, plan, options);
+    tn_choose_layouts(&p);
+    TN_TRY(p.b.status);
+    tn_assign_slots(&p, plan);
+    TN_TRY(p.b.status);
+    *out_plan = plan;
+    return TN_OK;
+}
+
+tn_status tn_plan_create(const tn_module *module, const tn_plan_options *options,
+                         tn_plan **out_plan, tn_error *err)
+{
+    static const tn_plan_options defaults;
+    tn_module *copy;
+    *out_plan = NULL;
+    TN_TRY(tn_module_clone(module, &copy, err));
+    tn_status status = build_plan(copy, options ? options : &defaults, out_plan, err);
+    if (status != TN_OK)
+        tn_module_free(copy);
+    return status;
+}
+
+void tn_plan_free(tn_plan *plan)
+{
+    if (plan)
+        tn_module_free(plan->module);
+}
+
+tn_plan_summary tn_plan_summarise(const tn_plan *plan)
+{
+    size_t arena_bytes = plan->entry->frame_bytes + plan->state_bytes + plan->scratch_bytes;
+    return (tn_plan_summary){tn_isa_name(plan->isa), arena_bytes, plan->packed_bytes,
+                             plan->entry->step_count};
+}
+
+tn_step_summary tn_plan_summarise_step(const tn_plan *plan, size_t index)
+{
+    static const char *const names[] = {[TN_STEP_REFERENCE] = "reference",
+                                        [TN_STEP_COPY] = "copy",
+                                        [TN_STEP_IF] = "if",
+                                        [TN_STEP_WHILE] = "while"};
+    const tn_step *step = &plan->entry->steps[index];
+    const char *kernel = step->kind == TN_STEP_KERNEL ? step->job.name : names[step->kind];
+    return (tn_step_summary){step->origin, kernel, step->multiply_adds};
+}

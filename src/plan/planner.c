@@ -1,0 +1,243 @@
+#include "plan/planner.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "ir/rewrite.h"
+#include "plan/matchers.h"
+
+struct tn_value_facts {
+    uint32_t uses;
+    tn_node *last_user;
+    /* These two describe the node whose first output this is. */
+    size_t position;
+    bool claimed;
+};
+
+/* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
+ * Chains are then grown from their last node backwards. */
+static tn_matcher *const layer_matchers[] = {tn_match_conv, tn_match_pool, tn_match_add_f32,
+                                             tn_match_composite};
+static tn_matcher *const chain_matchers[] = {tn_match_lookup};
+
+static struct tn_value_facts *facts_of(const tn_planner *p, const tn_node *node)
+{
+    return node && node->output_count ? &p->facts[node->outputs[0]->id] : NULL;
+}
+
+static bool fit_kernels(tn_value *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tn_value *value = values[i];
+        size_t bytes = tn_value_bytes(value);
+        if (bytes == 0 || bytes > INT32_MAX / 2 || value->is_variable || value->block_size > 1)
+            return false;
+    }
+    return true;
+}
+
+bool tn_node_fits_kernels(const tn_node *node)
+{
+    return fit_kernels(node->inputs, node->input_count) &&
+           fit_kernels(node->outputs, node->output_count);
+}
+
+static bool is_open(const tn_planner *p, const tn_node *node)
+{
+    return facts_of(p, node) && !facts_of(p, node)->claimed && tn_node_fits_kernels(node);
+}
+
+tn_node *tn_sole_user(const tn_planner *p, const tn_value *value)
+{
+    const struct tn_value_facts *facts = &p->facts[value->id];
+    return facts->uses == 1 && is_open(p, facts->last_user) ? facts->last_user : NULL;
+}
+
+tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value)
+{
+    return p->facts[value->id].uses == 1 && is_open(p, value->producer) ? value->producer : NULL;
+}
+
+void tn_claim(tn_planner *p, const tn_node *node)
+{
+    struct tn_value_facts *facts = facts_of(p, node);
+    facts->claimed = true;
+    if (facts->position > p->position)
+        p->position = facts->position;
+}
+
+tn_step *tn_add_step(tn_planner *p, tn_step_kind kind, tn_value *const *inputs, size_t input_count,
+                     tn_value *const *outputs, size_t output_count)
+{
+    tn_block *block = p->block;
+    tn_operand *operands = tn_build_array(&p->b, input_count + output_count, sizeof *operands);
+    if (operands && !tn_arena_reserve(&p->b.module->arena, &block->steps, block->step_count,
+                                      &block->step_capacity, sizeof *block->steps))
+        tn_build_check(&p->b, tn_fail_memory(p->b.err));
+    if (p->b.status != TN_OK)
+        return &p->stand_in;
+    for (size_t i = 0; i < input_count + output_count; i++)
+        operands[i].value = i < input_count ? inputs[i] : outputs[i - input_count];
+    tn_step *step = &block->steps[block->step_count++];
+    *step = (tn_step){kind, p->b.origin, p->position, operands, input_count, output_count};
+    return step;
+}
+
+tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
+                       int64_t parts, tn_value *const *inputs, size_t input_count, tn_value *output)
+{
+    void *copy = tn_build_array(&p->b, 1, layer_size);
+    tn_step *step = tn_add_step(p, TN_STEP_KERNEL, inputs, input_count, &output, 1);
+    step->kernel = kernel;
+    step->layer = copy && layer ? memcpy(copy, layer, layer_size) : NULL;
+    step->parts = (int32_t)parts;
+    return step;
+}
+
+static tn_block *cover_graph(tn_planner *p, const tn_graph *graph);
+
+static void add_control_flow(tn_planner *p, const tn_node *node)
+{
+    bool loops = tn_is_tosa(node, TN_TOSA_WHILE_LOOP);
+    tn_block *first =
+        cover_graph(p, tn_attr_graph(&node->attrs, loops ? "cond_graph" : "then_graph"));
+    tn_block *second =
+        cover_graph(p, tn_attr_graph(&node->attrs, loops ? "body_graph" : "else_graph"));
+    size_t count = node->output_count, total = loops ? 2 * count + 1 : count;
+    tn_value **outputs = tn_build_array(&p->b, total, sizeof *outputs);
+    if (!outputs)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = node->outputs[i];
+        if (loops)
+            outputs[count + i] = tn_build_value_like(&p->b, node->outputs[i]);
+    }
+    if (loops)
+        outputs[total - 1] = tn_build_value(&p->b, TN_BOOL, &(tn_shape){0});
+    tn_step *step = tn_add_step(p, loops ? TN_STEP_WHILE : TN_STEP_IF, node->inputs,
+                                node->input_count, outputs, total);
+    step->blocks[0] = first;
+    step->blocks[1] = second;
+}
+
+/* For a node that no matcher took. */
+static void add_plain_step(tn_planner *p, const tn_node *node)
+{
+    switch (node->op->id) {
+    case TN_TOSA_RESHAPE:
+    case TN_TOSA_IDENTITY:
+    case TN_TOSA_VARIABLE_READ:
+        tn_add_step(p, node->inputs[0]->is_variable ? TN_STEP_COPY : TN_STEP_VIEW, node->inputs, 1,
+                    node->outputs, 1);
+        break;
+    case TN_TOSA_VARIABLE_WRITE:
+        tn_add_step(p, TN_STEP_COPY, &node->inputs[1], 1, &node->inputs[0], 1);
+        break;
+    case TN_TOSA_COND_IF:
+    case TN_TOSA_WHILE_LOOP: add_control_flow(p, node); break;
+    default:
+        tn_add_step(p, TN_STEP_REFERENCE, node->inputs, node->input_count, node->outputs,
+                    node->output_count)
+            ->node = node;
+    }
+}
+
+static void move_to(tn_planner *p, size_t position)
+{
+    p->position = position;
+    p->b.origin = p->block->graph->nodes[position]->origin;
+}
+
+static void offer(tn_planner *p, size_t position, tn_matcher *const *matchers, size_t count)
+{
+    const tn_node *node = p->block->graph->nodes[position];
+    if (p->b.status != TN_OK || !is_open(p, node))
+        return;
+    move_to(p, position);
+    for (size_t i = 0; i < count; i++) {
+        if (matchers[i](p, node)) {
+            facts_of(p, node)->claimed = true;
+            return;
+        }
+    }
+}
+
+/* A counting sort, which keeps the steps of one match in their order. */
+static void order_steps(tn_planner *p, tn_block *block)
+{
+    size_t positions = block->graph->node_count;
+    size_t *starts = tn_build_array(&p->b, positions + 1, sizeof *starts);
+    tn_step *ordered = tn_build_array(&p->b, block->step_count, sizeof *ordered);
+    if (!ordered)
+        return;
+    for (size_t i = 0; i < block->step_count; i++)
+        starts[block->steps[i].position + 1]++;
+    for (size_t n = 0; n < positions; n++)
+        starts[n + 1] += starts[n];
+    for (size_t i = 0; i < block->step_count; i++)
+        ordered[starts[block->steps[i].position]++] = block->steps[i];
+    block->steps = ordered;
+    block->step_capacity = block->step_count;
+}
+
+static void note_nodes(tn_planner *p, const tn_graph *graph)
+{
+    for (size_t n = 0; n < graph->node_count; n++) {
+        tn_node *node = graph->nodes[n];
+        if (facts_of(p, node))
+            facts_of(p, node)->position = n;
+        for (size_t i = 0; i < node->input_count; i++)
+            p->facts[node->inputs[i]->id].last_user = node;
+    }
+}
+
+static tn_block *cover_graph(tn_planner *p, const tn_graph *graph)
+{
+    if (p->blocks[graph->id])
+        return p->blocks[graph->id];
+    tn_block *block = tn_build_array(&p->b, 1, sizeof *block);
+    if (!block)
+        return NULL;
+    tn_block *outer = p->block;
+    size_t outer_position = p->position;
+    block->graph = graph;
+    p->block = p->blocks[graph->id] = block;
+
+    note_nodes(p, graph);
+    for (size_t n = 0; n < graph->node_count; n++)
+        offer(p, n, layer_matchers, TN_COUNT_OF(layer_matchers));
+    for (size_t n = graph->node_count; n-- > 0;)
+        offer(p, n, chain_matchers, TN_COUNT_OF(chain_matchers));
+    for (size_t n = 0; n < graph->node_count && p->b.status == TN_OK; n++) {
+        const struct tn_value_facts *facts = facts_of(p, graph->nodes[n]);
+        move_to(p, n);
+        if (!facts || !facts->claimed)
+            add_plain_step(p, graph->nodes[n]);
+    }
+    order_steps(p, block);
+
+    p->block = outer;
+    if (outer)
+        move_to(p, outer_position);
+    return block;
+}
+
+void tn_cover_module(tn_planner *p)
+{
+    const tn_module *module = p->b.module;
+    p->blocks = tn_build_array(&p->b, module->graph_count, sizeof *p->blocks);
+    if (!p->blocks)
+        return;
+    uint32_t *uses = tn_count_uses(module);
+    p->facts = tn_alloc(module->value_count, sizeof *p->facts);
+    if (uses && p->facts) {
+        for (size_t i = 0; i < module->value_count; i++)
+            p->facts[i].uses = uses[i];
+        cover_graph(p, module->graphs[0]);
+    } else {
+        tn_build_check(&p->b, tn_fail_memory(p->b.err));
+    }
+    tn_free(uses);
+    tn_free(p->facts);
+    p->facts = NULL;
+}

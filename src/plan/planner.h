@@ -1,0 +1,41 @@
+/* Covering a graph with steps. A matcher looks at one node; if it knows a kernel for that node and
+ * perhaps its neighbours, it claims them and adds steps. The reference takes what is left. */
+#ifndef TN_PLAN_PLANNER_H
+#define TN_PLAN_PLANNER_H
+
+#include "ir/builder.h"
+#include "plan/steps.h"
+#include "tosa/ops.h"
+
+typedef struct tn_planner {
+    tn_builder b; /* over the plan's module: its memory, its new values, its sticky failure */
+    bool checked; /* a kernel may be used only where no REQUIRE can fail unnoticed */
+    tn_block *block;
+    size_t position; /* where new steps go: that of the last node claimed by the current match */
+    struct tn_value_facts *facts;
+    tn_block **blocks; /* by graph id */
+    tn_step stand_in;
+} tn_planner;
+
+/* Gives the entry graph and all that it reaches their blocks of steps, views among them. */
+void tn_cover_module(tn_planner *p);
+
+/* The one use of `value`, if that is by a node still unclaimed; otherwise NULL. */
+tn_node *tn_sole_user(const tn_planner *p, const tn_value *value);
+/* The unclaimed producer of a value that has one use; otherwise NULL. */
+tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value);
+/* Takes a neighbour into the current match. The matcher's own node is claimed for it. */
+void tn_claim(tn_planner *p, const tn_node *node);
+
+/* Each returns the new step, or after a failure a stand-in. Several steps may write one output. */
+tn_step *tn_add_step(tn_planner *p, tn_step_kind kind, tn_value *const *inputs, size_t input_count,
+                     tn_value *const *outputs, size_t output_count);
+/* Copies the layer's struct into the plan. */
+tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
+                       int64_t parts, tn_value *const *inputs, size_t input_count,
+                       tn_value *output);
+
+/* Kernels count in int32, and leave empty and block-scaled tensors to the reference. */
+bool tn_node_fits_kernels(const tn_node *node);
+
+#endif

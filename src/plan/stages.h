@@ -1,0 +1,17 @@
+/* The stages of planning, other than covering. plan.c runs them in order. Failures are kept in
+ * the planner's builder. */
+#ifndef TN_PLAN_STAGES_H
+#define TN_PLAN_STAGES_H
+
+#include "plan/planner.h"
+
+/* Expands the composites that have no kernel, folds constants, and drops unused nodes. */
+void tn_simplify_module(tn_planner *p);
+
+/* Gives a tensor the blocked layout where its writer and all its readers can take that. */
+void tn_choose_layouts(tn_planner *p);
+
+/* Gives every operand its slot, removes the views, and sizes the frames and the state. */
+void tn_assign_slots(tn_planner *p, tn_plan *plan);
+
+#endif

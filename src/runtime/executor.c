@@ -1,0 +1,255 @@
+#include "runtime/executor.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "plan/steps.h"
+#include "reference/reference.h"
+#include "runtime/pool.h"
+
+/* A thread is worth waking for this much work, counted in multiply-adds. Writing a byte counts as
+ * WORK_PER_BYTE of them. */
+enum {
+    WORK_PER_THREAD = 200000,
+    WORK_PER_BYTE = 8,
+    MOST_THREADS = 256
+};
+
+struct tn_executor {
+    const tn_plan *plan;
+    tn_arena memory;
+    char *arena, *state, *scratch;
+    size_t scratch_stride;
+    bool *written;    /* by variable */
+    void **addresses; /* a stack of the running steps' operands */
+    uint64_t iterations;
+    int threads;
+    tn_pool *pool;
+};
+
+/* One run of a block. */
+typedef struct frame {
+    char *arena;
+    const void *const *inputs;
+    void *const *outputs;
+    void **addresses;
+} frame;
+
+tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out_executor,
+                             tn_error *err)
+{
+    tn_executor *e = *out_executor = tn_alloc(1, sizeof *e);
+    if (!e)
+        return tn_fail_memory(err);
+    e->plan = plan;
+    e->threads = (int)tn_clamp(threads, 1, MOST_THREADS);
+    e->scratch_stride = tn_round_up(plan->scratch_bytes + 1, 4 * (size_t)TN_CACHE_LINE);
+    e->arena = tn_arena_alloc(&e->memory, plan->entry->frame_bytes, 1);
+    e->state = tn_arena_alloc(&e->memory, plan->state_bytes, 1);
+    e->scratch = tn_arena_alloc(&e->memory, (size_t)e->threads, e->scratch_stride);
+    e->written = TN_NEW(&e->memory, bool, plan->variable_count);
+    e->addresses = TN_NEW(&e->memory, void *, plan->entry->operand_depth);
+    tn_status status = TN_OK;
+    if (!e->arena || !e->state || !e->scratch || !e->written || !e->addresses)
+        status = tn_fail(err, TN_NO_MEMORY, "out of memory: a run needs %zu bytes",
+                         tn_plan_summarise(plan).arena_bytes);
+    else if (e->threads > 1)
+        status = tn_pool_create(e->threads, &e->pool, err);
+    if (status == TN_OK) {
+        tn_executor_reset(e);
+    } else {
+        tn_executor_free(e);
+        *out_executor = NULL;
+    }
+    return status;
+}
+
+void tn_executor_free(tn_executor *e)
+{
+    if (!e)
+        return;
+    tn_pool_free(e->pool);
+    tn_arena_free(&e->memory);
+    tn_free(e);
+}
+
+void tn_executor_reset(tn_executor *e)
+{
+    for (size_t i = 0; i < e->plan->variable_count; i++) {
+        const tn_operand *variable = &e->plan->variables[i];
+        char *contents = e->state + variable->slot->offset;
+        if (variable->value->data)
+            memcpy(contents, variable->value->data, variable->slot->bytes);
+        else
+            memset(contents, 0, variable->slot->bytes);
+        e->written[i] = variable->value->data || e->plan->module->wraps;
+    }
+}
+
+void *tn_executor_variable(tn_executor *e, const tn_value *variable)
+{
+    for (size_t i = 0; i < e->plan->variable_count; i++) {
+        if (e->plan->variables[i].value->id == variable->id) {
+            e->written[i] = true;
+            return e->state + e->plan->variables[i].slot->offset;
+        }
+    }
+    return NULL;
+}
+
+static void *address_of(const tn_executor *e, const frame *f, const tn_operand *operand)
+{
+    const tn_slot *slot = operand->slot;
+    char *start = NULL;
+    switch (slot->place) {
+    case TN_IN_ARENA: start = f->arena + slot->offset; break;
+    case TN_IN_CONSTANT: start = (char *)slot->data; break;
+    case TN_IN_INPUT: start = (char *)f->inputs[slot->index]; break;
+    case TN_IN_OUTPUT: start = f->outputs[slot->index]; break;
+    case TN_IN_STATE: start = e->state + slot->offset; break;
+    }
+    return operand->offset ? start + operand->offset : start; /* an empty tensor may be at NULL */
+}
+
+typedef struct shared_job {
+    const tn_executor *executor;
+    const tn_job *job;
+    void *const *operands;
+    int shares;
+    atomic_int failed;
+} shared_job;
+
+static void run_share(void *context, int share)
+{
+    shared_job *shared = context;
+    const tn_job *job = shared->job;
+    tn_call call = {shared->operands,
+                    shared->executor->scratch + (size_t)share * shared->executor->scratch_stride,
+                    (int32_t)((int64_t)job->parts * share / shared->shares),
+                    (int32_t)((int64_t)job->parts * (share + 1) / shared->shares)};
+    if (job->run(job->layer, &call))
+        atomic_store(&shared->failed, 1);
+}
+
+static int share_count(const tn_executor *e, const tn_step *step)
+{
+    if (e->threads == 1)
+        return 1;
+    uint64_t work = step->multiply_adds +
+                    WORK_PER_BYTE * (uint64_t)step->operands[step->input_count].slot->bytes;
+    return (int)tn_clamp((int64_t)(work / WORK_PER_THREAD), 1, tn_min(e->threads, step->job.parts));
+}
+
+static tn_status run_kernel(tn_executor *e, const tn_step *step, void **operands, tn_error *err)
+{
+    shared_job shared = {e, &step->job, operands, share_count(e, step)};
+    if (shared.shares > 1)
+        tn_pool_run(e->pool, shared.shares, run_share, &shared);
+    else
+        run_share(&shared, 0);
+    if (!atomic_load(&shared.failed))
+        return TN_OK;
+    tn_fail(err, TN_UNPREDICTABLE, "an index is out of range, or a divisor is 0");
+    return tn_error_at(err, &step->origin);
+}
+
+static void copy_operand(const tn_operand *operand, void *to, const void *from)
+{
+    size_t bytes = tn_value_bytes(operand->value);
+    if (bytes)
+        memmove(to, from, bytes);
+}
+
+static tn_status run_copy(tn_executor *e, const tn_step *step, void **operands, tn_error *err)
+{
+    const tn_operand *from = &step->operands[0], *to = &step->operands[1];
+    if (from->slot->place == TN_IN_STATE && !e->written[from->slot->index]) {
+        tn_fail(err, TN_UNPREDICTABLE, "variable \"%s\" is read before anything is written to it",
+                from->value->name);
+        return tn_error_at(err, &step->origin);
+    }
+    if (to->slot->place == TN_IN_STATE)
+        e->written[to->slot->index] = true;
+    copy_operand(to, operands[1], operands[0]);
+    return TN_OK;
+}
+
+static tn_status run_block(tn_executor *e, const tn_block *block, const frame *f, double *seconds,
+                           tn_error *err);
+
+static tn_status call_block(tn_executor *e, const frame *caller, const tn_step *step, int which,
+                            void *const *inputs, void *const *outputs, tn_error *err)
+{
+    uint64_t limit = e->plan->iteration_limit;
+    bool only_tests = step->kind == TN_STEP_WHILE && which == 0;
+    if (limit && !only_tests && ++e->iterations > limit) {
+        tn_fail(err, TN_LIMIT, "more than %" PRIu64 " loop iterations and branches", limit);
+        return tn_error_at(err, &step->origin);
+    }
+    frame f = {caller->arena + step->frame->offset, (const void *const *)inputs, outputs,
+               caller->addresses + step->input_count + step->output_count};
+    return run_block(e, step->blocks[which], &f, NULL, err);
+}
+
+static tn_status run_while(tn_executor *e, const frame *f, const tn_step *step, tn_error *err)
+{
+    size_t count = step->input_count;
+    void **current = f->addresses, **outputs = current + count, **flag = outputs + 2 * count;
+    void **next = outputs;
+    for (;;) {
+        TN_TRY(call_block(e, f, step, 0, current, flag, err));
+        if (!*(const uint8_t *)*flag)
+            break;
+        TN_TRY(call_block(e, f, step, 1, current, next, err));
+        current = next;
+        next = next == outputs ? outputs + count : outputs;
+    }
+    for (size_t i = 0; current != outputs && i < count; i++)
+        copy_operand(&step->operands[i], outputs[i], current[i]);
+    return TN_OK;
+}
+
+static tn_status run_step(tn_executor *e, const frame *f, const tn_step *step, tn_error *err)
+{
+    void **operands = f->addresses, **outputs = operands + step->input_count;
+    for (size_t i = 0; i < step->input_count + step->output_count; i++)
+        operands[i] = address_of(e, f, &step->operands[i]);
+    switch (step->kind) {
+    case TN_STEP_KERNEL: return run_kernel(e, step, operands, err);
+    case TN_STEP_COPY: return run_copy(e, step, operands, err);
+    case TN_STEP_IF:
+        return call_block(e, f, step, *(const uint8_t *)operands[0] ? 0 : 1, operands + 1, outputs,
+                          err);
+    case TN_STEP_WHILE: return run_while(e, f, step, err);
+    default:
+        return tn_reference_node(step->node, (const void *const *)operands, outputs,
+                                 e->plan->module->wraps, err);
+    }
+}
+
+static tn_status run_block(tn_executor *e, const tn_block *block, const frame *f, double *seconds,
+                           tn_error *err)
+{
+    double before = seconds ? tn_seconds_now() : 0;
+    for (size_t s = 0; s < block->step_count; s++) {
+        TN_TRY(run_step(e, f, &block->steps[s], err));
+        if (seconds) {
+            double after = tn_seconds_now();
+            seconds[s] += after - before;
+            before = after;
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_executor_run(tn_executor *executor, const void *const *inputs, void *const *outputs,
+                          double *step_seconds, tn_error *err)
+{
+    frame f = {executor->arena, inputs, outputs, executor->addresses};
+    executor->iterations = 0;
+    return run_block(executor, executor->plan->entry, &f, step_seconds, err);
+}
