@@ -43,8 +43,10 @@ tn_status tn_lite_infer_node(tn_builder *b, const tn_node *node)
     TN_TRY(derive(node, &out, b->err));
     tn_origin outer = b->origin;
     b->origin = node->origin;
-    for (size_t i = 0; i < node->output_count; i++)
+    for (size_t i = 0; i < node->output_count; i++) {
         tn_build_retype(b, node->outputs[i], out[i].dtype, &out[i].shape);
+        node->outputs[i]->is_bound = out[i].is_bound;
+    }
     b->origin = outer;
     tn_free(out);
     return b->status;
@@ -77,7 +79,8 @@ static tn_status check_node(const tn_node *node, tn_error *err)
         return status == TN_UNSUPPORTED ? TN_OK : status;
     for (size_t i = 0; i < node->output_count && status == TN_OK; i++) {
         const tn_value *output = node->outputs[i];
-        if (has_static_shape(output) && !tn_shape_equal(&output->shape, &out[i].shape))
+        if (has_static_shape(output) && !out[i].is_bound &&
+            !tn_shape_equal(&output->shape, &out[i].shape))
             status =
                 tn_fail_at(err, node, TN_INVALID_MODEL,
                            "output %zu has shape %s in the file, but the operator gives %s", i,

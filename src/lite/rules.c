@@ -55,6 +55,54 @@ tn_status tn_resolve_axis(int64_t axis, int rank, int *resolved, tn_error *err)
     return TN_OK;
 }
 
+tn_status tn_constant_axis(const tn_value *value, int rank, int *axis, tn_error *err)
+{
+    *axis = 0;
+    TN_TRY(tn_want_single(value, "the axis", err));
+    TN_TRY(tn_want_constant_ints(value, "the axis", err));
+    return tn_resolve_axis(tn_constant_int(value, 0), rank, axis, err);
+}
+
+tn_status tn_constant_size(const tn_value *value, const char *what, int64_t *size, tn_error *err)
+{
+    *size = 0;
+    TN_TRY(tn_want_single(value, what, err));
+    TN_TRY(tn_want_constant_ints(value, what, err));
+    *size = tn_constant_int(value, 0);
+    TN_EXPECT(*size >= 0, "%s cannot be %" PRId64, what, *size);
+    return TN_OK;
+}
+
+tn_status tn_want_single(const tn_value *value, const char *what, tn_error *err)
+{
+    TN_EXPECT(tn_value_count(value) == 1, "%s must be one number, but has shape %s", what,
+              tn_shape_text(&value->shape).text);
+    return TN_OK;
+}
+
+tn_status tn_want_indices(const tn_value *value, const char *what, tn_error *err)
+{
+    TN_EXPECT(value->dtype == TN_INT16 || value->dtype == TN_INT32 || value->dtype == TN_INT64,
+              "%s must be int16, int32 or int64, not %s", what, tn_lite_type_label(value));
+    return TN_OK;
+}
+
+tn_status tn_insert_axis(tn_shape *shape, int axis, int64_t size, tn_error *err)
+{
+    if (shape->rank == TN_MAX_RANK)
+        return tn_fail(err, TN_LIMIT, "the result's rank is past the limit of %d", TN_MAX_RANK);
+    for (int i = shape->rank++; i > axis; i--)
+        shape->dims[i] = shape->dims[i - 1];
+    shape->dims[axis] = size;
+    return TN_OK;
+}
+
+void tn_remove_axis(tn_shape *shape, int axis)
+{
+    for (shape->rank--; axis < shape->rank; axis++)
+        shape->dims[axis] = shape->dims[axis + 1];
+}
+
 tn_status tn_reduced_axes(const tn_node *node, uint32_t *mask, tn_error *err)
 {
     const tn_value *axes = node->inputs[1];

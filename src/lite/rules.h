@@ -13,6 +13,7 @@
 typedef struct tn_inferred {
     tn_dtype dtype;
     tn_shape shape;
+    bool is_bound; /* as in tn_value */
 } tn_inferred;
 
 typedef tn_status tn_infer_rule(const tn_node *node, tn_inferred *out, tn_error *err);
@@ -45,6 +46,16 @@ tn_status tn_want_constant_ints(const tn_value *value, const char *what, tn_erro
 tn_status tn_constant_dims(const tn_value *value, const char *what, tn_shape *dims, tn_error *err);
 /* Brings an axis in -rank .. rank - 1 to 0 .. rank - 1. */
 tn_status tn_resolve_axis(int64_t axis, int rank, int *resolved, tn_error *err);
+/* The same for an axis that is given as a constant. */
+tn_status tn_constant_axis(const tn_value *value, int rank, int *axis, tn_error *err);
+/* One constant integer that is not negative. */
+tn_status tn_constant_size(const tn_value *value, const char *what, int64_t *size, tn_error *err);
+tn_status tn_want_single(const tn_value *value, const char *what, tn_error *err);
+/* That the type is int16, int32 or int64. */
+tn_status tn_want_indices(const tn_value *value, const char *what, tn_error *err);
+
+tn_status tn_insert_axis(tn_shape *shape, int axis, int64_t size, tn_error *err);
+void tn_remove_axis(tn_shape *shape, int axis);
 
 /* A reduction's axes, from input 1, as a mask with bit `axis` set for each. */
 tn_status tn_reduced_axes(const tn_node *node, uint32_t *mask, tn_error *err);
