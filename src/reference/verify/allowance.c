@@ -98,6 +98,15 @@ static tn_allowance by_abs_error(const tn_precision_rule *rule, tn_dtype dtype, 
     return around(dtype, reference, error);
 }
 
+/* An 8-bit result is one of a wider type, rounded once. */
+static double max_relative_error(const tn_precision_rule *rule, tn_dtype dtype, double reference)
+{
+    double relative = rule->relative.max * rule->relative.scale;
+    if (tn_dtype_bits(dtype) <= 8)
+        return relative + abs_error(dtype, fabs(reference) + relative, 1, 0, 1);
+    return fmax(relative, abs_error(dtype, rule->relative.max, rule->relative.ulps, 0, 1));
+}
+
 static double from_block_error(tn_dtype dtype, double reference, double scale)
 {
     if (!isfinite(reference) || reference == 0 || isnan(scale))
@@ -155,7 +164,7 @@ static tn_allowance by_product(tn_dtype dtype, double length, double reference, 
 tn_allowance tn_allowance_for(const tn_precision_rule *rule, tn_dtype dtype, double reference,
                               double bound)
 {
-    double ulp = ulp_at(dtype, reference), relative = rule->relative.max * rule->relative.scale;
+    double ulp = ulp_at(dtype, reference);
     switch (rule->mode) {
     case TN_PRECISION_EXACT: return exactly(dtype, reference);
     case TN_PRECISION_ULP:
@@ -165,10 +174,10 @@ tn_allowance tn_allowance_for(const tn_precision_rule *rule, tn_dtype dtype, dou
         return by_product(dtype, rule->product_length, reference, bound);
     case TN_PRECISION_ABS_ERROR: return by_abs_error(rule, dtype, reference, bound);
     case TN_PRECISION_MAX_RELATIVE:
-        ulp = abs_error(dtype, rule->relative.max, 1, 0, 1);
-        return around(dtype, reference, fmax(relative, ulp * rule->relative.ulps));
+        return around(dtype, reference, max_relative_error(rule, dtype, reference));
     case TN_PRECISION_RELATIVE:
-        return around(dtype, reference, fmax(relative, ulp * rule->relative.ulps));
+        return around(dtype, reference,
+                      fmax(rule->relative.max * rule->relative.scale, ulp * rule->relative.ulps));
     case TN_PRECISION_PRECOMPUTED: return around(dtype, reference, bound);
     case TN_PRECISION_FROM_BLOCK:
         return around(dtype, reference, from_block_error(dtype, reference, bound));

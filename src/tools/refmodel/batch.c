@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "tools/refmodel/refmodel.h"
@@ -18,13 +18,6 @@
 enum {
     WORKER_STACK_BYTES = 8 << 20 /* some systems' default is too small for deeply nested graphs */
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* The folders being searched, innermost first: a link back to one of them is not followed. */
 typedef struct ancestor {
@@ -94,7 +87,7 @@ tn_status tn_batch_find(const char *root, tn_batch *batch, tn_error *err)
 
 static void run_case(const char *root, tn_refmodel_options options, tn_batch_case *test)
 {
-    double start = now();
+    double start = tn_seconds_now();
     tn_arena arena = {0};
     tn_error err;
     bool has_output_dir = options.output_dir != NULL;
@@ -108,7 +101,7 @@ static void run_case(const char *root, tn_refmodel_options options, tn_batch_cas
     if (test->outcome != TN_OK && (test->message = tn_alloc(strlen(err.message) + 1, 1)))
         memcpy(test->message, err.message, strlen(err.message) + 1);
     tn_arena_free(&arena);
-    test->seconds = now() - start;
+    test->seconds = tn_seconds_now() - start;
 }
 
 typedef struct queue {
@@ -138,7 +131,7 @@ static void *work(void *shared)
 
 void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_progress *progress)
 {
-    double start = now();
+    double start = tn_seconds_now();
     queue q = {batch, options, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
     int64_t wanted = options->threads ? options->threads : sysconf(_SC_NPROCESSORS_ONLN);
     wanted = tn_min(tn_min(wanted, TN_MAX_THREADS), (int64_t)batch->count);
@@ -158,7 +151,7 @@ void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_
     work(&q);
     while (started)
         pthread_join(helpers[--started], NULL);
-    batch->seconds = now() - start;
+    batch->seconds = tn_seconds_now() - start;
 }
 
 void tn_batch_free(tn_batch *batch)

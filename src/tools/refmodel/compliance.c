@@ -178,7 +178,7 @@ static tn_status load(job *j, const char *path, const tn_result *part, bool is_r
                       const void **out_data, tn_error *err)
 {
     bool is_precise = is_reference && tn_dtype_is_float(part->dtype);
-    tn_tensor_form form = {is_precise ? TN_FLOAT64 : part->dtype, part->shape, TN_ERA_CURRENT,
+    tn_tensor_form form = {is_precise ? TN_FLOAT64 : part->dtype, part->shape, TN_V1_1,
                            .strict = true};
     void *data =
         tn_arena_alloc(&j->arena, (size_t)tn_shape_count(&form.shape), tn_dtype_size(form.dtype));

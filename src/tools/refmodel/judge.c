@@ -4,8 +4,7 @@
 tn_status tn_session_compile(tn_session *session, tn_engine engine, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
-    session->era = TN_ERA_CURRENT;
-    tn_tosa_level usual = session->era == TN_ERA_CURRENT ? TN_LEVEL_8K : TN_LEVEL_NONE;
+    tn_tosa_level usual = session->model->tosa_version >= TN_V1_0 ? TN_LEVEL_8K : TN_LEVEL_NONE;
     tn_check_options rules = {.spec = TN_SPEC_1_1,
                               .level = options->has_level ? options->level : usual};
     tn_session_log(session, TN_LOG_CONFIG, "%s: TOSA %s, level %s, %s engine%s",

@@ -180,6 +180,9 @@ static tn_status run_test(tn_session *session, tn_error *err)
         return tn_fail(err, TN_BAD_FILE, "%s: is a %s model; make TOSA of it with `tenon convert`",
                        session->model->path, session->model->format->title);
 
+    if (session->model->tosa_version == TN_V_NONE) /* a text form */
+        session->model->tosa_version = TN_V1_1;
+
     bool will_run = !options->validate_only && !options->skip_evaluation;
     bool can_plan = will_run && !options->precise && !options->dump_intermediates;
     TN_TRY(tn_session_compile(session, can_plan ? options->engine : TN_ENGINE_REFERENCE, err));

@@ -9,7 +9,6 @@ typedef struct tn_session {
     const tn_refmodel_options *options;
     tn_test_case test;
     tn_model *model;
-    int era;
     tn_program *program;
     tn_executor *executor; /* this or the interpreter */
     tn_interpreter *interpreter;

@@ -15,22 +15,22 @@ typedef enum storage {
 typedef struct convention {
     tn_dtype dtype, stored;
     storage how;
-    int first_era, last_era;
+    tn_tosa_version since, until;
 } convention;
 
-#define ALWAYS 0, INT_MAX
-#define UNTIL(era) 0, (era)
-#define ONLY_READ -1, -1
+#define ALWAYS TN_V_NONE, TN_V_NONE
+#define UNTIL(version) TN_V_NONE, (version)
+#define ONLY_READ TN_V_COUNT, TN_V_COUNT
 
-/* Writing takes the first row for the type and the era, or else the type as it is. Reading takes
- * any row for the type, so a test may mix files from several releases. */
+/* Writing takes the first row for the type and the version, or else the type as it is. Reading
+ * takes any row for the type, so a test may mix files from several releases. */
 static const convention conventions[] = {
     {TN_INT4, TN_INT8, BY_VALUE, ALWAYS},
     {TN_INT48, TN_INT64, BY_VALUE, ALWAYS},
     {TN_SHAPE, TN_INT64, BY_VALUE, ALWAYS},
-    {TN_BFLOAT16, TN_FLOAT32, BY_VALUE, UNTIL(TN_ERA_1_0_RC)},
-    {TN_FP8E4M3, TN_FLOAT32, BY_VALUE, UNTIL(TN_ERA_1_0_RC)},
-    {TN_FP8E5M2, TN_FLOAT32, BY_VALUE, UNTIL(TN_ERA_1_0_RC)},
+    {TN_BFLOAT16, TN_FLOAT32, BY_VALUE, UNTIL(TN_V1_RC0)},
+    {TN_FP8E4M3, TN_FLOAT32, BY_VALUE, UNTIL(TN_V1_RC0)},
+    {TN_FP8E5M2, TN_FLOAT32, BY_VALUE, UNTIL(TN_V1_RC0)},
     {TN_FP8E5M2, TN_UINT8, BY_BITS, ALWAYS},
     {TN_MXINT8, TN_UINT8, BY_BITS, ALWAYS},
     {TN_FP6E2M3, TN_UINT8, PACKED, ALWAYS},
@@ -49,10 +49,10 @@ tn_dtype tn_held_dtype(const tn_tensor_form *form)
     return form->precise && tn_dtype_is_float(form->dtype) ? TN_FLOAT64 : form->dtype;
 }
 
-static convention convention_of(tn_dtype dtype, int era)
+static convention convention_of(tn_dtype dtype, tn_tosa_version version)
 {
     for (const convention *row = conventions; row < conventions + TN_COUNT_OF(conventions); row++)
-        if (row->dtype == dtype && era >= row->first_era && era <= row->last_era)
+        if (row->dtype == dtype && tn_tosa_within(version, row->since, row->until))
             return *row;
     return (convention){dtype, dtype, BY_BITS};
 }
@@ -72,7 +72,7 @@ static bool find_convention(const tn_tensor_form *form, const tn_array *file, co
     if (file->dtype == dtype)
         return true;
     if (form->strict) {
-        *found = convention_of(dtype, form->era);
+        *found = convention_of(dtype, form->version);
         return found->stored == file->dtype;
     }
     for (size_t i = 0; i < TN_COUNT_OF(conventions); i++) {
@@ -186,7 +186,7 @@ tn_status tn_read_tensor_file(const char *path, const tn_tensor_form *form, void
 tn_status tn_write_tensor_file(const char *path, const tn_tensor_form *form, const void *data,
                                tn_error *err)
 {
-    convention row = convention_of(tn_held_dtype(form), form->era);
+    convention row = convention_of(tn_held_dtype(form), form->version);
     if (row.how == BY_BITS)
         return tn_npy_write(path, row.stored, &form->shape, data, err);
     tn_shape shape = stored_shape(&form->shape, &row);

@@ -2,20 +2,14 @@
 #ifndef TN_TOOLS_REFMODEL_TENSOR_FILES_H
 #define TN_TOOLS_REFMODEL_TENSOR_FILES_H
 
-#include "ir/graph.h"
-
-/* An era is a release's minor number up to 0.90, or one of these. */
-enum {
-    TN_ERA_1_0_RC = 99,
-    TN_ERA_CURRENT = 100
-};
+#include "tosa/versions/version.h"
 
 typedef struct tn_tensor_form {
     tn_dtype dtype;
     tn_shape shape;
-    int era;
+    tn_tosa_version version;
     bool precise; /* floats are doubles in memory, and are written so */
-    bool strict;  /* a file must have this shape and this era's type, not just enough elements */
+    bool strict; /* a file must have this shape and this version's type, not just enough elements */
 } tn_tensor_form;
 
 /* A sound file of the wrong type or shape is TN_BAD_ARGUMENT. Errors start with the path. */

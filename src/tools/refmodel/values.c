@@ -11,7 +11,8 @@ static tn_value_part part_at(size_t offset, tn_tensor_form form, const char *fil
 
 size_t tn_value_parts(const tn_session *session, const tn_value *value, tn_value_part parts[2])
 {
-    tn_tensor_form form = {value->dtype, value->shape, session->era, session->options->precise};
+    tn_tensor_form form = {value->dtype, value->shape, session->model->tosa_version,
+                           session->options->precise};
     parts[0] = part_at(0, form, "");
     if (!value->block_size || !value->shape.rank)
         return 1;
