@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "api/api.h"
+#include "tools/array.h"
 
 /* A list of options ends with a row that has no name. */
 typedef struct cli_option {
@@ -73,10 +74,15 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 /* Models (models.c). */
 
 /* clang-format off */
-/* Rows for every command that reads a model, and for those that also run it. */
+/* Rows that several commands share. */
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
     {"threads", 0, "N", "The most threads that one run may use (default 1)"}
+#define CLI_INPUT_OPTIONS \
+    {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
+                                  "Unnamed inputs go in the model's order"}, \
+    {"mean", 0, "M[,M,M]", "With --std: a pixel of 0 to 255 stands for (pixel - M) / S"}, \
+    {"std", 0, "S[,S,S]", "See --mean"}
 #define CLI_JSON_OPTION {"json", 0, NULL, "Print JSON"}
 /* clang-format on */
 
@@ -84,11 +90,32 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
                          tn_model **out_model, tn_error *err);
 
+/* A model ready to run, with a buffer for each input and output (runner.c). */
+typedef struct cli_runner {
+    tn_model *model;
+    tn_program *program;
+    tn_context *context;
+    const tn_graph *graph; /* the program's interface */
+    tn_arena arena;
+    tn_array *inputs;
+    void **outputs;
+} cli_runner;
+
+/* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. An input without a file
+ * is an error, unless `invents_inputs`. Close the runner whatever the result. */
+tn_status cli_runner_open(const cli_args *args, bool invents_inputs, cli_runner *runner,
+                          tn_error *err);
+/* `step_seconds` is the executor's, and may be NULL. */
+tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
+void cli_runner_close(cli_runner *runner);
+
 /* Printing (print.c). */
 
 /* As fprintf, with control characters other than line breaks made harmless. For anything that
  * holds a name from a file. */
 void cli_print(FILE *stream, const char *format, ...) TN_PRINTF(2, 3);
+/* Prints and frees `text` likewise, unless it has run out of memory. */
+tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err);
 /* Prints and releases `json`. NULL stands for a failed allocation. */
 tn_status cli_print_json(json_t *json, tn_error *err);
 /* A JSON string, whether or not `text` is valid UTF-8. */

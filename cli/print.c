@@ -25,6 +25,15 @@ void cli_print(FILE *stream, const char *format, ...)
     tn_free(text);
 }
 
+tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err)
+{
+    tn_status status = tn_buffer_status(text, err);
+    if (status == TN_OK)
+        cli_print(stream, "%s", tn_buffer_text(text));
+    tn_buffer_free(text);
+    return status;
+}
+
 tn_status cli_print_json(json_t *json, tn_error *err)
 {
     /* Nine digits tell any two float32 values apart. */

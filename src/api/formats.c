@@ -1,10 +1,14 @@
 #include "api/formats.h"
 
 #include "api/api.h"
+#include "api/lite_format.h"
 #include "api/tosa_format.h"
+#include "formats/lite/read.h"
 
 /* Rows are tried in order, so those that have no signature to look for come last. */
 const tn_format tn_core_formats[] = {
+    {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model},
+    {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model},
     {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model},
     {0},
 };

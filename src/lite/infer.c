@@ -69,7 +69,7 @@ static bool all_static(tn_value *const *values, size_t count)
     return true;
 }
 
-static tn_status check_node(const tn_node *node, tn_error *err)
+tn_status tn_lite_check_node(const tn_node *node, tn_error *err)
 {
     if (!all_static(node->inputs, node->input_count))
         return tn_lite_check_operands(node, err) == TN_OK ? TN_OK : tn_error_at(err, &node->origin);
@@ -94,6 +94,6 @@ tn_status tn_lite_check(const tn_module *module, tn_error *err)
 {
     for (size_t g = 0; g < module->graph_count; g++)
         for (size_t n = 0; n < module->graphs[g]->node_count; n++)
-            TN_TRY(check_node(module->graphs[g]->nodes[n], err));
+            TN_TRY(tn_lite_check_node(module->graphs[g]->nodes[n], err));
     return TN_OK;
 }

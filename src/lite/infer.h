@@ -14,5 +14,6 @@ tn_status tn_lite_infer_node(tn_builder *b, const tn_node *node);
 /* Checks every node's types and static shapes against the file's. Nodes whose shapes depend on
  * computed values are taken at the file's word here; lowering derives those too. */
 tn_status tn_lite_check(const tn_module *module, tn_error *err);
+tn_status tn_lite_check_node(const tn_node *node, tn_error *err);
 
 #endif

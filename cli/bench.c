@@ -1,0 +1,183 @@
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "cli.h"
+
+enum {
+    MAX_RUNS = 10000000,
+    DEFAULT_MAX_RUNS = 100000,
+    DEFAULT_MIN_RUNS = 5
+};
+
+#define DEFAULT_SECONDS 1.0
+#define WARM_UP_SECONDS 0.05
+
+typedef struct timings {
+    double load;
+    double *runs; /* sorted */
+    size_t run_count;
+    double *steps; /* the mean of each; NULL without --layers */
+    tn_plan_summary plan;
+} timings;
+
+static int compare_seconds(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(const timings *t)
+{
+    return (t->runs[(t->run_count - 1) / 2] + t->runs[t->run_count / 2]) / 2;
+}
+
+/* `runs` of 0 fills DEFAULT_SECONDS. */
+static tn_status time_runs(cli_runner *runner, size_t runs, timings *t, tn_error *err)
+{
+    size_t most = runs ? runs : DEFAULT_MAX_RUNS, least = runs ? runs : DEFAULT_MIN_RUNS;
+    if (!(t->runs = TN_NEW(&runner->arena, double, most)))
+        return tn_fail_memory(err);
+    for (double end = tn_seconds_now() + WARM_UP_SECONDS - t->load; tn_seconds_now() < end;)
+        TN_TRY(cli_runner_run(runner, NULL, err));
+    double start = tn_seconds_now(), end = start + DEFAULT_SECONDS;
+    while (t->run_count < least || (t->run_count < most && start < end)) {
+        TN_TRY(cli_runner_run(runner, NULL, err));
+        double finish = tn_seconds_now();
+        t->runs[t->run_count++] = finish - start;
+        start = finish;
+    }
+    qsort(t->runs, t->run_count, sizeof *t->runs, compare_seconds);
+    return TN_OK;
+}
+
+/* In runs of their own, so that reading the clock between steps does not touch the totals. */
+static tn_status time_steps(cli_runner *runner, timings *t, tn_error *err)
+{
+    if (!(t->steps = TN_NEW(&runner->arena, double, t->plan.step_count)))
+        return tn_fail_memory(err);
+    for (size_t run = 0; run < t->run_count; run++)
+        TN_TRY(cli_runner_run(runner, t->steps, err));
+    for (size_t i = 0; i < t->plan.step_count; i++)
+        t->steps[i] /= (double)t->run_count;
+    return TN_OK;
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static void print_steps(const tn_plan *plan, const timings *t)
+{
+    double total = 0;
+    for (size_t i = 0; i < t->plan.step_count; i++)
+        total += t->steps[i];
+    printf("\n%5s  %-20s %-28s %9s %6s %8s %7s  %s\n", "node", "operator", "kernel", "mean",
+           "share", "MACs", "GMAC/s", "layer");
+    for (size_t i = 0; i < t->plan.step_count; i++) {
+        tn_step_summary step = tn_plan_summarise_step(plan, i);
+        cli_print(stdout, "%5d  %-20s %-28s %9s %5.1f%% ", step.origin.index,
+                  or_empty(step.origin.op_name), step.kernel, cli_seconds_text(t->steps[i]).text,
+                  total > 0 ? 100 * t->steps[i] / total : 0);
+        if (step.multiply_adds && t->steps[i] > 0)
+            printf("%8s %7.1f", cli_count_text(step.multiply_adds).text,
+                   (double)step.multiply_adds / t->steps[i] * 1e-9);
+        else
+            printf("%16s", "");
+        cli_print(stdout, "  %.40s\n", or_empty(step.origin.layer_name));
+    }
+}
+
+static void print_text(const tn_program *program, const timings *t)
+{
+    int threads = program->options.threads;
+    printf("median   %s  (%zu runs; fastest %s, 90th percentile %s)\n",
+           cli_seconds_text(median(t)).text, t->run_count, cli_seconds_text(t->runs[0]).text,
+           cli_seconds_text(t->runs[t->run_count * 9 / 10]).text);
+    printf("load     %s  (file to first result)\n", cli_seconds_text(t->load).text);
+    if (!program->plan) {
+        printf("engine   reference\n");
+        return;
+    }
+    printf("memory   %s arena, %s packed weights\n", cli_bytes_text(t->plan.arena_bytes).text,
+           cli_bytes_text(t->plan.packed_bytes).text);
+    printf("engine   fast, %s, %d thread%s\n", t->plan.isa, threads, threads == 1 ? "" : "s");
+    if (t->steps)
+        print_steps(program->plan, t);
+}
+
+static json_t *steps_json(const tn_plan *plan, const timings *t)
+{
+    json_t *steps = json_array();
+    for (size_t i = 0; i < t->plan.step_count; i++) {
+        tn_step_summary step = tn_plan_summarise_step(plan, i);
+        json_array_append_new(steps,
+                              json_pack("{si so so ss sf sI}", "node", step.origin.index,
+                                        "operator", cli_json_text(or_empty(step.origin.op_name)),
+                                        "name", cli_json_text(or_empty(step.origin.layer_name)),
+                                        "kernel", step.kernel, "mean_us", t->steps[i] * 1e6,
+                                        "multiply_adds", (json_int_t)step.multiply_adds));
+    }
+    return steps;
+}
+
+static json_t *timings_json(const tn_program *program, const timings *t)
+{
+    const tn_plan *plan = program->plan;
+    return json_pack("{sf sf sI sf so? so? ss ss? si so*}", "median_us", median(t) * 1e6, "min_us",
+                     t->runs[0] * 1e6, "runs", (json_int_t)t->run_count, "load_us", t->load * 1e6,
+                     "arena_bytes", plan ? json_integer((json_int_t)t->plan.arena_bytes) : NULL,
+                     "packed_bytes", plan ? json_integer((json_int_t)t->plan.packed_bytes) : NULL,
+                     "engine", plan ? "fast" : "reference", "isa", t->plan.isa, "threads",
+                     program->options.threads, "layers", t->steps ? steps_json(plan, t) : NULL);
+}
+
+static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err)
+{
+    double start = tn_seconds_now();
+    TN_TRY(cli_runner_open(args, true, runner, err));
+    TN_TRY(cli_runner_run(runner, NULL, err));
+    timings t = {.load = tn_seconds_now() - start};
+
+    const tn_program *program = runner->program;
+    int runs = 0;
+    TN_TRY(cli_integer(args, "runs", 1, MAX_RUNS, &runs, err));
+    if (program->plan)
+        t.plan = tn_plan_summarise(program->plan);
+    else if (cli_flag(args, "layers"))
+        return tn_fail(err, TN_BAD_ARGUMENT, "--layers times the steps of --engine fast");
+    TN_TRY(time_runs(runner, (size_t)runs, &t, err));
+    if (cli_flag(args, "layers"))
+        TN_TRY(time_steps(runner, &t, err));
+    if (cli_flag(args, "json"))
+        return cli_print_json(timings_json(program, &t), err);
+    print_text(program, &t);
+    return TN_OK;
+}
+
+static tn_status bench(const cli_args *args, tn_error *err)
+{
+    cli_runner runner;
+    tn_status status = measure(args, &runner, err);
+    cli_runner_close(&runner);
+    return status;
+}
+
+const cli_command cli_bench = {
+    .name = "bench",
+    .summary = "Time a model, on random inputs unless given others",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            {"runs", 0, "N", "How many runs to time (default: as many as fill a second)"},
+            {"layers", 0, NULL, "Show each step's kernel and time"},
+            CLI_JSON_OPTION,
+            CLI_ENGINE_OPTIONS,
+            CLI_INPUT_OPTIONS,
+            {0},
+        },
+    .examples = "tenon bench model.tflite --layers\n"
+                "tenon bench model.tflite --threads 2 --runs 200 --json\n",
+    .run = bench,
+};

@@ -1,0 +1,151 @@
+#include <string.h>
+#include <strings.h>
+
+#include "api/verdict.h"
+#include "cli.h"
+
+static const char *outcome_name(tn_status status)
+{
+    switch (status) {
+    case TN_OK: return "valid";
+    case TN_UNPREDICTABLE: return "unpredictable";
+    case TN_INVALID_MODEL: return "error";
+    default: return "unsupported";
+    }
+}
+
+static const char *spec_name(tn_tosa_spec spec)
+{
+    return spec == TN_SPEC_1_0 ? "1.0" : spec == TN_SPEC_1_1 ? "1.1" : NULL;
+}
+
+static tn_status parse_target(const cli_args *args, tn_check_options *target, tn_error *err)
+{
+    const char *level = cli_text(args, "level"), *list;
+    if (level && strcasecmp(level, "8k") == 0)
+        target->level = TN_LEVEL_8K;
+    else if (level && strcasecmp(level, "none") != 0)
+        return tn_fail(err, TN_BAD_ARGUMENT, "--level is '%s', wanted 8k or none", level);
+    for (int i = 0; (list = cli_text_at(args, "profile", i)); i++) {
+        do {
+            list += strspn(list, " ");
+            size_t length = strcspn(list, ",");
+            tn_tosa_features feature = tn_tosa_feature_named(list, length);
+            if (!feature)
+                return tn_fail(err, TN_BAD_ARGUMENT, "--profile has '%.*s', wanted some of %s",
+                               (int)length, list, tn_tosa_features_text(TN_ALL_FEATURES).text);
+            target->features |= feature;
+            list += length;
+        } while (*list++);
+    }
+    return TN_OK;
+}
+
+static void print_text(const tn_model *model, const tn_verdict *verdict)
+{
+    size_t violations = 0;
+    for (size_t i = 0; i < verdict->finding_count; i++) {
+        const tn_finding *finding = &verdict->findings[i];
+        violations += finding->status != TN_OK;
+        printf("%s: ", finding->status == TN_OK ? "note" : outcome_name(finding->status));
+        if (finding->origin.op_name)
+            cli_print(stdout, "node %d (%s \"%s\"): ", finding->origin.index,
+                      finding->origin.op_name, finding->origin.layer_name);
+        cli_print(stdout, "%s [%s]\n", finding->message, finding->rule);
+    }
+    cli_print(stdout, "%s: %s", model->path, outcome_name(verdict->status));
+    if (violations)
+        printf(", with %zu violation%s", violations, violations == 1 ? "" : "s");
+    printf("\n");
+    const tn_tosa_needs *needs = &verdict->needs;
+    if (!verdict->has_needs)
+        return;
+    printf("needs: %s%s, level %s, %s%s%s\n", spec_name(needs->spec) ? "TOSA " : "",
+           spec_name(needs->spec) ? spec_name(needs->spec) : "Tenon's superset of TOSA",
+           tn_level_name(needs->level), needs->features & TN_PROFILES ? "" : "either profile",
+           needs->features && !(needs->features & TN_PROFILES) ? ", " : "",
+           needs->features ? tn_tosa_features_text(needs->features).text : "");
+}
+
+static json_t *features_json(tn_tosa_features features)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < TN_FEATURE_COUNT; i++)
+        if (features >> i & 1)
+            json_array_append_new(names, json_string(tn_tosa_feature_name(i)));
+    return names;
+}
+
+static json_t *finding_json(const tn_finding *finding)
+{
+    const tn_origin *origin = &finding->origin;
+    bool has_node = origin->op_name != NULL;
+    /* clang-format off */
+    return json_pack("{ss* so? so? so? ss so}",
+        "status", finding->status == TN_OK ? NULL : outcome_name(finding->status),
+        "node", has_node ? json_integer(origin->index) : NULL,
+        "operator", has_node ? cli_json_text(origin->op_name) : NULL,
+        "name", has_node ? cli_json_text(origin->layer_name) : NULL,
+        "rule", finding->rule,
+        "message", cli_json_text(finding->message));
+    /* clang-format on */
+}
+
+static json_t *verdict_json(const tn_verdict *verdict)
+{
+    json_t *violations = json_array(), *notes = json_array(), *needs = NULL;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        json_array_append_new(verdict->findings[i].status == TN_OK ? notes : violations,
+                              finding_json(&verdict->findings[i]));
+    tn_tosa_features features = verdict->needs.features;
+    if (verdict->has_needs)
+        needs = json_pack("{ss? ss so so}", "version", spec_name(verdict->needs.spec), "level",
+                          tn_level_name(verdict->needs.level), "profiles",
+                          features_json(features & TN_PROFILES), "extensions",
+                          features_json(features & ~(tn_tosa_features)TN_PROFILES));
+    return json_pack("{ss so so so?}", "status", outcome_name(verdict->status), "violations",
+                     violations, "notes", notes, "needs", needs);
+}
+
+static tn_status check(const cli_args *args, tn_error *err)
+{
+    tn_check_options target = {0};
+    TN_TRY(parse_target(args, &target, err));
+    tn_options options;
+    tn_model *model;
+    tn_verdict verdict = {0};
+    tn_status status = cli_load_model(args, args->operands[0], &options, &model, err);
+    if (status == TN_OK)
+        status = tn_model_judge(model, &options, &target, &verdict, err);
+    else if (cli_flag(args, "json") && (status == TN_INVALID_MODEL || status == TN_UNPREDICTABLE))
+        status = tn_verdict_add_error(&verdict, "structure", err);
+    if (status == TN_OK && cli_flag(args, "json"))
+        status = cli_print_json(verdict_json(&verdict), err);
+    else if (status == TN_OK)
+        print_text(model, &verdict);
+    if (status == TN_OK) {
+        status = verdict.status;
+        err->message[0] = '\0';
+    }
+    tn_verdict_free(&verdict);
+    tn_model_free(model);
+    return status;
+}
+
+const cli_command cli_check = {
+    .name = "check",
+    .summary = "List a model's violations, and the TOSA profiles that it needs",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            {"level", 0, "8k|none", "The TOSA level to hold the model to (default none)"},
+            {"profile", 0, "LIST", "The profiles and extensions on offer (default all)"},
+            CLI_JSON_OPTION,
+            {0},
+        },
+    .examples = "tenon check model.tosa\n"
+                "tenon check model.tflite --level 8k --profile pro-int,ext-doubleround\n",
+    .run = check,
+};

@@ -1,0 +1,186 @@
+#include <math.h>
+
+#include "cli.h"
+#include "lite/details.h"
+#include "tools/listing.h"
+#include "tools/summary.h"
+
+typedef struct facts {
+    const tn_model *model;
+    tn_program *program; /* NULL when the model cannot run */
+    tn_error obstacle;
+    const tn_graph *graph;
+    tn_model_summary summary;
+    tn_plan_summary plan;
+} facts;
+
+static bool is_dynamic(const facts *f, const tn_value *value, int axis)
+{
+    return f->model->dialect == TN_DIALECT_LITE && tn_lite_is_dynamic(value, axis);
+}
+
+static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
+                             tn_value *const *values, size_t count)
+{
+    tn_buffer_printf(text, "\n%s\n", title);
+    for (size_t i = 0; i < count; i++) {
+        tn_buffer_printf(text, "  %zu \"%s\": ", i, values[i]->name);
+        tn_describe_type(text, values[i]);
+        for (int axis = 0, shown = 0; axis < values[i]->shape.rank; axis++)
+            if (is_dynamic(f, values[i], axis))
+                tn_buffer_printf(text, shown++ ? ", %d" : "; dynamic on axis %d", axis);
+        tn_buffer_printf(text, "\n");
+    }
+}
+
+static tn_status print_text(const facts *f, tn_error *err)
+{
+    const tn_model *model = f->model;
+    const tn_model_summary *summary = &f->summary;
+    tn_buffer text = {0};
+    tn_buffer_printf(&text, "Format         %s%s%s, %s\n", model->format->title,
+                     model->version[0] ? " version " : "", model->version,
+                     cli_bytes_text(model->bytes.size).text);
+    if (model->evidence[0])
+        tn_buffer_printf(&text, "Evidence       %s\n", model->evidence);
+    tn_buffer_printf(&text, "Multiply-adds  %s\nWeights        %s\n",
+                     cli_count_text(summary->multiply_adds).text,
+                     cli_bytes_text(summary->weight_bytes).text);
+    if (f->program)
+        tn_buffer_printf(&text, "Memory         %s arena, %s packed weights (%s)\n",
+                         cli_bytes_text(f->plan.arena_bytes).text,
+                         cli_bytes_text(f->plan.packed_bytes).text, f->plan.isa);
+    else
+        tn_buffer_printf(&text, "Cannot run     %s\n", f->obstacle.message);
+    describe_tensors(&text, f, "Inputs", f->graph->inputs, f->graph->input_count);
+    describe_tensors(&text, f, "Outputs", f->graph->outputs, f->graph->output_count);
+    tn_buffer_printf(&text, "\nOperators (%zu", summary->node_count);
+    if (model->module->graph_count > 1)
+        tn_buffer_printf(&text, ", in %zu graphs", model->module->graph_count);
+    tn_buffer_printf(&text, ")\n");
+    for (size_t i = 0; i < summary->operator_kinds; i++)
+        tn_buffer_printf(&text, "%6zu  %s\n", summary->operators[i].count,
+                         summary->operators[i].name);
+    return cli_print_buffer(stdout, &text, err);
+}
+
+static json_t *tensor_json(const facts *f, const tn_value *value)
+{
+    json_t *shape = json_array(), *dynamic = json_array();
+    json_t *scales = json_array(), *zero_points = json_array();
+    for (int axis = 0; axis < value->shape.rank; axis++) {
+        json_array_append_new(shape, json_integer(value->shape.dims[axis]));
+        if (is_dynamic(f, value, axis))
+            json_array_append_new(dynamic, json_integer(axis));
+    }
+    for (size_t i = 0; i < value->quant.count; i++) {
+        float scale = value->quant.scales[i];
+        json_array_append_new(scales, isfinite(scale) ? json_real(scale) : json_null());
+        json_array_append_new(zero_points, json_integer(value->quant.zero_points[i]));
+    }
+    return json_pack("{so ss so so so so si}", "name", cli_json_text(value->name), "dtype",
+                     tn_dtype_label(value->dtype), "shape", shape, "dynamic_axes", dynamic,
+                     "scales", scales, "zero_points", zero_points, "quantized_axis",
+                     (int)tn_tensor_quantized_axis(tn_tensor_of(value)));
+}
+
+static json_t *tensors_json(const facts *f, tn_value *const *values, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, tensor_json(f, values[i]));
+    return list;
+}
+
+static json_t *facts_json(const facts *f)
+{
+    json_t *operators = json_object();
+    for (size_t i = 0; i < f->summary.operator_kinds; i++) {
+        json_t *name = cli_json_text(f->summary.operators[i].name);
+        json_object_set_new(operators, json_string_value(name),
+                            json_integer((json_int_t)f->summary.operators[i].count));
+        json_decref(name);
+    }
+    const tn_model *model = f->model;
+    const tn_graph *graph = f->graph;
+    /* clang-format off */
+    return json_pack("{ss so so sI so so so sI sI so? so? so?}",
+        "format", model->format->name,
+        "version", cli_json_text(model->version),
+        "version_evidence", cli_json_text(model->evidence),
+        "file_bytes", (json_int_t)model->bytes.size,
+        "inputs", tensors_json(f, graph->inputs, graph->input_count),
+        "outputs", tensors_json(f, graph->outputs, graph->output_count),
+        "operators", operators,
+        "multiply_adds", (json_int_t)f->summary.multiply_adds,
+        "weight_bytes", (json_int_t)f->summary.weight_bytes,
+        "arena_bytes", f->program ? json_integer((json_int_t)f->plan.arena_bytes) : NULL,
+        "packed_bytes", f->program ? json_integer((json_int_t)f->plan.packed_bytes) : NULL,
+        "cannot_run", f->program ? NULL : cli_json_text(f->obstacle.message));
+    /* clang-format on */
+}
+
+static tn_status print_facts(const cli_args *args, const tn_model *model, const tn_options *options,
+                             tn_error *err)
+{
+    facts f = {.model = model, .graph = tn_model_graph(model)};
+    const tn_module *module = model->module;
+    if (tn_program_compile(model, options, &f.program, &f.obstacle) == TN_OK) {
+        f.plan = tn_plan_summarise(f.program->plan);
+        f.graph = f.program->interface;
+        module = f.program->source ? f.program->source : module;
+    }
+    tn_arena arena = {0};
+    tn_status status = tn_summarise_module(module, &arena, &f.summary, err);
+    if (status == TN_OK)
+        status = cli_flag(args, "json") ? cli_print_json(facts_json(&f), err) : print_text(&f, err);
+    tn_arena_free(&arena);
+    tn_program_free(f.program);
+    return status;
+}
+
+static tn_status print_listing(const cli_args *args, const tn_model *model,
+                               const tn_options *options, tn_error *err)
+{
+    if (cli_flag(args, "json"))
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "a listing has no JSON form; `tenon convert --to json` "
+                       "writes the TOSA graph as JSON");
+    tn_program *program = NULL;
+    if (cli_flag(args, "lowered"))
+        TN_TRY(tn_program_lower(model, options, &program, err));
+    tn_buffer text = {0};
+    tn_list_module(&text, program ? program->tosa : model->module);
+    tn_program_free(program);
+    return cli_print_buffer(stdout, &text, err);
+}
+
+static tn_status info(const cli_args *args, tn_error *err)
+{
+    tn_options options;
+    tn_model *model;
+    TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
+    tn_status status = cli_flag(args, "graph") || cli_flag(args, "lowered")
+                           ? print_listing(args, model, &options, err)
+                           : print_facts(args, model, &options, err);
+    tn_model_free(model);
+    return status;
+}
+
+const cli_command cli_info = {
+    .name = "info",
+    .summary = "Describe a model, whether or not it can run",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            {"graph", 0, NULL, "List every node with its operands and attributes"},
+            {"lowered", 0, NULL, "List the TOSA graph that the model becomes"},
+            CLI_JSON_OPTION,
+            {0},
+        },
+    .examples = "tenon info model.tflite\n"
+                "tenon info model.tosa --graph\n",
+    .run = info,
+};

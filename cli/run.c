@@ -1,0 +1,101 @@
+#include "cli.h"
+#include "tools/listing.h"
+#include "tools/metadata.h"
+#include "tools/npy.h"
+
+/* Gives each output that is a vector its class names, from --labels or else the model's own. */
+static tn_status find_labels(const cli_args *args, cli_runner *runner, const char *const **names,
+                             tn_error *err)
+{
+    const char *path = cli_text(args, "labels");
+    tn_labels labels = {0};
+    if (path)
+        TN_TRY(tn_labels_read(&runner->arena, path, &labels, err));
+    size_t used = 0, most_classes = 0;
+    for (size_t i = 0; i < runner->graph->output_count; i++) {
+        size_t classes = tn_class_count(runner->graph->outputs[i]);
+        if (!path)
+            labels = tn_metadata_labels(runner->model, i, &runner->arena);
+        names[i] = classes ? tn_labels_for(&labels, classes) : NULL;
+        used += names[i] != NULL;
+        most_classes = classes > most_classes ? classes : most_classes;
+    }
+    if (!path || used)
+        return TN_OK;
+    if (!most_classes)
+        return tn_fail(err, TN_BAD_ARGUMENT, "%s: no output of the model is a list of class scores",
+                       path);
+    return tn_fail(err, TN_BAD_ARGUMENT, "%s: has %zu labels, and the model scores %zu classes%s",
+                   path, labels.name_count, most_classes,
+                   labels.name_count + 1 == most_classes
+                       ? "; if class 0 is \"background\", add that as the first line"
+                       : "");
+}
+
+static tn_status write_outputs(const char *folder, cli_runner *runner, tn_error *err)
+{
+    TN_TRY(tn_make_folder(folder, err));
+    for (size_t i = 0; i < runner->graph->output_count; i++) {
+        const tn_value *output = runner->graph->outputs[i];
+        const char *path = tn_arena_printf(&runner->arena, "%s/output-%zu.npy", folder, i);
+        if (!path)
+            return tn_fail_memory(err);
+        TN_TRY(tn_npy_write(path, output->dtype, &output->shape, runner->outputs[i], err));
+    }
+    return TN_OK;
+}
+
+static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_error *err)
+{
+    const tn_graph *graph = runner->graph;
+    int top = 5;
+    TN_TRY(cli_integer(args, "top", 1, 1000, &top, err));
+    const char *const **names = TN_NEW(&runner->arena, const char *const *, graph->output_count);
+    if (!names)
+        return tn_fail_memory(err);
+    TN_TRY(find_labels(args, runner, names, err));
+    TN_TRY(cli_runner_run(runner, NULL, err));
+    if (cli_flag(args, "output"))
+        TN_TRY(write_outputs(cli_text(args, "output"), runner, err));
+
+    tn_buffer text = {0};
+    for (size_t i = 0; i < graph->output_count; i++) {
+        tn_buffer_printf(&text, "output %zu \"%s\": ", i, graph->outputs[i]->name);
+        tn_describe_type(&text, graph->outputs[i]);
+        tn_buffer_printf(&text, "\n");
+        tn_summarise_contents(&text, graph->outputs[i], runner->outputs[i], names[i], (size_t)top);
+    }
+    return cli_print_buffer(stdout, &text, err);
+}
+
+static tn_status run(const cli_args *args, tn_error *err)
+{
+    cli_runner runner;
+    tn_status status = cli_runner_open(args, false, &runner, err);
+    if (status == TN_OK)
+        status = run_and_report(args, &runner, err);
+    cli_runner_close(&runner);
+    return status;
+}
+
+const cli_command cli_run = {
+    .name = "run",
+    .summary = "Run a model once, and summarise its outputs",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            CLI_INPUT_OPTIONS,
+            {"output", 'o', "DIR", "Write DIR/output-<k>.npy"},
+            {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
+            {"top", 0, "N", "How many classes to show (default 5)"},
+            CLI_ENGINE_OPTIONS,
+            {0},
+        },
+    .examples = "tenon run model.tflite -i input.npy -o results\n"
+                "tenon run mobilenet.tflite -i cat.jpg --labels imagenet.txt\n"
+                "tenon run float.tflite -i cat.jpg --mean 127.5 --std 127.5\n"
+                "tenon run model.tosa -i a=a.npy -i b=b.npy --engine reference\n",
+    .run = run,
+};

@@ -1,0 +1,11 @@
+/* The .tflite and .circle rows of the table of formats. */
+#ifndef TN_API_LITE_FORMAT_H
+#define TN_API_LITE_FORMAT_H
+
+#include "api/api.h"
+
+bool tn_is_tflite_file(tn_bytes bytes);
+tn_status tn_read_lite_model(tn_model *model, tn_bytes bytes, const tn_options *options,
+                             tn_error *err);
+
+#endif

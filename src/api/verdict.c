@@ -1,0 +1,130 @@
+#include "api/verdict.h"
+
+#include <string.h>
+
+#include "lite/infer.h"
+
+static int gravity(tn_status status)
+{
+    return status == TN_UNPREDICTABLE ? 3 : status == TN_INVALID_MODEL ? 2 : status != TN_OK;
+}
+
+static const char *keep(tn_verdict *verdict, const char *text)
+{
+    const char *copy = tn_arena_printf(&verdict->arena, "%s", text ? text : "");
+    verdict->out_of_memory |= !copy;
+    return copy ? copy : "";
+}
+
+static void add(tn_verdict *verdict, tn_status status, const tn_node *node, const char *rule,
+                const char *message)
+{
+    if (gravity(status) > gravity(verdict->status))
+        verdict->status = status;
+    if (!tn_arena_reserve(&verdict->arena, &verdict->findings, verdict->finding_count,
+                          &verdict->finding_capacity, sizeof *verdict->findings)) {
+        verdict->out_of_memory = true;
+        return;
+    }
+    tn_finding *finding = &verdict->findings[verdict->finding_count++];
+    *finding = (tn_finding){status, {0}, keep(verdict, rule), keep(verdict, message)};
+    if (node)
+        finding->origin = (tn_origin){node->origin.index, keep(verdict, node->origin.op_name),
+                                      keep(verdict, node->origin.layer_name)};
+}
+
+/* A finding keeps its place apart from its message, so the place is taken off again. */
+static const char *after(const char *message, const tn_error *prefix)
+{
+    size_t length = strlen(prefix->message);
+    return strncmp(message, prefix->message, length) == 0 ? message + length : message;
+}
+
+tn_status tn_verdict_add_error(tn_verdict *verdict, const char *rule, tn_error *err)
+{
+    if (gravity(err->status) < gravity(TN_INVALID_MODEL) && err->status != TN_UNSUPPORTED)
+        return err->status;
+    add(verdict, err->status, NULL, rule, err->message);
+    return TN_OK;
+}
+
+static void on_violation(void *verdict, tn_violation *violation)
+{
+    add(verdict, violation->status, violation->node, violation->rule, violation->message);
+}
+
+static tn_status judge_tosa(const tn_module *module, const tn_check_options *target,
+                            tn_tosa_spec spec, tn_verdict *verdict, tn_error *err)
+{
+    tn_check_options options = {.spec = spec,
+                                .level = target->level,
+                                .features = target->features,
+                                .on_violation = on_violation,
+                                .context = verdict};
+    tn_status status = tn_tosa_check(module, &options, &verdict->needs, err);
+    verdict->has_needs = verdict->status != TN_INVALID_MODEL;
+    return gravity(status) >= gravity(TN_INVALID_MODEL) ? TN_OK : status;
+}
+
+/* Nodes are judged against the file's own shapes, so one fault does not cause others. */
+static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, bool *has_custom,
+                                  tn_error *err)
+{
+    for (size_t g = 0; g < module->graph_count; g++) {
+        for (size_t n = 0; n < module->graphs[g]->node_count; n++) {
+            const tn_node *node = module->graphs[g]->nodes[n];
+            *has_custom |= tn_is_lite(node, TN_LITE_CUSTOM);
+            tn_status status = tn_lite_check_node(node, err);
+            if (status == TN_OK)
+                continue;
+            if (status == TN_NO_MEMORY)
+                return status;
+            tn_error prefix = {0};
+            tn_error_at(&prefix, &node->origin);
+            add(verdict, status, node, "types-and-shapes", after(err->message, &prefix));
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status judge_lite(const tn_model *model, const tn_options *options,
+                            const tn_check_options *target, tn_verdict *verdict, tn_error *err)
+{
+    bool has_custom = false;
+    TN_TRY(judge_lite_nodes(model->module, verdict, &has_custom, err));
+    if (verdict->status != TN_OK)
+        return TN_OK;
+    tn_program *program;
+    tn_status status = tn_program_lower(model, options, &program, err);
+    if (status != TN_OK) {
+        tn_error prefix = {0};
+        tn_error_in_model(&prefix, model);
+        tn_fail(err, status, "%s", after(err->message, &prefix));
+        if (status != TN_UNSUPPORTED || !has_custom)
+            return tn_verdict_add_error(verdict, "lowering", err);
+        add(verdict, TN_OK, NULL, "custom", err->message);
+        return TN_OK;
+    }
+    bool has_target = target->level != TN_LEVEL_NONE || target->features;
+    status = judge_tosa(program->tosa, target, has_target ? TN_SPEC_1_0 : TN_SPEC_SUPERSET, verdict,
+                        err);
+    tn_program_free(program);
+    return status;
+}
+
+tn_status tn_model_judge(const tn_model *model, const tn_options *options,
+                         const tn_check_options *target, tn_verdict *verdict, tn_error *err)
+{
+    *verdict = (tn_verdict){0};
+    tn_tosa_spec spec = model->tosa_version == TN_V1_0 ? TN_SPEC_1_0 : TN_SPEC_1_1;
+    TN_TRY(model->dialect == TN_DIALECT_LITE
+               ? judge_lite(model, options, target, verdict, err)
+               : judge_tosa(model->module, target, spec, verdict, err));
+    return verdict->out_of_memory ? tn_fail_memory(err) : TN_OK;
+}
+
+void tn_verdict_free(tn_verdict *verdict)
+{
+    tn_arena_free(&verdict->arena);
+    *verdict = (tn_verdict){0};
+}

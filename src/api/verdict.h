@@ -1,0 +1,35 @@
+/* Everything that is wrong with a model, where compiling stops at the first. */
+#ifndef TN_API_VERDICT_H
+#define TN_API_VERDICT_H
+
+#include "api/api.h"
+#include "tosa/check.h"
+
+typedef struct tn_finding {
+    tn_status status; /* TN_OK for a note */
+    tn_origin origin; /* op_name is NULL when no one node is at fault */
+    const char *rule, *message;
+} tn_finding;
+
+/* A zeroed verdict is "valid". It owns its strings. */
+typedef struct tn_verdict {
+    /* The gravest finding's: TN_UNPREDICTABLE, then TN_INVALID_MODEL, then TN_UNSUPPORTED. */
+    tn_status status;
+    tn_finding *findings;
+    size_t finding_count, finding_capacity;
+    bool has_needs; /* false when the model could not be brought to TOSA */
+    tn_tosa_needs needs;
+    tn_arena arena;
+    bool out_of_memory;
+} tn_verdict;
+
+/* Of `target`, the level and the features are used. Fails only if no verdict could be reached.
+ * Free the verdict whatever the result. */
+tn_status tn_model_judge(const tn_model *model, const tn_options *options,
+                         const tn_check_options *target, tn_verdict *verdict, tn_error *err);
+/* Records `err` as a finding. One that says nothing of the model, such as TN_NO_MEMORY, is
+ * returned instead. */
+tn_status tn_verdict_add_error(tn_verdict *verdict, const char *rule, tn_error *err);
+void tn_verdict_free(tn_verdict *verdict);
+
+#endif

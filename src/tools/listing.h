@@ -1,0 +1,24 @@
+/* Models and tensors as text for people. Names are copied as they are, so the caller makes them
+ * printable. */
+#ifndef TN_TOOLS_LISTING_H
+#define TN_TOOLS_LISTING_H
+
+#include "ir/graph.h"
+
+/* int8 [1, 96, 96, 3], scale 0.00392157, zero point -128 */
+void tn_describe_type(tn_buffer *out, const tn_value *value);
+
+/* The operator as its user knows it. */
+const char *tn_node_label(const tn_node *node);
+
+/* Every graph: each node on a line, with its outputs below it. */
+void tn_list_module(tn_buffer *out, const tn_module *module);
+
+/* A few lines on a tensor's contents: all of a small one, and otherwise its range. A vector also
+ * gets its largest entries, under `labels` (one for each element) when that is not NULL. */
+void tn_summarise_contents(tn_buffer *out, const tn_value *tensor, const void *data,
+                           const char *const *labels, size_t top_count);
+/* The length of a tensor that has one axis longer than 1, and otherwise 0. */
+size_t tn_class_count(const tn_value *tensor);
+
+#endif
