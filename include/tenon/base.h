@@ -52,4 +52,11 @@ typedef enum tn_dtype {
     TN_OPAQUE = 26 /* strings, resources and the like: stored and converted, never computed on */
 } tn_dtype;
 
+/* Whose reference kernels a TFLite or Circle model's integers equal, where they differ. */
+typedef enum tn_rounding {
+    TN_ROUNDING_TENSORFLOW = 0, /* TensorFlow 2.19.1 */
+    TN_ROUNDING_LITERT = 1,
+    TN_ROUNDING_MICRO = 2 /* tflite-micro */
+} tn_rounding;
+
 #endif

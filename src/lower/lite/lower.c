@@ -1,0 +1,363 @@
+/* The driver. Inference and lowering go node by node together, because a shape may depend on a
+ * tensor that is known only once the nodes before it have been lowered and folded. */
+#include "lower/lite/lowering.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/rewrite.h"
+#include "lite/details.h"
+#include "lite/infer.h"
+#include "lower/lite/quantized.h"
+
+enum {
+    /* Subgraphs are expanded at each use, so a small file could otherwise ask for any amount. */
+    MOST_NODES_LOWERED = 1 << 20
+};
+
+static tn_lower_op *const lowerings[] = {
+#define TN_LITE_OP(name, code, options, required, most, outputs, rule, lowering)                   \
+    tn_lower_##lowering,
+#include "lite/ops.def"
+#undef TN_LITE_OP
+};
+
+bool tn_lite_can_lower(const tn_node *node)
+{
+    return lowerings[node->op->id] != tn_lower_none;
+}
+
+tn_value *tn_lower_none(tn_lowering *l, const tn_node *node)
+{
+    (void)node;
+    return TN_REFUSE(l, "the operator is not supported");
+}
+
+static void print_types(tn_buffer *text, tn_value *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        tn_buffer_printf(text, "%s%s", i ? ", " : "",
+                         values[i] ? tn_lite_type_label(values[i]) : "none");
+}
+
+tn_value *tn_refuse_types(tn_lowering *l)
+{
+    tn_buffer text = {0};
+    print_types(&text, l->source->inputs, l->source->input_count);
+    tn_buffer_printf(&text, ") -> ");
+    print_types(&text, l->source->outputs, l->source->output_count);
+    tn_value *stand_in = TN_REFUSE(l, "is not supported for (%s", tn_buffer_text(&text));
+    tn_buffer_free(&text);
+    return stand_in;
+}
+
+bool tn_lowering_check(tn_lowering *l, tn_status status)
+{
+    if (status != TN_OK && tn_lowering_ok(l))
+        tn_error_at(l->b.err, &l->b.origin);
+    return tn_build_check(&l->b, status);
+}
+
+void tn_set_result(tn_lowering *l, size_t output, tn_value *value)
+{
+    l->results[output] = value;
+}
+
+static void *scratch_array(tn_lowering *l, size_t count, size_t item_size)
+{
+    void *items = tn_lowering_ok(l) ? tn_arena_alloc(&l->scratch, count, item_size) : NULL;
+    if (!items && tn_lowering_ok(l))
+        l->b.status = tn_fail_memory(l->b.err);
+    return items;
+}
+
+tn_value tn_describe(tn_lowering *l, const tn_value *source)
+{
+    static const float unit_scale = 1;
+    static const int64_t moved_zero = -128;
+    tn_value look = {.name = source->name,
+                     .dtype = source->dtype,
+                     .shape = source->shape,
+                     .quant = source->quant};
+    if (source->dtype != TN_UINT8)
+        return look;
+    look.dtype = TN_INT8;
+    int64_t *moved = tn_build_array(&l->b, look.quant.count, sizeof *moved);
+    if (!moved || !look.quant.count) {
+        look.quant = (tn_quant){1, &unit_scale, &moved_zero};
+        return look;
+    }
+    for (size_t i = 0; i < look.quant.count; i++)
+        moved[i] = (int64_t)((uint64_t)look.quant.zero_points[i] - 128);
+    look.quant.zero_points = moved;
+    return look;
+}
+
+/* Between uint8 and the int8 that stands for it. */
+static tn_value *change_signedness(tn_lowering *l, tn_value *x)
+{
+    bool is_unsigned = x->dtype == TN_UINT8;
+    return tn_make_rescale(l, x, tn_multiplier_of(1), is_unsigned ? 128 : 0, is_unsigned ? 0 : 128,
+                           is_unsigned ? TN_INT8 : TN_UINT8);
+}
+
+static tn_value *labelled(tn_value *value, const tn_value *look)
+{
+    value->name = look->name;
+    value->quant = look->quant;
+    return value;
+}
+
+static tn_value *lower_constant(tn_lowering *l, const tn_value *source)
+{
+    tn_value look = tn_describe(l, source);
+    if (source->dtype != TN_UINT8) {
+        tn_dtype dtype = tn_dtype_bits(look.dtype) == 4 ? TN_INT8 : look.dtype;
+        return labelled(tn_build_constant(&l->b, dtype, &look.shape, source->data), &look);
+    }
+    void *data;
+    tn_value *value = tn_build_blank_constant(&l->b, TN_INT8, &look.shape, &data);
+    size_t count = data ? tn_value_count(value) : 0;
+    for (size_t i = 0; i < count; i++)
+        ((uint8_t *)data)[i] = ((const uint8_t *)source->data)[i] ^ 0x80;
+    return labelled(value, &look);
+}
+
+/* A variable tensor starts at its zero point if it is int8, and otherwise with all bits clear. */
+static tn_value *lower_variable(tn_lowering *l, const tn_value *source)
+{
+    tn_value look = tn_describe(l, source);
+    int64_t start = source->dtype == TN_UINT8  ? -128
+                    : source->dtype == TN_INT8 ? tn_zero_point_of(l, &look)
+                                               : 0;
+    tn_value *variable = source->data ? lower_constant(l, source)
+                                      : tn_make_filled(l, look.dtype, &look.shape, (double)start);
+    variable->is_variable = true;
+    return labelled(variable, &look);
+}
+
+static tn_value *lower_operand(tn_lowering *l, const tn_value *source)
+{
+    tn_value **lowered = &l->lowered[source->id];
+    const tn_lite_tensor *details = tn_lite_tensor_of(source);
+    if (*lowered)
+        return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
+    if (details->external_buffer)
+        return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
+    if (source->dtype == TN_OPAQUE || details->scheme != TN_QUANT_AFFINE)
+        return TN_REFUSE(l, "tensor \"%.120s\" is %s%s, which Tenon does not compute on",
+                         source->name, details->scheme ? "specially quantised " : "",
+                         tn_lite_type_label(source));
+    if (source->is_variable)
+        return tn_make_variable_read(l, *lowered = lower_variable(l, source));
+    if (source->data)
+        return *lowered = lower_constant(l, source);
+    return TN_REJECT(l, "tensor \"%.120s\" is read, but has no data and is never written",
+                     source->name);
+}
+
+void tn_write_state(tn_lowering *l, size_t input, tn_value *contents)
+{
+    tn_value *variable = l->lowered[l->source->inputs[input]->id];
+    if (!tn_lowering_ok(l))
+        return;
+    if (!variable->is_variable)
+        TN_REJECT(l, "input %zu holds state, so it must be a variable tensor", input);
+    else
+        tn_make_variable_write(l, variable, tn_make_reshape(l, contents, &variable->shape));
+}
+
+static bool same_quant(const tn_quant *a, const tn_quant *b)
+{
+    if (a->count != b->count || (a->count > 1 && a->axis != b->axis))
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (a->scales[i] != b->scales[i] || a->zero_points[i] != b->zero_points[i])
+            return false;
+    return true;
+}
+
+/* Makes `value` stand for `source`. Values from `first_new` on have been made for the purpose. */
+static void bind(tn_lowering *l, tn_value *source, tn_value *value, size_t first_new)
+{
+    tn_value look = tn_describe(l, source);
+    if (tn_lowering_ok(l) && (!value || value->dtype != look.dtype))
+        tn_refuse_types(l);
+    if (!tn_lowering_ok(l))
+        return;
+    if (value->dtype != TN_OPAQUE) {
+        value = tn_make_reshape(l, value, &look.shape);
+        if (value->id >= first_new && !*value->name)
+            labelled(value, &look);
+        else if (!same_quant(&value->quant, &look.quant))
+            value = labelled(tn_make_view(l, value, &look.shape), &look);
+    }
+    l->lowered[source->id] = value;
+    source->data = value->dtype == source->dtype ? value->data : NULL;
+}
+
+static tn_node view_of(tn_lowering *l, const tn_node *source)
+{
+    tn_node view = *source;
+    view.inputs = scratch_array(l, view.input_count, sizeof *view.inputs);
+    view.outputs = scratch_array(l, view.output_count, sizeof *view.outputs);
+    tn_value *looks = scratch_array(l, view.output_count, sizeof *looks);
+    for (size_t i = 0; i < view.input_count && tn_lowering_ok(l); i++)
+        view.inputs[i] = source->inputs[i] ? lower_operand(l, source->inputs[i]) : NULL;
+    for (size_t i = 0; i < view.output_count && tn_lowering_ok(l); i++) {
+        looks[i] = tn_describe(l, source->outputs[i]);
+        view.outputs[i] = &looks[i];
+    }
+    return view;
+}
+
+static void lower_node(tn_lowering *l, const tn_node *source)
+{
+    l->b.origin = source->origin;
+    l->source = source;
+    if (++l->nodes_lowered > MOST_NODES_LOWERED)
+        tn_build_fail(&l->b, TN_LIMIT, "the model expands to more than %d operators",
+                      MOST_NODES_LOWERED);
+    tn_node view = view_of(l, source);
+    l->results = scratch_array(l, view.output_count, sizeof *l->results);
+    if (!tn_lowering_ok(l) || !tn_build_check(&l->b, tn_lite_infer_node(&l->bound, source)))
+        return;
+    for (size_t i = 0; i < view.output_count; i++)
+        view.outputs[i]->shape = source->outputs[i]->shape;
+
+    size_t first_new = l->b.module->value_count;
+    const tn_value *only = tn_lite_row_of(source->op->id)->outputs == 1 ? view.outputs[0] : NULL;
+    tn_value *first = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0
+                          ? tn_make_filled(l, only->dtype, &only->shape, 0)
+                          : lowerings[source->op->id](l, &view);
+    for (size_t i = 0; i < view.output_count; i++)
+        bind(l, source->outputs[i], i == 0 && first ? first : l->results[i], first_new);
+}
+
+static tn_value **lower_graph(tn_lowering *l, const tn_graph *graph, tn_value *const *inputs)
+{
+    tn_origin origin = l->b.origin;
+    const tn_node *source = l->source;
+    tn_value **results = l->results;
+    for (size_t i = 0; i < graph->input_count && tn_lowering_ok(l); i++) {
+        tn_value *input = graph->inputs[i];
+        if (inputs[i]->dtype != tn_describe(l, input).dtype)
+            TN_REJECT(l, "input %zu of subgraph %" PRIu32 " is %s, but is given %s", i, graph->id,
+                      tn_lite_type_label(input), tn_dtype_label(inputs[i]->dtype));
+        input->shape = inputs[i]->shape;
+        bind(l, input, inputs[i], l->b.module->value_count);
+    }
+    l->graph_is_open[graph->id] = true;
+    l->depth++;
+    for (size_t n = 0; n < graph->node_count && tn_lowering_ok(l); n++)
+        lower_node(l, graph->nodes[n]);
+    l->depth--;
+    l->graph_is_open[graph->id] = false;
+    l->b.origin = origin;
+    l->source = source;
+    l->results = results;
+    tn_value **outputs = scratch_array(l, graph->output_count, sizeof *outputs);
+    for (size_t i = 0; i < graph->output_count && tn_lowering_ok(l); i++)
+        outputs[i] = lower_operand(l, graph->outputs[i]);
+    return tn_lowering_ok(l) ? outputs : NULL;
+}
+
+tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inputs,
+                             size_t input_count, size_t output_count)
+{
+    const tn_module *module = l->bound.module;
+    if ((uint64_t)index >= module->graph_count) {
+        TN_REJECT(l, "names subgraph %" PRId64 ", but there are %zu", index, module->graph_count);
+        return NULL;
+    }
+    const tn_graph *graph = module->graphs[index];
+    if (l->graph_is_open[index])
+        TN_REJECT(l, "subgraph %" PRId64 " calls itself", index);
+    if (l->depth >= TN_MAX_NESTING / 4)
+        tn_build_fail(&l->b, TN_LIMIT, "subgraphs nest more than %d deep", TN_MAX_NESTING / 4);
+    if (graph->input_count != input_count || graph->output_count != output_count)
+        TN_REJECT(l, "subgraph %" PRId64 " has %zu inputs and %zu outputs, not %zu and %zu", index,
+                  graph->input_count, graph->output_count, input_count, output_count);
+    return tn_lowering_ok(l) ? lower_graph(l, graph, inputs) : NULL;
+}
+
+static tn_value *entry_input(tn_lowering *l, const tn_value *source, const tn_shape *shape)
+{
+    if (source->dtype == TN_OPAQUE)
+        return TN_REFUSE(l, "input \"%.120s\" is %s, which Tenon does not compute on", source->name,
+                         tn_lite_type_label(source));
+    return labelled(tn_build_value(&l->b, source->dtype, shape ? shape : &source->shape), source);
+}
+
+static tn_value *entry_output(tn_lowering *l, const tn_value *source, tn_value *value)
+{
+    if (source->dtype == TN_OPAQUE)
+        return TN_REFUSE(l, "output \"%.120s\" is %s, which Tenon does not compute on",
+                         source->name, tn_lite_type_label(source));
+    if (source->producer)
+        l->b.origin = source->producer->origin;
+    if (source->dtype == TN_UINT8)
+        return labelled(change_signedness(l, value), source);
+    if (strcmp(value->name, source->name) != 0)
+        return labelled(tn_make_view(l, value, &value->shape), source);
+    return value;
+}
+
+static void lower_entry(tn_lowering *l, const tn_graph *entry)
+{
+    const tn_shape *const *shapes = l->options->input_shapes;
+    tn_build_graph(&l->b, "main");
+    tn_value **inputs = scratch_array(l, entry->input_count, sizeof *inputs);
+    for (size_t i = 0; i < entry->input_count && tn_lowering_ok(l); i++)
+        inputs[i] = entry_input(l, entry->inputs[i], shapes ? shapes[i] : NULL);
+    tn_build_inputs(&l->b, inputs, entry->input_count);
+    for (size_t i = 0; i < entry->input_count && tn_lowering_ok(l); i++) {
+        if (inputs[i]->dtype != TN_UINT8)
+            continue;
+        tn_value look = tn_describe(l, inputs[i]);
+        l->b.origin = (tn_origin){0, "input", look.name};
+        inputs[i] = change_signedness(l, inputs[i]);
+        inputs[i]->quant = look.quant;
+    }
+    l->b.origin = (tn_origin){0};
+    tn_value **outputs = tn_lowering_ok(l) ? lower_graph(l, entry, inputs) : NULL;
+    for (size_t i = 0; outputs && i < entry->output_count; i++)
+        outputs[i] = entry_output(l, entry->outputs[i], outputs[i]);
+    tn_build_outputs(&l->b, outputs, entry->output_count);
+}
+
+tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
+                        tn_module **out_tosa, tn_module **out_bound, tn_error *err)
+{
+    static const tn_lower_options defaults;
+    options = options ? options : &defaults;
+    *out_tosa = NULL;
+    if (out_bound)
+        *out_bound = NULL;
+    tn_module *bound;
+    TN_TRY(tn_lite_check_support(lite, options, err));
+    TN_TRY(tn_module_clone(lite, &bound, err));
+
+    tn_lowering l = {.rounding = options->rounding, .options = options, .lite = lite};
+    tn_builder_init(&l.bound, bound, err);
+    tn_builder_init(&l.b, tn_module_create(), err);
+    l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
+    l.graph_is_open = scratch_array(&l, lite->graph_count, sizeof *l.graph_is_open);
+    if (tn_lowering_ok(&l)) {
+        l.b.module->wraps = true;
+        lower_entry(&l, bound->graphs[options->entry]);
+    }
+    if (tn_lowering_ok(&l))
+        l.b.status = tn_remove_dead_nodes(l.b.module, tn_tosa_has_effect, err);
+    tn_arena_free(&l.scratch);
+
+    if (tn_lowering_ok(&l))
+        *out_tosa = l.b.module;
+    else
+        tn_module_free(l.b.module);
+    if (tn_lowering_ok(&l) && out_bound)
+        *out_bound = bound;
+    else
+        tn_module_free(bound);
+    return l.b.status;
+}

@@ -1,0 +1,74 @@
+/* What an operator's lowering is written with. make.h and quantized.h build the TOSA nodes.
+ *
+ * A lowering is given its node as it looks from the TOSA side. The inputs are TOSA values, ready
+ * for use, and constant if they can be computed before the model runs. The outputs are only
+ * descriptions: the derived shape, the type and the quantisation. The inference rule has passed.
+ *
+ * Two kinds of tensor change type on the way. uint8 is int8, with the elements and zero points
+ * moved down by 128; without quantisation it has scale 1. 4-bit constants are int8 too.
+ *
+ * A lowering returns output 0, in any shape with the right number of elements, and gives other
+ * outputs to tn_set_result. It is not called for a single output that is empty. Failure is sticky,
+ * as in the builder. */
+#ifndef TN_LOWER_LITE_LOWERING_H
+#define TN_LOWER_LITE_LOWERING_H
+
+#include "base/name_map.h"
+#include "ir/builder.h"
+#include "lite/ops.h"
+#include "lower/lite/lower.h"
+
+typedef struct tn_lowering {
+    tn_builder b; /* of the TOSA module */
+    tn_rounding rounding;
+    const tn_node *source; /* the lite node in hand, with the file's types */
+
+    /* The rest belongs to the driver. */
+    const tn_lower_options *options;
+    const tn_module *lite;
+    tn_builder bound;   /* of the clone of `lite` that takes the derived shapes */
+    tn_value **lowered; /* by the lite value's id */
+    tn_value **results; /* of the node in hand */
+    bool *graph_is_open;
+    int depth;
+    size_t nodes_lowered;
+    tn_arena scratch;
+    tn_name_map resources;
+    bool initialising; /* within CALL_ONCE */
+} tn_lowering;
+
+typedef tn_value *tn_lower_op(tn_lowering *l, const tn_node *node);
+
+#define TN_LITE_OP(name, code, options, required, most, outputs, rule, lowering)                   \
+    tn_lower_op tn_lower_##lowering;
+#include "lite/ops.def"
+#undef TN_LITE_OP
+
+static inline bool tn_lowering_ok(const tn_lowering *l)
+{
+    return l->b.status == TN_OK;
+}
+
+void tn_set_result(tn_lowering *l, size_t output, tn_value *value);
+
+/* Each records a failure at the node in hand and returns a stand-in, as tn_build_fail does. */
+#define TN_REFUSE(l, ...) tn_build_fail(&(l)->b, TN_UNSUPPORTED, __VA_ARGS__)
+#define TN_REJECT(l, ...) tn_build_fail(&(l)->b, TN_INVALID_MODEL, __VA_ARGS__)
+/* "is not supported for (int16, float32) -> int16", in the file's types. */
+tn_value *tn_refuse_types(tn_lowering *l);
+/* Records the status of a helper from lite/rules.h that was given l->b.err. Call it only while all
+ * is well. Returns whether all still is. */
+bool tn_lowering_check(tn_lowering *l, tn_status status);
+
+/* Replaces the contents of the variable tensor that is input `input` of the node in hand. */
+void tn_write_state(tn_lowering *l, size_t input, tn_value *contents);
+
+/* Lowers a subgraph into the graph being built, reading `inputs`, and returns its outputs. NULL
+ * after a failure. */
+tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inputs,
+                             size_t input_count, size_t output_count);
+
+/* A lite value as a lowering sees it: its type, shape and quantisation. */
+tn_value tn_describe(tn_lowering *l, const tn_value *source);
+
+#endif
