@@ -26,6 +26,17 @@ pytest: all ## Run the Python tests
 differential: all ## Compare random models with TensorFlow, LiteRT and tflite-micro; DIFFERENTIAL=--help
 	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m differential $(DIFFERENTIAL)
 
+.PHONY: conformance install-refmodel
+conformance: all ## Compare with Arm's TOSA tools on 10,000 generated cases; CONFORMANCE=--help
+	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
+
+PREFIX ?= /usr/local
+install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_reference_model and tosa_verify
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install build/tenon "$(DESTDIR)$(PREFIX)/bin/tenon"
+	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_reference_model"
+	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_verify"
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

@@ -45,7 +45,12 @@ static tn_status read_list(tn_test_case *test, const char *flag, const char *key
                 : tn_desc_list(&test->arena, test->desc, key, list, err);
 }
 
-/* Generators build file names from tensor names, so desc.json may not write outside `folder`. */
+/* Generators make file names of tensor names, which must not get to choose the folder. */
+static bool name_escapes(const char *name, const char *file)
+{
+    return leaves_folder(file) && strstr(file, name) && (strchr(name, '/') || strstr(name, ".."));
+}
+
 static tn_status read_files(tn_test_case *test, const char *key, const tn_tensor_flags *flags,
                             const char *folder, bool is_written, tn_named_files *files,
                             tn_error *err)
@@ -58,10 +63,12 @@ static tn_status read_files(tn_test_case *test, const char *key, const tn_tensor
     TN_TRY(read_list(test, flags->files, file_key, &files->paths, err));
     for (size_t i = 0; i < files->paths.count; i++) {
         const char *file = files->paths.items[i];
-        if (is_written && !flags->files && leaves_folder(file))
+        if (is_written && !flags->files && i < files->names.count &&
+            name_escapes(files->names.items[i], file))
             return tn_fail(err, TN_BAD_FILE,
-                           "%s \"%s\" lies outside %s; only --%s may ask for that", file_key, file,
-                           folder, file_key);
+                           "%s \"%s\" comes from a tensor's name and lies outside %s; choose "
+                           "another with --%s",
+                           file_key, file, folder, file_key);
         if (!(files->paths.items[i] = path_in(&test->arena, folder, file)))
             return tn_fail_memory(err);
     }
