@@ -40,6 +40,14 @@ typedef struct tn_tensor {
 
 tn_tensor tn_input(const tn_call *call, size_t index);
 tn_tensor tn_output(const tn_call *call, size_t index);
+/* The one element of a parameter such as a zero point; 0 if it is a float. */
+int64_t tn_input_int(const tn_call *call, size_t index);
+
+/* Whether NaN gives way to numbers in maxima and minima. */
+static inline bool tn_ignores_nan(const tn_call *call)
+{
+    return tn_attr_int(&call->node->attrs, "nan_mode") == TN_NAN_IGNORE;
+}
 
 static inline tn_dtype tn_scale_type(const tn_tensor *tensor)
 {

@@ -45,9 +45,10 @@ tn_status tn_tosa_check(const tn_module *module, const tn_check_options *options
                         tn_tosa_needs *out_needs, tn_error *err);
 
 /* Judges a node again once it is known what its inputs hold, if a parameter was not constant.
- * `wraps` is the module's. Allocates nothing. */
+ * `wraps` is the module's; `precise` says that floats lie in memory as float64. Allocates
+ * nothing. */
 tn_status tn_tosa_check_parameters(const tn_node *node, const void *const *inputs, bool wraps,
-                                   tn_error *err);
+                                   bool precise, tn_error *err);
 
 /* Gives a node's outputs the shapes that its inputs and attributes decide, and a type to each
  * that has TN_DTYPE_NONE. The caller must give the type where there is a choice, as with CAST and

@@ -8,12 +8,11 @@ enum {
 };
 
 static const char *const feature_names[TN_FEATURE_COUNT] = {
-    "PRO-INT",          "PRO-FP",          "EXT-INT16",      "EXT-INT4",
-    "EXT-BF16",         "EXT-FP8E4M3",     "EXT-FP8E5M2",    "EXT-FFT",
-    "EXT-VARIABLE",     "EXT-CONTROLFLOW", "EXT-DYNAMIC",    "EXT-DOUBLEROUND",
-    "EXT-INEXACTROUND", "EXT-INT64",       "EXT-SHAPE",      "EXT-MX-COMMON",
-    "EXT-MX-FP4E2M1",   "EXT-MX-FP6E2M3",  "EXT-MX-FP6E3M2", "EXT-MX-FP8E4M3",
-    "EXT-MX-FP8E5M2",   "EXT-MX-INT8",     "EXT-MXFP-CONV",
+    "PRO-INT",        "PRO-FP",          "EXT-INT16",        "EXT-INT4",       "EXT-BF16",
+    "EXT-FP8E4M3",    "EXT-FP8E5M2",     "EXT-FFT",          "EXT-VARIABLE",   "EXT-CONTROLFLOW",
+    "EXT-DYNAMIC",    "EXT-DOUBLEROUND", "EXT-INEXACTROUND", "EXT-INT64",      "EXT-SHAPE",
+    "EXT-MX-COMMON",  "EXT-MX-FP4E2M1",  "EXT-MX-FP6E2M3",   "EXT-MX-FP6E3M2", "EXT-MX-FP8E4M3",
+    "EXT-MX-FP8E5M2", "EXT-MX-INT8",     "EXT-MXFP-CONV",
 };
 
 static const struct {

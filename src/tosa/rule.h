@@ -23,6 +23,7 @@ typedef struct tn_judge {
     const tn_check_options *options;
     const tn_graph *graph;
     const void *const *run_time_inputs;
+    bool precise;                    /* their floats are float64 */
     const void *const *shape_values; /* by value id: results of shape operators */
     tn_builder *inferring;
     tn_tosa_needs needs;
@@ -36,22 +37,34 @@ typedef struct tn_judge {
 #include "tosa/ops.def"
 #undef TN_TOSA_OP
 
-/* tosa/check.h lists the names of rules. */
+/* tosa/check.h lists the names of rules. Returns false. */
+bool tn_violate(tn_judge *j, tn_status status, const char *rule, const char *format, ...)
+    TN_PRINTF(4, 5);
 bool tn_error_if(tn_judge *j, bool broken, const char *rule, const char *format, ...)
     TN_PRINTF(4, 5);
-bool tn_require(tn_judge *j, bool holds, const char *rule, const char *format, ...) TN_PRINTF(4, 5);
+/* Each takes the rule's name and a message after the condition. */
+#define TN_ERROR_IF(j, broken, ...)                                                                \
+    tn_held(!(broken) || tn_violate(j, TN_INVALID_MODEL, __VA_ARGS__))
+#define TN_REQUIRE(j, holds, ...) tn_held((holds) || tn_violate(j, TN_UNPREDICTABLE, __VA_ARGS__))
+
+/* Lets those stand as statements. */
+static inline bool tn_held(bool held)
+{
+    return held;
+}
+
 void tn_level_check(tn_judge *j, tn_level_limit limit, int64_t value, const char *what);
 void tn_need(tn_judge *j, tn_tosa_spec spec, tn_tosa_features features, const char *what);
 
-/* As the functions, but the message's arguments are evaluated only for a violation. */
-#define TN_ERROR_IF(j, broken, ...) (!(broken) || (tn_error_if(j, true, __VA_ARGS__), false))
+/* For what only the superset allows: notes the need, and returns whether it is a violation. */
+bool tn_beyond_spec(tn_judge *j, bool beyond);
 
 typedef enum tn_kind {
     TN_KIND_BOOL = 1 << 0,
     TN_KIND_INT = 1 << 1,
     TN_KIND_FLOAT = 1 << 2,
     TN_KIND_BLOCKS = 1 << 3, /* block-scaled types */
-    TN_KIND_OTHER = 1 << 4,  /* shapes and complex numbers, which can only be moved */
+    TN_KIND_OTHER = 1 << 4,  /* complex numbers, which can only be moved */
     TN_KIND_NUMBER = TN_KIND_INT | TN_KIND_FLOAT,
     TN_KIND_SCALAR = TN_KIND_BOOL | TN_KIND_NUMBER,
     TN_KIND_ANY = TN_KIND_SCALAR | TN_KIND_BLOCKS | TN_KIND_OTHER
@@ -97,6 +110,10 @@ bool tn_expect_output_kind(tn_judge *j, size_t output, unsigned kinds, tn_dtype 
 /* The shape declared for output 0, which stands while a parameter that decides it is not known.
  * NULL, after a violation, if it is not of `rank` or is being inferred. */
 const tn_shape *tn_declared_shape(tn_judge *j, int rank);
+
+/* For size formulas: a result that would overflow becomes one that no dimension equals. */
+int64_t tn_saturating_add(int64_t a, int64_t b);
+int64_t tn_saturating_mul(int64_t a, int64_t b);
 
 /* The shape that the first `count` inputs, of equal ranks, broadcast to. */
 bool tn_expect_broadcast(tn_judge *j, size_t count, tn_shape *out_shape);

@@ -1,0 +1,112 @@
+/* Rules of the matrix products and the Fourier transforms. */
+#include "tosa/rules/families.h"
+
+static void expect_factor_zero_point(tn_judge *j, size_t input, const tn_value *factor,
+                                     const char *role)
+{
+    /* A block-scaled type reads as float32, and its zero point has that type. */
+    tn_expect_zero_point(j, input, factor->block_size ? TN_FLOAT32 : factor->dtype, role);
+}
+
+void tn_expect_factors(tn_judge *j, size_t zero_points, const char *const names[4])
+{
+    const unsigned reals = TN_KIND_FLOAT | TN_KIND_BLOCKS;
+    if (!tn_expect_kind(j, j->in[0], TN_KIND_INT | reals, names[0]))
+        return;
+    expect_factor_zero_point(j, zero_points, j->in[0], names[2]);
+    if (tn_expect_kind(j, j->in[1], tn_dtype_is_float(j->in[0]->dtype) ? reals : TN_KIND_INT,
+                       names[1]))
+        expect_factor_zero_point(j, zero_points + 1, j->in[1], names[3]);
+}
+
+bool tn_expect_sum_output(tn_judge *j, const tn_shape *shape)
+{
+    tn_dtype dtype = j->in[0]->dtype;
+    int bits = tn_dtype_bits(dtype);
+    if (tn_dtype_is_float(dtype))
+        return tn_expect_output_kind(j, 0, TN_KIND_FLOAT, bits <= 8 ? TN_DTYPE_NONE : dtype, shape);
+    return tn_expect_output_kind(j, 0, TN_KIND_INT,
+                                 bits <= 8    ? TN_INT32
+                                 : bits <= 16 ? TN_INT48
+                                              : dtype,
+                                 shape);
+}
+
+/* A is [N, H, C]. B is [N, C, W], or when transposed [N or 1, W, C]. */
+static bool product_shape(tn_judge *j, const tn_value *b, bool transposed, tn_shape *out_shape)
+{
+    const tn_value *a = j->in[0];
+    bool ranked = tn_expect_rank(j, a, 3, "A");
+    if (!tn_expect_rank(j, b, 3, "B") || !ranked)
+        return false;
+    const int64_t *x = a->shape.dims, *y = b->shape.dims;
+    TN_ERROR_IF(j, y[0] != x[0] && !(transposed && y[0] == 1), "shape",
+                "A has a batch of %" PRId64 " and B of %" PRId64, x[0], y[0]);
+    TN_ERROR_IF(j, y[transposed ? 2 : 1] != x[2], "shape",
+                "A of shape %s has %" PRId64 " channels and B of shape %s has %" PRId64,
+                tn_shape_text(&a->shape).text, x[2], tn_shape_text(&b->shape).text,
+                y[transposed ? 2 : 1]);
+    *out_shape = TN_SHAPE_OF(x[0], x[1], y[transposed ? 1 : 2]);
+    return true;
+}
+
+static void matmul(tn_judge *j, bool transposed)
+{
+    tn_shape shape;
+    tn_expect_factors(j, 2, (const char *[]){"A", "B", "A_zp", "B_zp"});
+    if (product_shape(j, j->in[1], transposed, &shape))
+        tn_expect_sum_output(j, &shape);
+}
+
+void tn_rule_matmul(tn_judge *j)
+{
+    matmul(j, false);
+}
+
+void tn_rule_matmul_t(tn_judge *j)
+{
+    matmul(j, true);
+}
+
+void tn_rule_matmul_t_block_scaled(tn_judge *j)
+{
+    tn_shape shape;
+    tn_expect_block_size(j, true);
+    tn_expect_scaled_pair(j, 0, "A");
+    tn_expect_scaled_pair(j, 2, "B");
+    tn_expect_same_type(j, j->in[2], j->in[0], "B");
+    if (product_shape(j, j->in[2], true, &shape))
+        tn_expect_output_kind(j, 0, TN_KIND_FLOAT, TN_FLOAT32, &shape);
+}
+
+static void fourier(tn_judge *j, bool real)
+{
+    const tn_value *input = j->in[0];
+    tn_expect_kind(j, input, TN_KIND_FLOAT, "the input");
+    if (!tn_expect_rank(j, input, 3, "the input"))
+        return;
+    tn_shape shape = input->shape;
+    for (int axis = 1; axis < 3; axis++) {
+        const char *name = axis == 1 ? "the height" : "the width";
+        int64_t size = shape.dims[axis];
+        tn_level_check(j, TN_LEVEL_KERNEL, size, name);
+        TN_ERROR_IF(j, size < 1 || (size & (size - 1)), "kernel",
+                    "%s is %" PRId64 "; it must be a power of two", name, size);
+    }
+    if (real)
+        shape.dims[2] = shape.dims[2] / 2 + 1;
+    tn_expect_output_like(j, 0, input, &shape);
+    tn_expect_output_like(j, 1, input, &shape);
+}
+
+void tn_rule_fft2d(tn_judge *j)
+{
+    tn_expect_same_type(j, j->in[1], j->in[0], "the imaginary input");
+    tn_expect_shape(j, j->in[1], &j->in[0]->shape, "the imaginary input");
+    fourier(j, false);
+}
+
+void tn_rule_rfft2d(tn_judge *j)
+{
+    fourier(j, true);
+}
