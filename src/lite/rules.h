@@ -71,5 +71,8 @@ typedef struct tn_window_axis {
 tn_status tn_place_window(tn_window_axis *axis, int64_t padding, tn_error *err);
 /* The height and width axes of a convolution or pooling node, from its attributes. */
 tn_status tn_window_2d(const tn_node *node, tn_window_axis axes[2], tn_error *err);
+tn_status tn_window_3d(const tn_node *node, tn_window_axis axes[3], tn_error *err);
+/* The two or three axes of the convolution that a transposed one undoes. */
+tn_status tn_transposed_window(const tn_node *node, tn_window_axis axes[3], tn_error *err);
 
 #endif

@@ -23,24 +23,58 @@ tn_status tn_place_window(tn_window_axis *axis, int64_t padding, tn_error *err)
     return TN_OK;
 }
 
-tn_status tn_window_2d(const tn_node *node, tn_window_axis axes[2], tn_error *err)
+/* The last `count` of depth, height and width. `kernel` is NULL for pooling. */
+static tn_status place_windows(const tn_attrs *attrs, const int64_t *sizes, const int64_t *kernel,
+                               int count, tn_window_axis *axes, tn_error *err)
 {
-    static const char *const names[2][3] = {{"stride_h", "dilation_h_factor", "filter_height"},
-                                            {"stride_w", "dilation_w_factor", "filter_width"}};
-    const tn_value *weights = tn_optional_input(node, 1);
-    const tn_attrs *attrs = &node->attrs;
-    TN_TRY(tn_want_rank(node->inputs[0], 4, "the input", err));
-    if (weights)
-        TN_TRY(tn_want_rank(weights, 4, "the weights", err));
-    for (int i = 0; i < 2; i++) {
-        axes[i] = (tn_window_axis){.input = node->inputs[0]->shape.dims[1 + i],
-                                   .kernel = weights ? weights->shape.dims[1 + i]
-                                                     : tn_attr_int(attrs, names[i][2]),
-                                   .stride = tn_attr_int(attrs, names[i][0]),
-                                   .dilation = weights ? tn_attr_int(attrs, names[i][1]) : 1};
+    static const struct {
+        const char *stride, *dilation, *kernel;
+    } names[] = {{"stride_d", "dilation_d_factor", "filter_depth"},
+                 {"stride_h", "dilation_h_factor", "filter_height"},
+                 {"stride_w", "dilation_w_factor", "filter_width"}};
+    for (int i = 0, n = 3 - count; i < count; i++, n++) {
+        const tn_attr *dilation = tn_attr_find(attrs, names[n].dilation);
+        axes[i] =
+            (tn_window_axis){.input = sizes[i],
+                             .kernel = kernel ? kernel[i] : tn_attr_int(attrs, names[n].kernel),
+                             .stride = tn_attr_int(attrs, names[n].stride),
+                             .dilation = dilation ? dilation->integer : 1};
         TN_TRY(tn_place_window(&axes[i], tn_attr_int(attrs, "padding"), err));
     }
     return TN_OK;
+}
+
+tn_status tn_window_2d(const tn_node *node, tn_window_axis axes[2], tn_error *err)
+{
+    const tn_value *weights = tn_optional_input(node, 1);
+    TN_TRY(tn_want_rank(node->inputs[0], 4, "the input", err));
+    if (weights)
+        TN_TRY(tn_want_rank(weights, 4, "the weights", err));
+    return place_windows(&node->attrs, node->inputs[0]->shape.dims + 1,
+                         weights ? weights->shape.dims + 1 : NULL, 2, axes, err);
+}
+
+tn_status tn_window_3d(const tn_node *node, tn_window_axis axes[3], tn_error *err)
+{
+    TN_TRY(tn_want_rank(node->inputs[0], 5, "the input", err));
+    TN_TRY(tn_want_rank(node->inputs[1], 5, "the weights", err));
+    return place_windows(&node->attrs, node->inputs[0]->shape.dims + 1, node->inputs[1]->shape.dims,
+                         3, axes, err);
+}
+
+tn_status tn_transposed_window(const tn_node *node, tn_window_axis axes[3], tn_error *err)
+{
+    int rank = tn_is_lite(node, TN_LITE_CONV_3D_TRANSPOSE) ? 5 : 4;
+    tn_shape output;
+    TN_TRY(tn_want_rank(node->inputs[2], rank, "the input", err));
+    TN_TRY(tn_want_rank(node->inputs[1], rank, "the weights", err));
+    TN_TRY(tn_want_shape(node->inputs[0], &TN_SHAPE_OF(rank), "the output's shape", err));
+    TN_TRY(tn_constant_dims(node->inputs[0], "the output's shape", &output, err));
+    for (int axis = 0; axis < rank; axis++)
+        TN_EXPECT(output.dims[axis] >= 0 && output.dims[axis] <= INT32_MAX,
+                  "the output cannot have shape %s", tn_shape_text(&output).text);
+    return place_windows(&node->attrs, output.dims + 1, node->inputs[1]->shape.dims + (rank == 4),
+                         rank - 2, axes, err);
 }
 
 static tn_status expect_bias(const tn_value *bias, int64_t channels, tn_error *err)
@@ -87,6 +121,45 @@ tn_status tn_infer_depthwise_conv_2d(const tn_node *node, tn_inferred *out, tn_e
     return TN_OK;
 }
 
+static tn_status expect_input_channels(const tn_value *input, int64_t wanted, tn_error *err)
+{
+    int64_t channels = input->shape.dims[input->shape.rank - 1];
+    TN_EXPECT(channels == wanted && tn_value_count(input) > 0,
+              "the weights have %" PRId64 " input channels, the input has shape %s", wanted,
+              tn_shape_text(&input->shape).text);
+    return TN_OK;
+}
+
+tn_status tn_infer_conv_3d(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    const tn_value *input = node->inputs[0];
+    const int64_t *weights = node->inputs[1]->shape.dims;
+    tn_window_axis axes[3];
+    TN_TRY(tn_window_3d(node, axes, err));
+    TN_TRY(expect_input_channels(input, weights[3], err));
+    *out = (tn_inferred){input->dtype, TN_SHAPE_OF(input->shape.dims[0], axes[0].output,
+                                                   axes[1].output, axes[2].output, weights[4])};
+    return expect_bias(tn_optional_input(node, 2), weights[4], err);
+}
+
+tn_status tn_infer_transpose_conv(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    const tn_value *input = node->inputs[2];
+    const int64_t *weights = node->inputs[1]->shape.dims;
+    tn_window_axis axes[3];
+    TN_TRY(tn_transposed_window(node, axes, err));
+    int last = input->shape.rank - 1;
+    TN_TRY(expect_input_channels(input, weights[last], err));
+    out->dtype = input->dtype;
+    TN_TRY(tn_constant_dims(node->inputs[0], "the output's shape", &out->shape, err));
+    TN_EXPECT(out->shape.dims[0] == input->shape.dims[0] &&
+                  out->shape.dims[last] == weights[last == 3 ? 0 : 3],
+              "the output's shape %s does not suit input %s and weights %s",
+              tn_shape_text(&out->shape).text, tn_shape_text(&input->shape).text,
+              tn_shape_text(&node->inputs[1]->shape).text);
+    return expect_bias(tn_optional_input(node, 3), out->shape.dims[last], err);
+}
+
 tn_status tn_infer_pool_2d(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     return infer_windowed(node, 0, 3, out, err);
@@ -114,4 +187,23 @@ tn_status tn_infer_fully_connected(const tn_node *node, tn_inferred *out, tn_err
     if (!tn_dtype_is_integer(input->dtype) || !tn_dtype_is_integer(out->dtype))
         out->dtype = input->dtype;
     return expect_bias(tn_optional_input(node, 2), units, err);
+}
+
+tn_status tn_infer_batch_matmul(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    tn_shape x = node->inputs[0]->shape, y = node->inputs[1]->shape;
+    bool adj_x = tn_attr_int(&node->attrs, "adj_x"), adj_y = tn_attr_int(&node->attrs, "adj_y");
+    bool fits =
+        x.rank >= 2 && y.rank >= 2 && x.dims[x.rank - 1 - adj_x] == y.dims[y.rank - 2 + adj_y];
+    x.rank -= 2;
+    y.rank -= 2;
+    TN_EXPECT(fits && tn_shape_broadcast(&x, &y, &out->shape),
+              "shapes %s%s and %s%s cannot be multiplied",
+              tn_shape_text(&node->inputs[0]->shape).text, adj_x ? " transposed" : "",
+              tn_shape_text(&node->inputs[1]->shape).text, adj_y ? " transposed" : "");
+    out->shape.dims[out->shape.rank++] = x.dims[x.rank + adj_x];
+    out->shape.dims[out->shape.rank++] = y.dims[y.rank + 1 - adj_y];
+    if (node->inputs[0]->dtype != TN_INT8 || out->dtype != TN_INT32)
+        out->dtype = node->inputs[0]->dtype;
+    return TN_OK;
 }
