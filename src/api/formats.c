@@ -7,8 +7,8 @@
 
 /* Rows are tried in order, so those that have no signature to look for come last. */
 const tn_format tn_core_formats[] = {
-    {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model},
-    {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model},
+    {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model, tn_write_tflite_model},
+    {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model, tn_write_circle_model},
     {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model},
     {0},
 };

@@ -65,6 +65,7 @@ typedef struct tn_lite_graph {
     /* The file's tensors, used or not, are the values first_value .. first_value + tensor_count. */
     uint32_t first_value, tensor_count;
     bool channels_first; /* Circle's data_format, which describes the inputs and outputs */
+    bool is_rewritten;   /* passes have changed it, so those tensors may no longer be its own */
     bool has_debug_metadata;
     int debug_metadata_index;
 } tn_lite_graph;

@@ -10,6 +10,7 @@
  *   intermediates             ids of the values that carry a recurrent layer's inner scales
  *   mutating_variable_inputs  as in the file
  *   debug_metadata_index      as in the file
+ *   unknown_options           set if an operator of a newer schema has options, which are not read
  *
  * All but the first are absent when the file has none. */
 #ifndef TN_LITE_OPS_H

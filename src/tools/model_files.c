@@ -2,14 +2,22 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+
+#include "tools/nnpackage.h"
 
 const tn_format tn_tool_formats[] = {
+    {"nnpackage", "nnpackage", ".zip", tn_is_nnpackage_zip, tn_read_nnpackage_zip,
+     tn_write_nnpackage_zip},
     {0},
 };
 
 tn_status tn_open_model_file(const char *path, const tn_options *options, tn_model **out_model,
                              tn_error *err)
 {
+    struct stat about;
+    if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
+        return tn_open_nnpackage_folder(path, options, out_model, err);
     return tn_model_open(path, options, tn_tool_formats, out_model, err);
 }
 
@@ -45,6 +53,8 @@ tn_status tn_choose_output_format(const char *name, const char *path, const tn_f
 tn_status tn_write_model_file(const tn_model *model, const tn_format *format,
                               const tn_write_options *options, const char *path, tn_error *err)
 {
+    if (format->write == tn_write_nnpackage_zip && !has_extension(path, format->extension))
+        return tn_write_nnpackage_folder(model, path, err);
     tn_buffer contents = {0};
     tn_status status = format->write(format, model, options, &contents, err);
     if (status == TN_OK)

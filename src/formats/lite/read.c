@@ -154,6 +154,9 @@ static void read_operator(tn_lite_reader *r, tn_fb_table table, int index, bool 
             (tn_attr){"custom_code", TN_ATTR_STRING, strlen(custom_code), .string = custom_code});
     if (id == TN_LITE_UNKNOWN)
         tn_set_int(b, &node->attrs, "builtin_code", builtin_code(r, code));
+    if (id == TN_LITE_UNKNOWN &&
+        (tn_fb_has(table, TN_OPERATOR_OPTIONS) || tn_fb_has(table, TN_OPERATOR_OPTIONS_2)))
+        tn_set_int(b, &node->attrs, "unknown_options", true);
 }
 
 static void read_subgraph(tn_lite_reader *r, tn_fb_table table)
