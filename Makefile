@@ -37,6 +37,11 @@ install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_referenc
 	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_reference_model"
 	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_verify"
 
+.PHONY: bench
+bench: all ## Time Tenon beside LiteRT with XNNPACK; BENCH=--help
+	@cmake --build build --target tenon_bench >&2
+	@"$$(scripts/python-env litert)/bin/python" -m bench $(BENCH)
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

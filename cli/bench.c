@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "cli.h"
@@ -14,11 +15,26 @@ enum {
 
 typedef struct timings {
     double load;
-    double *runs; /* sorted */
+    uint64_t peak_bytes; /* 0 where the system does not say */
+    double *runs;        /* sorted */
     size_t run_count;
     double *steps; /* the mean of each; NULL without --layers */
     tn_plan_summary plan;
 } timings;
+
+/* getrusage would count the parent's memory too, from before the exec. */
+static uint64_t peak_resident_bytes(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        return 0;
+    uint64_t bytes = 0;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            bytes = strtoull(line + 6, NULL, 10) * 1024;
+    fclose(status);
+    return bytes;
+}
 
 static int compare_seconds(const void *a, const void *b)
 {
@@ -94,6 +110,8 @@ static void print_text(const tn_program *program, const timings *t)
            cli_seconds_text(median(t)).text, t->run_count, cli_seconds_text(t->runs[0]).text,
            cli_seconds_text(t->runs[t->run_count * 9 / 10]).text);
     printf("load     %s  (file to first result)\n", cli_seconds_text(t->load).text);
+    if (t->peak_bytes)
+        printf("process  %s resident at its peak\n", cli_bytes_text(t->peak_bytes).text);
     if (!program->plan) {
         printf("engine   reference\n");
         return;
@@ -123,12 +141,20 @@ static json_t *steps_json(const tn_plan *plan, const timings *t)
 static json_t *timings_json(const tn_program *program, const timings *t)
 {
     const tn_plan *plan = program->plan;
-    return json_pack("{sf sf sI sf so? so? ss ss? si so*}", "median_us", median(t) * 1e6, "min_us",
-                     t->runs[0] * 1e6, "runs", (json_int_t)t->run_count, "load_us", t->load * 1e6,
-                     "arena_bytes", plan ? json_integer((json_int_t)t->plan.arena_bytes) : NULL,
-                     "packed_bytes", plan ? json_integer((json_int_t)t->plan.packed_bytes) : NULL,
-                     "engine", plan ? "fast" : "reference", "isa", t->plan.isa, "threads",
-                     program->options.threads, "layers", t->steps ? steps_json(plan, t) : NULL);
+    /* clang-format off */
+    return json_pack("{sf sf sI sf so? so? so? ss ss? si so*}",
+        "median_us", median(t) * 1e6,
+        "min_us", t->runs[0] * 1e6,
+        "runs", (json_int_t)t->run_count,
+        "load_us", t->load * 1e6,
+        "arena_bytes", plan ? json_integer((json_int_t)t->plan.arena_bytes) : NULL,
+        "packed_bytes", plan ? json_integer((json_int_t)t->plan.packed_bytes) : NULL,
+        "peak_resident_bytes", t->peak_bytes ? json_integer((json_int_t)t->peak_bytes) : NULL,
+        "engine", plan ? "fast" : "reference",
+        "isa", t->plan.isa,
+        "threads", program->options.threads,
+        "layers", t->steps ? steps_json(plan, t) : NULL);
+    /* clang-format on */
 }
 
 static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err)
@@ -136,7 +162,8 @@ static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err
     double start = tn_seconds_now();
     TN_TRY(cli_runner_open(args, true, runner, err));
     TN_TRY(cli_runner_run(runner, NULL, err));
-    timings t = {.load = tn_seconds_now() - start};
+    timings t = {.load = tn_seconds_now() - start - runner->input_seconds};
+    t.peak_bytes = peak_resident_bytes();
 
     const tn_program *program = runner->program;
     int runs = 0;

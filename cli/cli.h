@@ -99,6 +99,7 @@ typedef struct cli_runner {
     tn_arena arena;
     tn_array *inputs;
     void **outputs;
+    double input_seconds; /* spent on reading or inventing the inputs */
 } cli_runner;
 
 /* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. An input without a file

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/floats.h"
 #include "cli.h"
 #include "lite/details.h"
@@ -191,7 +192,9 @@ tn_status cli_runner_open(const cli_args *args, bool invents_inputs, cli_runner 
     TN_TRY(tn_program_compile(runner->model, &options, &runner->program, err));
     runner->graph = runner->program->interface;
     TN_TRY(tn_context_open(runner->program, &runner->context, err));
+    double start = tn_seconds_now();
     TN_TRY(read_inputs(args, invents_inputs, runner, err));
+    runner->input_seconds = tn_seconds_now() - start;
     return bind_buffers(runner, err);
 }
 

@@ -1,0 +1,173 @@
+"""Tenon and LiteRT behind one interface, both inside this process."""
+
+import ctypes
+import functools
+import itertools
+import os
+import statistics
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Protocol
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from .models import Arrays
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+class Engine(Protocol):
+    def run(self, inputs: Arrays) -> Arrays:
+        """Runs once. The inputs stay in place for `time`."""
+
+    def time(self, count: int) -> float:
+        """Seconds a run, over `count` runs."""
+
+
+@functools.cache
+def tenon_library() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(BUILD / "tenon_bench.so"))
+    for name, result in {
+        "tn_last_error": c_char_p,
+        "tn_dtype_name": c_char_p,
+        "tn_model_output_count": c_size_t,
+        "tn_program_output": c_void_p,
+        "tn_tensor_rank": c_size_t,
+        "tn_tensor_shape": POINTER(c_int64),
+    }.items():
+        getattr(library, name).restype = result
+    return library
+
+
+class Tenon:
+    def __init__(self, path: Path, threads: int):
+        c = self.library = tenon_library()
+        options, model, program, self.context = (c_void_p() for _ in range(4))
+        try:
+            self.check(c.tn_options_create(byref(options)))
+            self.check(c.tn_options_set_threads(options, threads))
+            self.check(c.tn_model_load(os.fsencode(path), options, byref(model)))
+            self.check(c.tn_model_compile(model, options, byref(program)))
+            self.check(c.tn_context_create(program, byref(self.context)))
+            self.outputs = [
+                self.empty_like(c_void_p(c.tn_program_output(program, c_size_t(index))))
+                for index in range(c.tn_model_output_count(model))
+            ]
+            self.bind(c.tn_context_bind_output, self.outputs)
+        finally:
+            c.tn_program_free(program)
+            c.tn_model_free(model)
+            c.tn_options_free(options)
+
+    def __del__(self) -> None:
+        self.library.tn_context_free(self.context)
+
+    def check(self, status: int) -> None:
+        if status:
+            raise RuntimeError(self.library.tn_last_error().decode(errors="replace"))
+
+    def empty_like(self, tensor: c_void_p) -> Any:
+        c = self.library
+        dtype = c.tn_dtype_name(c.tn_tensor_dtype(tensor)).decode()
+        return np.zeros(c.tn_tensor_shape(tensor)[: c.tn_tensor_rank(tensor)], dtype)
+
+    def bind(self, function: Any, arrays: Arrays) -> None:
+        for index, array in enumerate(arrays):
+            data = c_void_p(array.ctypes.data)
+            self.check(function(self.context, c_size_t(index), data, c_size_t(array.nbytes)))
+
+    def run(self, inputs: Arrays) -> Arrays:
+        self.inputs = [np.array(array, order="C") for array in inputs]
+        self.bind(self.library.tn_context_bind_input, self.inputs)
+        self.check(self.library.tn_context_run(self.context))
+        return [array.copy() for array in self.outputs]
+
+    def time(self, count: int) -> float:
+        repeat = self.library.tn_bench_repeat
+        start = perf_counter()
+        status = repeat(self.context, c_int(count))
+        seconds = perf_counter() - start
+        self.check(status)
+        return seconds / count
+
+
+@contextmanager
+def without_banners() -> Iterator[None]:
+    """LiteRT announces its delegate on standard error."""
+    kept = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+class LiteRT:
+    """With XNNPACK, as it comes, or with the reference kernels."""
+
+    def __init__(self, model: Path | bytes, threads: int, reference: bool = False):
+        source = (
+            {"model_content": model} if isinstance(model, bytes) else {"model_path": str(model)}
+        )
+        resolver = OpResolverType.BUILTIN_REF if reference else OpResolverType.AUTO
+        with without_banners():
+            self.interpreter = Interpreter(
+                **source, num_threads=threads, experimental_op_resolver_type=resolver
+            )
+            self.interpreter.allocate_tensors()
+        self.input_details: list[dict[str, Any]] = self.interpreter.get_input_details()
+        self.output_details: list[dict[str, Any]] = self.interpreter.get_output_details()
+
+    def run(self, inputs: Arrays) -> Arrays:
+        for detail, array in zip(self.input_details, inputs, strict=True):
+            self.interpreter.set_tensor(detail["index"], array)
+        self.interpreter.invoke()
+        return [self.interpreter.get_tensor(detail["index"]) for detail in self.output_details]
+
+    def computes_in_integers(self) -> bool:
+        """Whether more than weights is quantised: those have one byte and no zero point."""
+        return any(
+            len(tensor["quantization_parameters"]["scales"])
+            and (tensor["quantization"][1] or np.dtype(tensor["dtype"]).itemsize > 1)
+            for tensor in self.interpreter.get_tensor_details()
+        )
+
+    def time_with_python(self, count: int) -> float:
+        invoke = self.interpreter.invoke
+        start = perf_counter()
+        for _ in itertools.repeat(None, count):
+            invoke()
+        return (perf_counter() - start) / count
+
+    def time(self, count: int) -> float:
+        return self.time_with_python(count) - litert_call_seconds()
+
+
+@functools.cache
+def empty_litert() -> LiteRT:
+    tensor = schema.TensorT()
+    tensor.shape = [1]
+    graph = schema.SubGraphT()
+    graph.tensors, graph.inputs, graph.outputs, graph.operators = [tensor], [0], [0], []
+    model = schema.ModelT()
+    model.version, model.subgraphs, model.buffers = 3, [graph], [schema.BufferT()]
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return LiteRT(bytes(builder.Output()), 1)
+
+
+def litert_call_seconds() -> float:
+    """What invoke() costs just now on a model with no operators.
+
+    LiteRT's wheel exports no C entry to its interpreter, so this is measured and subtracted. It
+    includes LiteRT's own fixed cost, which errs in LiteRT's favour.
+    """
+    return statistics.median(empty_litert().time_with_python(100) for _ in range(5))

@@ -1,0 +1,6 @@
+# What this checkout builds for itself, and a project that includes Tenon does not.
+
+# The benchmark loads the whole public interface from this module.
+add_library(tenon_bench MODULE EXCLUDE_FROM_ALL bench/repeat.c)
+set_target_properties(tenon_bench PROPERTIES PREFIX "")
+target_link_libraries(tenon_bench PRIVATE -Wl,--whole-archive tenon -Wl,--no-whole-archive)
