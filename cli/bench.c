@@ -201,6 +201,7 @@ const cli_command cli_bench = {
             {"layers", 0, NULL, "Show each step's kernel and time"},
             CLI_JSON_OPTION,
             CLI_ENGINE_OPTIONS,
+            CLI_MODEL_OPTIONS,
             CLI_INPUT_OPTIONS,
             {0},
         },

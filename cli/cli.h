@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "api/api.h"
-#include "tools/array.h"
 
 /* A list of options ends with a row that has no name. */
 typedef struct cli_option {
@@ -75,6 +74,10 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 
 /* clang-format off */
 /* Rows that several commands share. */
+#define CLI_MODEL_OPTIONS \
+    {"shape", 0, "[NAME=]1,224,224,3", "An input's shape, in place of the file's"}, \
+    {"signature", 0, "NAME", "One of the model's signatures, in place of its first graph"}, \
+    {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
     {"threads", 0, "N", "The most threads that one run may use (default 1)"}
@@ -86,9 +89,15 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 #define CLI_JSON_OPTION {"json", 0, NULL, "Print JSON"}
 /* clang-format on */
 
-/* Reads whichever of those options the command has, and loads the model at `path`. */
+/* Reads whichever of those options the command has, and loads the model at `path`. The options
+ * then borrow from the model. */
 tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
                          tn_model **out_model, tn_error *err);
+
+/* Shares out the values of a repeated [NAME=]VALUE option among the inputs of `graph`. Unnamed
+ * ones fill the free places in order. `values` has a zeroed place for each input. */
+tn_status cli_assign_to_inputs(const cli_args *args, const char *option, const tn_model *model,
+                               const tn_graph *graph, const char **values, tn_error *err);
 
 /* A model ready to run, with a buffer for each input and output (runner.c). */
 typedef struct cli_runner {
@@ -97,7 +106,8 @@ typedef struct cli_runner {
     tn_context *context;
     const tn_graph *graph; /* the program's interface */
     tn_arena arena;
-    tn_array *inputs;
+    struct cli_input *inputs;
+    size_t input_count;
     void **outputs;
     double input_seconds; /* spent on reading or inventing the inputs */
 } cli_runner;

@@ -32,6 +32,7 @@ const cli_command cli_convert = {
             {"output", 'o', "FILE", "Where to write. Its extension chooses the format"},
             {"to", 0, "FORMAT", "The format, whatever the extension"},
             {"exact", 0, NULL, "Refuse what the format can only say approximately"},
+            CLI_MODEL_OPTIONS,
             {0},
         },
     .examples = "tenon convert model.tflite -o model.tosa\n"

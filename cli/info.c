@@ -43,6 +43,9 @@ static tn_status print_text(const facts *f, tn_error *err)
                      cli_bytes_text(model->bytes.size).text);
     if (model->evidence[0])
         tn_buffer_printf(&text, "Evidence       %s\n", model->evidence);
+    for (size_t i = 0, count = tn_model_signature_count(model); i < count; i++)
+        tn_buffer_printf(&text, "%s%s%s", i ? ", " : "Signatures     ",
+                         tn_model_signature_name(model, i), i + 1 == count ? "\n" : "");
     tn_buffer_printf(&text, "Multiply-adds  %s\nWeights        %s\n",
                      cli_count_text(summary->multiply_adds).text,
                      cli_bytes_text(summary->weight_bytes).text);
@@ -103,12 +106,16 @@ static json_t *facts_json(const facts *f)
     }
     const tn_model *model = f->model;
     const tn_graph *graph = f->graph;
+    json_t *signatures = json_array();
+    for (size_t i = 0; i < tn_model_signature_count(model); i++)
+        json_array_append_new(signatures, cli_json_text(tn_model_signature_name(model, i)));
     /* clang-format off */
-    return json_pack("{ss so so sI so so so sI sI so? so? so?}",
+    return json_pack("{ss so so sI so so so so sI sI so? so? so?}",
         "format", model->format->name,
         "version", cli_json_text(model->version),
         "version_evidence", cli_json_text(model->evidence),
         "file_bytes", (json_int_t)model->bytes.size,
+        "signatures", signatures,
         "inputs", tensors_json(f, graph->inputs, graph->input_count),
         "outputs", tensors_json(f, graph->outputs, graph->output_count),
         "operators", operators,
@@ -123,7 +130,8 @@ static json_t *facts_json(const facts *f)
 static tn_status print_facts(const cli_args *args, const tn_model *model, const tn_options *options,
                              tn_error *err)
 {
-    facts f = {.model = model, .graph = tn_model_graph(model)};
+    facts f = {.model = model};
+    TN_TRY(tn_model_entry(model, options->signature, &f.graph, err));
     const tn_module *module = model->module;
     if (tn_program_compile(model, options, &f.program, &f.obstacle) == TN_OK) {
         f.plan = tn_plan_summarise(f.program->plan);
@@ -178,6 +186,7 @@ const cli_command cli_info = {
             {"graph", 0, NULL, "List every node with its operands and attributes"},
             {"lowered", 0, NULL, "List the TOSA graph that the model becomes"},
             CLI_JSON_OPTION,
+            CLI_MODEL_OPTIONS,
             {0},
         },
     .examples = "tenon info model.tflite\n"

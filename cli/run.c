@@ -91,6 +91,7 @@ const cli_command cli_run = {
             {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
             {"top", 0, "N", "How many classes to show (default 5)"},
             CLI_ENGINE_OPTIONS,
+            CLI_MODEL_OPTIONS,
             {0},
         },
     .examples = "tenon run model.tflite -i input.npy -o results\n"

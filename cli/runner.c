@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/floats.h"
@@ -10,80 +9,45 @@
 #include "lite/details.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
+#include "tools/npy.h"
 
-static bool is_named(const char *name, const char *word, size_t length)
+typedef struct cli_input {
+    const char *path; /* NULL when none was given */
+    tn_file file;
+    tn_array array;
+} cli_input;
+
+/* Whether `shape` differs from the tensor's, and only where the file leaves that open. */
+static bool binds(const tn_value *tensor, const tn_shape *shape)
 {
-    return strlen(name) == length && strncmp(name, word, length) == 0;
+    for (int axis = 0; axis < tensor->shape.rank; axis++)
+        if (shape->dims[axis] != tensor->shape.dims[axis] && !tn_lite_is_dynamic(tensor, axis))
+            return false;
+    return shape->rank == tensor->shape.rank && !tn_shape_equal(shape, &tensor->shape);
 }
 
-/* By the tensor's name or a signature's. Gives the number of inputs when there is none. */
-static size_t find_input(const tn_model *model, const char *word, size_t length)
+/* Before compiling, since a .npy file may decide its input's dynamic dimensions. */
+static tn_status open_inputs(const cli_args *args, cli_runner *runner, tn_options *options,
+                             tn_error *err)
 {
-    const tn_graph *graph = tn_model_graph(model);
-    for (size_t i = 0; i < graph->input_count; i++)
-        if (is_named(graph->inputs[i]->name, word, length))
-            return i;
-    if (model->dialect != TN_DIALECT_LITE)
-        return graph->input_count;
-    const tn_lite_model *details = tn_lite_model_of(model->module);
-    for (size_t s = 0; s < details->signature_count; s++) {
-        const tn_lite_signature *signature = &details->signatures[s];
-        for (size_t p = 0; p < signature->input_count; p++)
-            for (size_t i = 0; i < graph->input_count; i++)
-                if (signature->inputs[p].value == graph->inputs[i]->id &&
-                    is_named(signature->inputs[p].name, word, length))
-                    return i;
-    }
-    return graph->input_count;
-}
-
-/* The FILE of NAME=FILE, or NULL if `word` names no input. Either part may hold a '=' itself. */
-static const char *split_named(const tn_model *model, const char *word, size_t *index)
-{
-    for (const char *at = strchr(word, '='); at; at = strchr(at + 1, '='))
-        if ((*index = find_input(model, word, (size_t)(at - word))) < tn_model_input_count(model))
-            return at + 1;
-    return NULL;
-}
-
-static tn_status fail_unknown_name(const tn_graph *graph, const char *word, tn_error *err)
-{
-    tn_buffer names = {0};
-    for (size_t i = 0; i < graph->input_count; i++)
-        tn_buffer_printf(&names, "%s\"%s\"", i ? ", " : "", graph->inputs[i]->name);
-    tn_fail(err, TN_BAD_ARGUMENT,
-            "-i %s: no such file, and no input is named \"%.*s\"; there is %s", word,
-            (int)strcspn(word, "="), word, names.size ? names.data : "none");
-    tn_buffer_free(&names);
-    return TN_BAD_ARGUMENT;
-}
-
-/* Named files take their places first, and the others fill what is left. */
-static tn_status assign_paths(const cli_args *args, const tn_model *model, const char **paths,
-                              tn_error *err)
-{
-    const tn_graph *graph = tn_model_graph(model);
-    const char *word, *path;
-    size_t index, next = 0;
-    for (int i = 0; (word = cli_text_at(args, "input", i)); i++) {
-        if (!(path = split_named(model, word, &index)))
+    const tn_graph *graph;
+    TN_TRY(tn_model_entry(runner->model, options->signature, &graph, err));
+    const char **paths = TN_NEW(&runner->arena, const char *, graph->input_count);
+    runner->inputs = TN_NEW(&runner->arena, cli_input, graph->input_count);
+    if (!paths || !runner->inputs)
+        return tn_fail_memory(err);
+    runner->input_count = graph->input_count;
+    TN_TRY(cli_assign_to_inputs(args, "input", runner->model, graph, paths, err));
+    for (size_t i = 0; i < graph->input_count; i++) {
+        cli_input *input = &runner->inputs[i];
+        if (!(input->path = paths[i]))
             continue;
-        if (paths[index])
-            return tn_fail(err, TN_BAD_ARGUMENT, "input \"%s\" is given twice",
-                           graph->inputs[index]->name);
-        paths[index] = path;
-    }
-    for (int i = 0; (word = cli_text_at(args, "input", i)); i++) {
-        if (split_named(model, word, &index))
-            continue;
-        if (strchr(word, '=') && access(word, F_OK) != 0)
-            return fail_unknown_name(graph, word, err);
-        while (next < graph->input_count && paths[next])
-            next++;
-        if (next == graph->input_count)
-            return tn_fail(err, TN_BAD_ARGUMENT, "the model takes %zu input%s, so -i %s is extra",
-                           next, next == 1 ? "" : "s", word);
-        paths[next] = word;
+        TN_TRY(tn_file_open(input->path, &input->file, err));
+        bool is_bound = i < options->input_shape_count && options->input_shapes[i];
+        tn_shape shape;
+        if (!is_bound && runner->model->dialect == TN_DIALECT_LITE &&
+            tn_npy_shape(input->file.bytes, &shape) && binds(graph->inputs[i], &shape))
+            TN_TRY(tn_options_bind(options, &runner->arena, i, &shape, err));
     }
     return TN_OK;
 }
@@ -131,19 +95,21 @@ static tn_status fail_missing(const tn_graph *graph, size_t index, tn_error *err
     return TN_BAD_ARGUMENT;
 }
 
-static tn_status read_input(cli_runner *runner, size_t index, const char *path,
-                            tn_normalisation pixels, tn_buffer *told, tn_error *err)
+static tn_status read_input(cli_runner *runner, size_t index, tn_normalisation pixels,
+                            tn_buffer *told, tn_error *err)
 {
-    if (!pixels.mean.count && !pixels.std.count)
+    cli_input *input = &runner->inputs[index];
+    if (!pixels.mean.count && !pixels.std.count && runner->graph->id == 0)
         pixels = tn_metadata_normalisation(runner->model, index);
     tn_buffer notes = {0};
-    tn_status status = tn_read_input(path, runner->graph->inputs[index], &pixels,
-                                     &runner->inputs[index], &notes, err);
+    tn_status status = tn_parse_input(input->file.bytes, runner->graph->inputs[index], &pixels,
+                                      &input->array, &notes, err);
+    tn_file_close(&input->file);
     for (const char *line = tn_buffer_text(&notes), *end; (end = strchr(line, '\n'));
          line = end + 1)
-        tn_buffer_printf(told, "%s: %.*s\n", path, (int)(end - line), line);
+        tn_buffer_printf(told, "%s: %.*s\n", input->path, (int)(end - line), line);
     tn_buffer_free(&notes);
-    return status;
+    return status == TN_OK ? TN_OK : tn_error_within(err, "%s", input->path);
 }
 
 /* Notes are printed only if all goes well, so that a failure is one line. */
@@ -153,15 +119,11 @@ static tn_status read_inputs(const cli_args *args, bool invents, cli_runner *run
     tn_normalisation pixels = {0};
     TN_TRY(parse_numbers(args, "mean", true, &pixels.mean, err));
     TN_TRY(parse_numbers(args, "std", false, &pixels.std, err));
-    const char **paths = TN_NEW(&runner->arena, const char *, graph->input_count);
-    runner->inputs = TN_NEW(&runner->arena, tn_array, graph->input_count);
-    if (!paths || !runner->inputs)
-        return tn_fail_memory(err);
     tn_buffer notes = {0};
-    tn_status status = assign_paths(args, runner->model, paths, err);
+    tn_status status = TN_OK;
     for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
-        status = paths[i]  ? read_input(runner, i, paths[i], pixels, &notes, err)
-                 : invents ? invent_input(graph->inputs[i], &runner->inputs[i], err)
+        status = runner->inputs[i].path ? read_input(runner, i, pixels, &notes, err)
+                 : invents ? invent_input(graph->inputs[i], &runner->inputs[i].array, err)
                            : fail_missing(graph, i, err);
     if (status == TN_OK)
         return cli_print_buffer(stderr, &notes, err);
@@ -174,7 +136,7 @@ static tn_status bind_buffers(cli_runner *runner, tn_error *err)
     const tn_graph *graph = runner->graph;
     runner->outputs = runner->context->outputs;
     for (size_t i = 0; i < graph->input_count; i++)
-        runner->context->inputs[i] = runner->inputs[i].data;
+        runner->context->inputs[i] = runner->inputs[i].array.data;
     for (size_t i = 0; i < graph->output_count; i++) {
         runner->outputs[i] = tn_arena_alloc(&runner->arena, tn_value_bytes(graph->outputs[i]), 1);
         if (!runner->outputs[i])
@@ -189,6 +151,7 @@ tn_status cli_runner_open(const cli_args *args, bool invents_inputs, cli_runner 
     *runner = (cli_runner){0};
     tn_options options;
     TN_TRY(cli_load_model(args, args->operands[0], &options, &runner->model, err));
+    TN_TRY(open_inputs(args, runner, &options, err));
     TN_TRY(tn_program_compile(runner->model, &options, &runner->program, err));
     runner->graph = runner->program->interface;
     TN_TRY(tn_context_open(runner->program, &runner->context, err));
@@ -206,8 +169,10 @@ tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err
 
 void cli_runner_close(cli_runner *runner)
 {
-    for (size_t i = 0; runner->inputs && i < runner->graph->input_count; i++)
-        tn_array_free(&runner->inputs[i]);
+    for (size_t i = 0; i < runner->input_count; i++) {
+        tn_file_close(&runner->inputs[i].file);
+        tn_array_free(&runner->inputs[i].array);
+    }
     tn_arena_free(&runner->arena);
     tn_context_free(runner->context);
     tn_program_free(runner->program);

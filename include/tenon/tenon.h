@@ -41,6 +41,12 @@ TN_API void tn_options_free(tn_options *options);
 TN_API tn_status tn_options_set_engine(tn_options *options, tn_engine engine);
 /* The most threads that one run may use. The default is 1. */
 TN_API tn_status tn_options_set_threads(tn_options *options, int threads);
+TN_API tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding);
+/* Compiles this signature of the model, in place of its first graph. NULL undoes that. */
+TN_API tn_status tn_options_set_signature(tn_options *options, const char *name);
+/* Compiles a TFLite or Circle model for this shape of an input, in place of the file's. */
+TN_API tn_status tn_options_set_input_shape(tn_options *options, size_t index, const int64_t *shape,
+                                            size_t rank);
 
 /* Models. The format is found from the contents. A model that Tenon cannot run still loads. */
 
@@ -60,6 +66,9 @@ TN_API size_t tn_model_tensor_count(const tn_model *model);
 TN_API const tn_tensor *tn_model_tensor(const tn_model *model, size_t index);
 /* The first tensor of this name, or NULL. */
 TN_API const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *name);
+
+TN_API size_t tn_model_signature_count(const tn_model *model);
+TN_API const char *tn_model_signature_name(const tn_model *model, size_t index);
 
 /* Tensors: descriptions, without contents. Data is dense and row-major. */
 
@@ -88,7 +97,9 @@ TN_API void tn_program_free(tn_program *program);
 
 /* The model's inputs and outputs, with the shapes that runs take and give. They live as long as
  * the program. NULL past the end. */
+TN_API size_t tn_program_input_count(const tn_program *program);
 TN_API const tn_tensor *tn_program_input(const tn_program *program, size_t index);
+TN_API size_t tn_program_output_count(const tn_program *program);
 TN_API const tn_tensor *tn_program_output(const tn_program *program, size_t index);
 
 /* Contexts: working memory and the model's state. */

@@ -21,6 +21,12 @@ enum {
 struct tn_options {
     tn_engine engine;
     int threads;
+    tn_rounding rounding;
+    const char *signature;         /* NULL for the first graph */
+    const tn_shape **input_shapes; /* by input; NULL keeps the file's */
+    size_t input_shape_count;
+    tn_arena arena; /* for what the public setters copy */
+
     bool checked;                   /* the fast engine reports failed REQUIREs too */
     bool keep_intermediates;        /* the reference engine keeps every value */
     tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
@@ -61,8 +67,8 @@ static inline const tn_graph *tn_model_graph(const tn_model *model)
 struct tn_program {
     atomic_size_t references;
     tn_model *model;
-    tn_options options;
-    tn_module *source; /* a lite model with its shapes inferred; NULL for a TOSA model */
+    tn_options options; /* without the signature and the shapes */
+    tn_module *source;  /* a lite model with its shapes inferred; NULL for a TOSA model */
     tn_module *tosa;
     const tn_graph *interface; /* whose inputs and outputs carry the user's names and scales */
     tn_plan *plan;             /* NULL for the reference engine */
@@ -106,6 +112,13 @@ tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *optio
 
 /* Puts the model's path, if it has one, before the message. Returns the error's status. */
 tn_status tn_error_in_model(tn_error *err, const tn_model *model);
+
+/* The graph that a signature names, or the first for NULL. */
+tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
+                         tn_error *err);
+/* Copies `shape` into `arena`, as that of input `index`. */
+tn_status tn_options_bind(tn_options *options, tn_arena *arena, size_t index, const tn_shape *shape,
+                          tn_error *err);
 
 /* The first half of compiling: a program with `tosa` made but not yet checked, and no plan. */
 tn_status tn_program_lower(const tn_model *model, const tn_options *options,

@@ -2,6 +2,7 @@
 
 #include "api/api.h"
 #include "base/memory.h"
+#include "lite/details.h"
 
 static const tn_options default_options;
 
@@ -162,4 +163,39 @@ const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *name)
         if (strcmp(model->module->values[i]->name, name) == 0)
             return tn_model_tensor(model, i);
     return NULL;
+}
+
+size_t tn_model_signature_count(const tn_model *model)
+{
+    bool is_lite = model && model->dialect == TN_DIALECT_LITE;
+    return is_lite ? tn_lite_model_of(model->module)->signature_count : 0;
+}
+
+const char *tn_model_signature_name(const tn_model *model, size_t index)
+{
+    if (index >= tn_model_signature_count(model))
+        return NULL;
+    return tn_lite_model_of(model->module)->signatures[index].key;
+}
+
+tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
+                         tn_error *err)
+{
+    *out_graph = tn_model_graph(model);
+    if (!signature)
+        return TN_OK;
+    size_t count = tn_model_signature_count(model);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(tn_model_signature_name(model, i), signature) == 0) {
+            *out_graph =
+                model->module->graphs[tn_lite_model_of(model->module)->signatures[i].graph];
+            return TN_OK;
+        }
+    }
+    tn_fail(err, TN_BAD_ARGUMENT, "no signature is named \"%s\"; the model has%s", signature,
+            count ? "" : " none");
+    for (size_t i = 0; i < count; i++)
+        tn_fail(err, TN_BAD_ARGUMENT, "%s%s \"%s\"", err->message, i ? "," : "",
+                tn_model_signature_name(model, i));
+    return TN_BAD_ARGUMENT;
 }

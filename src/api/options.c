@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "api/api.h"
 #include "base/memory.h"
 
@@ -11,6 +13,8 @@ tn_status tn_options_create(tn_options **out_options)
 
 void tn_options_free(tn_options *options)
 {
+    if (options)
+        tn_arena_free(&options->arena);
     tn_free(options);
 }
 
@@ -30,4 +34,61 @@ tn_status tn_options_set_threads(tn_options *options, int threads)
         return tn_publish_misuse(__func__, "%d threads, wanted 1 to %d", threads, TN_MAX_THREADS);
     options->threads = threads;
     return TN_OK;
+}
+
+tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding)
+{
+    TN_NEED(options);
+    if ((unsigned)rounding > TN_ROUNDING_MICRO)
+        return tn_publish_misuse(__func__, "%d is not a tn_rounding", (int)rounding);
+    options->rounding = rounding;
+    return TN_OK;
+}
+
+tn_status tn_options_set_signature(tn_options *options, const char *name)
+{
+    TN_NEED(options);
+    tn_error err;
+    const char *copy = name ? tn_arena_string(&options->arena, name, strlen(name)) : NULL;
+    if (name && !copy)
+        return tn_publish(tn_fail_memory(&err), &err);
+    options->signature = copy;
+    return TN_OK;
+}
+
+tn_status tn_options_bind(tn_options *options, tn_arena *arena, size_t index, const tn_shape *shape,
+                          tn_error *err)
+{
+    if (index >= options->input_shape_count) {
+        const tn_shape **longer = TN_NEW(arena, const tn_shape *, 2 * index + 1);
+        if (!longer)
+            return tn_fail_memory(err);
+        for (size_t i = 0; i < options->input_shape_count; i++)
+            longer[i] = options->input_shapes[i];
+        options->input_shapes = longer;
+        options->input_shape_count = 2 * index + 1;
+    }
+    const tn_shape *copy = tn_arena_copy(arena, shape, 1, sizeof *shape);
+    if (!copy)
+        return tn_fail_memory(err);
+    options->input_shapes[index] = copy;
+    return TN_OK;
+}
+
+tn_status tn_options_set_input_shape(tn_options *options, size_t index, const int64_t *shape,
+                                     size_t rank)
+{
+    TN_NEED(options);
+    if (rank > 0)
+        TN_NEED(shape);
+    if (index >= TN_MAX_VALUES)
+        return tn_publish_misuse(__func__, "no model has an input %zu", index);
+    if (rank > TN_MAX_RANK)
+        return tn_publish_misuse(__func__, "rank %zu, wanted at most %d", rank, TN_MAX_RANK);
+    tn_shape bound = {.rank = (int)rank};
+    for (size_t axis = 0; axis < rank; axis++)
+        if ((bound.dims[axis] = shape[axis]) < 0)
+            return tn_publish_misuse(__func__, "axis %zu has a negative size", axis);
+    tn_error err;
+    return tn_publish(tn_options_bind(options, &options->arena, index, &bound, &err), &err);
 }

@@ -2,19 +2,55 @@
 #include "api/api.h"
 #include "base/memory.h"
 #include "ir/rewrite.h"
+#include "lower/lite/lower.h"
 #include "tosa/check.h"
 
-static tn_status lower(tn_program *program, tn_error *err)
+static tn_status check_bound_shapes(const tn_model *model, const tn_graph *entry,
+                                    const tn_options *options, tn_error *err)
+{
+    for (size_t i = 0; i < options->input_shape_count; i++) {
+        const tn_shape *shape = options->input_shapes[i];
+        if (shape && i >= entry->input_count)
+            return tn_fail(err, TN_BAD_ARGUMENT, "input %zu is given a shape; the model has %zu", i,
+                           entry->input_count);
+        if (shape && model->dialect == TN_DIALECT_TOSA &&
+            !tn_shape_equal(shape, &entry->inputs[i]->shape))
+            return tn_fail(err, TN_BAD_ARGUMENT,
+                           "input %zu is given the shape %s, and a TOSA graph fixes it at %s", i,
+                           tn_shape_text(shape).text, tn_shape_text(&entry->inputs[i]->shape).text);
+    }
+    return TN_OK;
+}
+
+static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn_options *options,
+                            tn_error *err)
+{
+    const tn_shape **shapes = tn_alloc(entry->input_count, sizeof *shapes);
+    if (!shapes)
+        return tn_fail_memory(err);
+    for (size_t i = 0; i < entry->input_count && i < options->input_shape_count; i++)
+        shapes[i] = options->input_shapes[i];
+    tn_lower_options how = {
+        .rounding = options->rounding, .entry = entry->id, .input_shapes = shapes};
+    tn_status status =
+        tn_lower_lite(program->model->module, &how, &program->tosa, &program->source, err);
+    tn_free(shapes);
+    if (status == TN_OK)
+        program->interface = program->source->graphs[entry->id];
+    return status;
+}
+
+static tn_status lower(tn_program *program, const tn_options *options, tn_error *err)
 {
     const tn_model *model = program->model;
-    if (model->dialect == TN_DIALECT_TOSA) {
-        TN_TRY(tn_module_clone(model->module, &program->tosa, err));
-        program->interface = program->tosa->graphs[0];
-        return TN_OK;
-    }
-    TN_TRY(tn_module_clone(model->module, &program->source, err));
-    program->interface = program->source->graphs[0];
-    return tn_fail(err, TN_UNSUPPORTED, "the lite dialect has no lowering yet");
+    const tn_graph *entry;
+    TN_TRY(tn_model_entry(model, options->signature, &entry, err));
+    TN_TRY(check_bound_shapes(model, entry, options, err));
+    if (model->dialect == TN_DIALECT_LITE)
+        return lower_lite(program, entry, options, err);
+    TN_TRY(tn_module_clone(model->module, &program->tosa, err));
+    program->interface = program->tosa->graphs[0];
+    return TN_OK;
 }
 
 static tn_status check_and_plan(tn_program *program, tn_error *err)
@@ -46,9 +82,15 @@ tn_status tn_program_lower(const tn_model *model, const tn_options *options,
         return tn_fail_memory(err);
     atomic_init(&program->references, 1);
     program->model = tn_model_retain(model);
+    tn_options *kept = &program->options;
     if (options)
-        program->options = *options;
-    return lower(program, err) == TN_OK ? TN_OK : give_up(out_program, err);
+        *kept = *options;
+    tn_status status = lower(program, kept, err);
+    kept->signature = NULL;
+    kept->input_shapes = NULL;
+    kept->input_shape_count = 0;
+    kept->arena = (tn_arena){0};
+    return status == TN_OK ? TN_OK : give_up(out_program, err);
 }
 
 tn_status tn_program_compile(const tn_model *model, const tn_options *options,
@@ -81,22 +123,32 @@ void tn_program_free(tn_program *program)
         return;
     if (program->plan)
         tn_plan_free(program->plan);
-    tn_module_free(program->tosa);
     tn_module_free(program->source);
+    tn_module_free(program->tosa);
     tn_model_free(program->model);
     tn_free(program);
 }
 
+size_t tn_program_input_count(const tn_program *program)
+{
+    return program ? program->interface->input_count : 0;
+}
+
+size_t tn_program_output_count(const tn_program *program)
+{
+    return program ? program->interface->output_count : 0;
+}
+
 const tn_tensor *tn_program_input(const tn_program *program, size_t index)
 {
-    if (!program || index >= program->interface->input_count)
+    if (index >= tn_program_input_count(program))
         return NULL;
     return tn_tensor_of(program->interface->inputs[index]);
 }
 
 const tn_tensor *tn_program_output(const tn_program *program, size_t index)
 {
-    if (!program || index >= program->interface->output_count)
+    if (index >= tn_program_output_count(program))
         return NULL;
     return tn_tensor_of(program->interface->outputs[index]);
 }

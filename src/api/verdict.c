@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lite/infer.h"
+#include "lower/lite/lower.h"
 
 static int gravity(tn_status status)
 {
@@ -73,7 +74,16 @@ static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, 
     for (size_t g = 0; g < module->graph_count; g++) {
         for (size_t n = 0; n < module->graphs[g]->node_count; n++) {
             const tn_node *node = module->graphs[g]->nodes[n];
-            *has_custom |= tn_is_lite(node, TN_LITE_CUSTOM);
+            if (tn_is_lite(node, TN_LITE_CUSTOM) && !tn_lite_can_lower(node)) {
+                add(verdict, TN_OK, node, "custom",
+                    "Tenon neither checks nor runs this custom operator");
+                *has_custom = true;
+                continue;
+            }
+            if (!tn_lite_can_lower(node)) {
+                add(verdict, TN_UNSUPPORTED, node, "operator", "Tenon cannot run this operator");
+                continue;
+            }
             tn_status status = tn_lite_check_node(node, err);
             if (status == TN_OK)
                 continue;
@@ -92,7 +102,7 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
 {
     bool has_custom = false;
     TN_TRY(judge_lite_nodes(model->module, verdict, &has_custom, err));
-    if (verdict->status != TN_OK)
+    if (verdict->status != TN_OK || has_custom)
         return TN_OK;
     tn_program *program;
     tn_status status = tn_program_lower(model, options, &program, err);
@@ -100,10 +110,7 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
         tn_error prefix = {0};
         tn_error_in_model(&prefix, model);
         tn_fail(err, status, "%s", after(err->message, &prefix));
-        if (status != TN_UNSUPPORTED || !has_custom)
-            return tn_verdict_add_error(verdict, "lowering", err);
-        add(verdict, TN_OK, NULL, "custom", err->message);
-        return TN_OK;
+        return tn_verdict_add_error(verdict, "lowering", err);
     }
     bool has_target = target->level != TN_LEVEL_NONE || target->features;
     status = judge_tosa(program->tosa, target, has_target ? TN_SPEC_1_0 : TN_SPEC_SUPERSET, verdict,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "api/formats.h"
-#include "base/file.h"
 #include "base/floats.h"
 #include "tools/npy.h"
 #include "tools/picture.h"
@@ -222,10 +221,10 @@ static tn_status read_raw(tn_bytes bytes, const tn_value *tensor, tn_array *arra
                    tn_shape_text(&tensor->shape).text, tn_value_bytes(tensor));
 }
 
-static tn_status read_contents(tn_bytes bytes, const tn_value *tensor,
-                               const tn_normalisation *pixels, tn_array *array, tn_buffer *notes,
-                               tn_error *err)
+tn_status tn_parse_input(tn_bytes bytes, const tn_value *tensor, const tn_normalisation *pixels,
+                         tn_array *array, tn_buffer *notes, tn_error *err)
 {
+    *array = (tn_array){0};
     if (tn_is_npy(bytes)) {
         TN_TRY(tn_npy_parse(bytes, array, err));
         return tn_fit_array(array, tensor, notes, err);
@@ -240,18 +239,4 @@ static tn_status read_contents(tn_bytes bytes, const tn_value *tensor,
                          tn_picture_kind(bytes));
     }
     return read_raw(bytes, tensor, array, err);
-}
-
-tn_status tn_read_input(const char *path, const tn_value *tensor, const tn_normalisation *pixels,
-                        tn_array *array, tn_buffer *notes, tn_error *err)
-{
-    *array = (tn_array){0};
-    tn_file file;
-    TN_TRY(tn_file_open(path, &file, err));
-    tn_status status = read_contents(file.bytes, tensor, pixels, array, notes, err);
-    tn_file_close(&file);
-    if (status == TN_OK)
-        return TN_OK;
-    tn_array_free(array);
-    return tn_error_within(err, "%s", path);
 }

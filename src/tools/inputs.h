@@ -17,9 +17,9 @@ typedef struct tn_normalisation {
 } tn_normalisation;
 
 /* Reads a .npy file, a picture or raw bytes into an array of the tensor's type and shape.
- * Appends to `notes` a line for each change made on the way. Errors start with the path. */
-tn_status tn_read_input(const char *path, const tn_value *tensor, const tn_normalisation *pixels,
-                        tn_array *array, tn_buffer *notes, tn_error *err);
+ * Appends to `notes` a line for each change made on the way. Free the array whatever the result. */
+tn_status tn_parse_input(tn_bytes bytes, const tn_value *tensor, const tn_normalisation *pixels,
+                         tn_array *array, tn_buffer *notes, tn_error *err);
 
 /* Gives `array` the tensor's type and shape, where that has one meaning. */
 tn_status tn_fit_array(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err);

@@ -180,6 +180,15 @@ bool tn_is_npy(tn_bytes bytes)
     return bytes.size >= MAGIC_SIZE && memcmp(bytes.data, MAGIC, MAGIC_SIZE) == 0;
 }
 
+bool tn_npy_shape(tn_bytes bytes, tn_shape *shape)
+{
+    npy_header header = {0};
+    tn_error ignored;
+    bool is_whole = read_header(&bytes, &header, &ignored) == TN_OK;
+    *shape = header.shape;
+    return is_whole && (uint64_t)tn_shape_count(shape) <= bytes.size;
+}
+
 tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err)
 {
     *array = (tn_array){0};

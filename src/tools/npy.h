@@ -5,6 +5,8 @@
 #include "tools/array.h"
 
 bool tn_is_npy(tn_bytes bytes);
+/* False unless `bytes` starts with a whole header. */
+bool tn_npy_shape(tn_bytes bytes, tn_shape *shape);
 
 /* The array keeps the file's type, and does not borrow from `bytes`. */
 tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err);
