@@ -38,7 +38,7 @@ tn_value *tn_make_cropped(tn_lowering *l, tn_value *x, const tn_window_axis *axe
 void tn_set_window(tn_lowering *l, tn_node *node, const tn_window_axis *axes, int count)
 {
     bool pools = tn_is_tosa(node, TN_TOSA_AVG_POOL2D) || tn_is_tosa(node, TN_TOSA_MAX_POOL2D);
-    int64_t pad[6], stride[3], third[3];
+    int64_t pad[6] = {0}, stride[3] = {0}, third[3] = {0};
     for (int i = 0; i < count; i++) {
         pad[2 * i] = axes[i].pad_before;
         pad[2 * i + 1] = tn_max(axes[i].pad_after, 0);
