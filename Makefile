@@ -38,9 +38,14 @@ install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_referenc
 	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_verify"
 
 .PHONY: bench
-bench: all ## Time Tenon beside LiteRT with XNNPACK; BENCH=--help
+bench: all ## Time Tenon beside LiteRT with XNNPACK, then as bench-tosa; BENCH=--help
 	@cmake --build build --target tenon_bench >&2
 	@"$$(scripts/python-env litert)/bin/python" -m bench $(BENCH)
+	@$(if $(BENCH),,$(MAKE) bench-tosa)
+
+.PHONY: bench-tosa
+bench-tosa: all ## Time Tenon beside Arm's TOSA reference model; BENCH_TOSA=--help
+	@"$$(scripts/python-env tosa)/bin/python" -m bench.arm_model $(BENCH_TOSA)
 
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
