@@ -4,14 +4,36 @@ MAKEFLAGS += --no-print-directory
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 define build
-@test -f $(1)/compile_commands.json || cmake -S . -B $(1) $(2) >/dev/null
+@test -f $(1)/compile_commands.json || \
+	{ scripts/setup --check build && cmake -S . -B $(1) $(2) >/dev/null; }
 @cmake --build $(1) -j $(JOBS)
 endef
 
-.PHONY: all sanitized unit pytest lint format clean
+.PHONY: all demo test warnings sanitized unit pytest lint format clean help
 
 all: ## Build the command, optimised, as build/tenon
 	$(call build,build)
+
+demo: ## Install what is missing, build, train a small model and classify a picture
+	@scripts/setup build python
+	@$(MAKE) all build/demo/shapes.tflite
+	@examples/demo
+
+# BLAS's threads only slow products this small.
+build/demo/shapes.tflite: $(wildcard examples/shapes/*.py)
+	@env=$$(scripts/python-env demo) && OMP_NUM_THREADS=1 "$$env/bin/python" -m examples.shapes $(@D)
+
+test: ## Install what is missing, then run lint, warnings, unit and pytest
+	@scripts/setup build python test
+	@$(MAKE) lint
+	@$(MAKE) warnings
+	@$(MAKE) unit
+	@$(MAKE) pytest
+
+# gcc finds some faults only when it optimises. clang's warnings do not depend on that.
+warnings: ## Build with gcc and with clang, with warnings as errors
+	$(call build,build/gcc,-DCMAKE_C_COMPILER=gcc -DTENON_WERROR=ON)
+	$(call build,build/clang,-DCMAKE_C_COMPILER=clang -DTENON_WERROR=ON -DCMAKE_BUILD_TYPE=Debug)
 
 sanitized: ## Build the command and the unit tests with sanitizers, in build/sanitized
 	$(call build,build/sanitized,-DTENON_TESTS=ON -DTENON_SANITIZE=ON -DTENON_WERROR=ON)
@@ -55,3 +77,6 @@ format: ## Reformat the sources
 
 clean: ## Remove the builds
 	rm -rf build
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s%s\n", $$1, $$2 }' Makefile

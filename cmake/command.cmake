@@ -12,5 +12,3 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tenon_command ${command_sources})
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)
 target_link_libraries(tenon_command PRIVATE tenon_tools)
-# Until the checker and the interpreter have bodies, calling them fails when the command runs.
-target_link_options(tenon_command PRIVATE -Wl,--unresolved-symbols=ignore-all,--export-dynamic,-z,lazy)

@@ -1,5 +1,8 @@
 # What this checkout builds for itself, and a project that includes Tenon does not.
 
+add_executable(classify examples/classify.c)
+target_link_libraries(classify PRIVATE tenon)
+
 # The benchmark loads the whole public interface from this module.
 add_library(tenon_bench MODULE EXCLUDE_FROM_ALL bench/repeat.c)
 set_target_properties(tenon_bench PROPERTIES PREFIX "")

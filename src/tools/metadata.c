@@ -5,6 +5,7 @@
 
 #include "formats/flatbuffer.h"
 #include "lite/details.h"
+#include "tools/zip.h"
 
 /* Slots and codes of tflite-support's metadata_schema.fbs. */
 enum {
@@ -76,6 +77,19 @@ tn_normalisation tn_metadata_normalisation(const tn_model *model, size_t input)
 
 tn_labels tn_metadata_labels(const tn_model *model, size_t output, tn_arena *arena)
 {
-    (void)model, (void)output, (void)arena;
+    tn_fb_reader reader;
+    tn_error ignored;
+    tn_fb_vector files =
+        open_list(&reader, model, SUBGRAPH_OUTPUTS, output, TENSOR_FILES, &ignored);
+    for (size_t i = 0; i < files.count; i++) {
+        tn_fb_table file = tn_fb_table_at(files, i);
+        tn_bytes text;
+        tn_labels labels;
+        if (tn_fb_int(file, FILE_TYPE, TN_FB_I8, 0) == TYPE_AXIS_LABELS &&
+            tn_zip_extract(arena, tn_lite_model_of(model->module)->file,
+                           tn_fb_string(file, FILE_NAME), &text, &ignored) == TN_OK &&
+            tn_labels_parse(arena, text, &labels, &ignored) == TN_OK)
+            return labels;
+    }
     return (tn_labels){0};
 }

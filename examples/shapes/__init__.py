@@ -1,0 +1,1 @@
+"""The demo's model: a small int8 network, trained on shapes that it draws itself."""
