@@ -15,6 +15,8 @@
 
 /* An endless stream such as /dev/zero must not fill the memory. */
 #define MAX_STREAM_BYTES ((size_t)1 << 30)
+/* Below this, reading costs less than mapping, and unmapping interrupts the other threads. */
+#define MIN_MAPPED_BYTES 16384
 
 static tn_status fail_errno(tn_error *err, const char *path, const char *action)
 {
@@ -53,8 +55,8 @@ tn_status tn_file_open(const char *path, tn_file *file, tn_error *err)
         return fail_errno(err, path, "open");
     struct stat about;
     void *start = MAP_FAILED;
-    if (fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
-        (uintmax_t)about.st_size <= PTRDIFF_MAX)
+    if (fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) &&
+        about.st_size >= MIN_MAPPED_BYTES && (uintmax_t)about.st_size <= PTRDIFF_MAX)
         start = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     tn_status status = TN_OK;
     if (start != MAP_FAILED)
@@ -108,7 +110,9 @@ static bool names_a_descriptor(const char *path)
 tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err)
 {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
+    bool exists = lstat(path, &old) == 0, is_link = exists && S_ISLNK(old.st_mode);
+    if (is_link)
+        exists = stat(path, &old) == 0;
     if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
         int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (descriptor < 0 || !write_and_close(descriptor, parts, part_count))
@@ -118,7 +122,7 @@ tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_cou
 
     static atomic_uint serial;
     char resolved[PATH_MAX], aside[PATH_MAX + 64];
-    const char *target = exists && realpath(path, resolved) ? resolved : path;
+    const char *target = exists && is_link && realpath(path, resolved) ? resolved : path;
     const char *slash = strrchr(target, '/');
     int descriptor;
     do {
@@ -144,6 +148,9 @@ tn_status tn_make_folder(const char *path, tn_error *err)
     if (length == 0 || length >= sizeof prefix)
         return tn_fail(err, TN_BAD_ARGUMENT, "a folder's path has %zu characters, wanted 1 to %zu",
                        length, sizeof prefix - 1);
+    struct stat about;
+    if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
+        return TN_OK;
     for (size_t end = 1; end <= length; end++) {
         if (end < length && path[end] != '/')
             continue;
@@ -152,7 +159,6 @@ tn_status tn_make_folder(const char *path, tn_error *err)
         if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
             return fail_errno(err, prefix, "make the folder");
     }
-    struct stat about;
     if (stat(path, &about) != 0 || !S_ISDIR(about.st_mode))
         return tn_fail(err, TN_IO_ERROR, "%s: is a file, wanted a folder", path);
     return TN_OK;

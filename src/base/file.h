@@ -9,7 +9,7 @@ typedef struct tn_file {
     bool mapped;
 } tn_file;
 
-/* Maps a regular file read-only, and reads anything else (a pipe) to its end. */
+/* Maps a regular file read-only, and reads a small one or a pipe to its end. */
 tn_status tn_file_open(const char *path, tn_file *file, tn_error *err);
 /* Safe on a zeroed tn_file. */
 void tn_file_close(tn_file *file);
