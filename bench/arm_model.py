@@ -143,9 +143,14 @@ def compare_trees(tree: Path, seconds: float) -> None:
         for desc in cases:
             call(package / "bin" / "tosa_reference_model", "--test_desc", desc)
 
+    def afresh(job: Callable[[], object]) -> float:
+        for result in tree.rglob("ref-*.npy"):
+            result.unlink()
+        return timed(job)
+
     batch = (TENON, "refmodel", "--batch", tree)
-    timers = [lambda: timed(one_process_each), lambda: timed(lambda: call(*batch))]
-    timers.append(lambda: timed(lambda: call(*batch, "--threads", 1)))
+    timers = [lambda: afresh(one_process_each), lambda: afresh(lambda: call(*batch))]
+    timers.append(lambda: afresh(lambda: call(*batch, "--threads", 1)))
     theirs, *ours = medians(timers, seconds)
     print_header(
         *("Tree", "Arm's model, one process after another"),
