@@ -13,7 +13,8 @@ static tn_status (*const functions[])(const tn_call *) = {
 
 static tn_tensor view(const tn_call *call, const tn_value *value, const void *data)
 {
-    tn_tensor tensor = {value->dtype, &value->shape, tn_value_count(value), {data}};
+    tn_tensor tensor = {
+        value->dtype, &value->shape, tn_value_count(value), {data}, .declared = value->dtype};
     if (call->precise && tn_dtype_is_float(value->dtype))
         tensor.dtype = TN_FLOAT64;
     if (value->block_size && data)

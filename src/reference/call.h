@@ -36,6 +36,7 @@ typedef struct tn_tensor {
         const void *scales;
         void *result_scales;
     };
+    tn_dtype declared; /* the value's own type */
 } tn_tensor;
 
 tn_tensor tn_input(const tn_call *call, size_t index);
@@ -75,6 +76,9 @@ static inline size_t tn_run_length(size_t start, size_t total)
 /* Each reads `count` elements, `step` apart. Floats come with their block's scale applied. */
 void tn_read_ints(const tn_tensor *tensor, size_t start, size_t step, size_t count, int64_t *run);
 void tn_read_floats(const tn_tensor *tensor, size_t start, size_t step, size_t count, double *run);
+/* For bounds: magnitudes, none below the declared type's least normal value. */
+void tn_read_magnitudes(const tn_tensor *tensor, size_t start, size_t step, size_t count,
+                        double *run);
 /* Each writes neighbouring elements, as tn_store_int and tn_store_float do. */
 void tn_write_ints(const tn_tensor *tensor, size_t start, size_t count, const int64_t *run);
 void tn_write_floats(const tn_tensor *tensor, size_t start, size_t count, const double *run);

@@ -1,5 +1,8 @@
 /* Widens runs of elements, and narrows them again. */
+#include <math.h>
+
 #include "reference/call.h"
+#include "reference/verify/allowance.h"
 
 #define READ(type, element)                                                                        \
     for (size_t i = 0; i < count; i++) {                                                           \
@@ -44,6 +47,15 @@ void tn_read_floats(const tn_tensor *tensor, size_t start, size_t step, size_t c
     for (size_t i = 0; tensor->scales && i < count; i++)
         run[i] *= tn_load_float(tn_scale_type(tensor), tensor->scales,
                                 (start + i * step) / TN_BLOCK_SIZE);
+}
+
+void tn_read_magnitudes(const tn_tensor *tensor, size_t start, size_t step, size_t count,
+                        double *run)
+{
+    double least = tn_normal_min(tensor->scales ? TN_FLOAT32 : tensor->declared);
+    tn_read_floats(tensor, start, step, count, run);
+    for (size_t i = 0; i < count; i++)
+        run[i] = fabs(run[i]) < least ? least : fabs(run[i]);
 }
 
 void tn_write_ints(const tn_tensor *tensor, size_t start, size_t count, const int64_t *run)

@@ -55,7 +55,9 @@ typedef struct combinations {
 TYPES(nothing, {0});
 TYPES(anything, {V10, EITHER});
 TYPES(control_flow, {V10, TN_EXT_CONTROLFLOW});
-TYPES(variable, {V10, INT | TN_EXT_VARIABLE, I8}, {V10, FP | TN_EXT_VARIABLE, F16 | F32});
+/* The specification lists only int8, float16 and float32, but Arm's tools take any type. */
+TYPES(variable, {V10, INT | TN_EXT_VARIABLE, BOOL | INTS | I4 | I48},
+      {V10, FP | TN_EXT_VARIABLE, FLOATS | FP8}, {V11, TN_EXT_VARIABLE, I64 | BLOCKS});
 TYPES(constant, {V10, EITHER, BOOL | INTS | ONLY(TN_SHAPE)}, {V10, INT, I4 | I48},
       {V10, FP, FLOATS | FP8}, {V11, EITHER, I64}, {V11, FP, MX | ONLY(TN_FP8UE8M0) | BLOCKS});
 
@@ -86,7 +88,8 @@ TYPES(avg_pool, {V10, INT, I8, .accumulator = I32},
     {V10, FP, E4M3, F16, E4M3, F16}, {V10, FP, E5M2, F16, E5M2, F16}, \
     {V10, FP, F16, F16, F16, F16 | F32}, {V10, FP, BF16, BF16, BF16, F32}, \
     {V10, FP, F32, F32, F32, F32}
-TYPES(conv, CONVOLUTIONS_OF_1_0, {V11, FP, NARROW, F16, NARROW, BF16 | F32},
+TYPES(conv, CONVOLUTIONS_OF_1_0, {V11, FP, NARROW & ~BF16, F16, NARROW & ~BF16, F16 | F32},
+      {V11, FP, NARROW & ~F16, BF16, NARROW & ~F16, BF16 | F32},
       {V11, FP, NARROW | F32, F32, NARROW | F32, F32});
 TYPES(depthwise, CONVOLUTIONS_OF_1_0, {V11, FP, E4M3, F32, E4M3, F32},
       {V11, FP, E5M2, F32, E5M2, F32});
@@ -104,7 +107,7 @@ TYPES(layout, MOVES, {V10, INT, INTS}, {V11, FP, BLOCKS});
 TYPES(concat, MOVES, {V10, INT, I8 | I32}, {V10, INT | TN_EXT_INT16, I16}, {V11, FP, BLOCKS});
 TYPES(gather, {V10, INT, INTS, .second = I32}, {V10, FP, FLOATS | FP8, .second = I32},
       {V11, EITHER, BOOL | INTS, .second = I32 | I64}, {V11, EITHER, I64, .second = I64},
-      {V11, FP, FLOATS | FP8, .second = I64});
+      {V11, FP, FLOATS | FP8 | BLOCKS, .second = I32 | I64});
 TYPES(row_gather, {V11, EITHER, BOOL | INTS | I64, .second = I32 | I64},
       {V11, FP, FLOATS | FP8 | BLOCKS, .second = I32 | I64});
 TYPES(resize, {V10, INT, I8, I8 | I32}, {V10, INT | TN_EXT_INT16, I16, I16 | I48},

@@ -42,6 +42,10 @@ static tn_status cast_floats(const tn_call *call, const tn_tensor *input, const 
     for (size_t start = 0; start < input->count; start += TN_RUN) {
         size_t count = tn_run_length(start, input->count);
         tn_read_floats(input, start, 1, count, run);
+        /* The bound of an element that leaves its block is the block's scale. */
+        for (size_t i = 0; call->bounds && input->scales && i < count; i++)
+            run[i] =
+                tn_load_float(tn_scale_type(input), input->scales, (start + i) / TN_BLOCK_SIZE);
         for (size_t i = 0; refuses_nan && i < count; i++)
             if (isnan(run[i]))
                 return tn_unpredictable(call, "element %zu is NaN, which no %s stands for",

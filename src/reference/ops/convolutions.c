@@ -88,6 +88,22 @@ static void add_kernel(convolution *c, const site *s)
     }
 }
 
+/* An implementation may multiply the padding too, which makes NaN of a weight that is not finite.
+ * A NaN bound allows for that. */
+static void add_padding(convolution *c, const site *s)
+{
+    c->sums.x_is_padding = true;
+    for (size_t tap = 0; tap < c->taps; tap++) {
+        bool inside = true;
+        int64_t rest = (int64_t)tap;
+        for (int along = AXES - 1; along >= 0; rest /= c->axes[along--].kernel)
+            inside &= source(c, along, s->position[along], rest % c->axes[along].kernel) >= 0;
+        if (!inside)
+            add_taps(c, s, 0, tap, 1);
+    }
+    c->sums.x_is_padding = false;
+}
+
 static tn_status convolve_pixel(convolution *c, size_t pixel)
 {
     site s = {.batch = pixel};
@@ -101,6 +117,8 @@ static tn_status convolve_pixel(convolution *c, size_t pixel)
             tn_sums_begin(&c->sums, tn_run_length(first, c->group_outputs));
             if (c->sums.x.count > 0)
                 add_kernel(c, &s);
+            if (c->sums.x.count > 0 && c->sums.call->bounds && c->sums.method == TN_SUM_FLOATS)
+                add_padding(c, &s);
             TN_TRY(
                 tn_sums_end(&c->sums, &c->bias, s.channel, pixel * c->output_channels + s.channel));
         }
@@ -134,7 +152,7 @@ static tn_status convolve(const tn_call *call, const operands *o)
     c.group_outputs = c.output_channels / c.groups;
 
     tn_sums_prepare(&c.sums, call, o->zero_points, c.taps * (o->depthwise ? 1 : c.group_inputs));
-    if (call->bounds && !tn_attr_int(&call->node->attrs, "local_bound"))
+    if (call->bounds && o->zero_points && !tn_attr_int(&call->node->attrs, "local_bound"))
         tn_sums_use_largest_x(&c.sums);
     for (size_t pixel = 0; pixel < c.sums.output.count / c.output_channels; pixel++)
         TN_TRY(convolve_pixel(&c, pixel));

@@ -3,6 +3,7 @@
  * Floats are computed in double and rounded once. For the basic operations that gives exactly
  * the narrower type's result, and for the others it is well within the precision rules. */
 #include "reference/ops/arithmetic.h"
+#include "reference/verify/allowance.h"
 #include "reference/walk.h"
 
 typedef struct operation {
@@ -150,6 +151,26 @@ static bool pow_is_defined(double a, double b)
     return isfinite(a) && isfinite(b) && (a > 0 || (a == 0 && b > 0));
 }
 
+/* calcAbsErrorBound. */
+static double error_bound(tn_dtype dtype, double magnitude, double ulps, double least)
+{
+    if (!isfinite(ulps) && magnitude == 0)
+        return 0;
+    double scale = fmax(fmax(fabs(magnitude), tn_normal_min(dtype)), least / ulps);
+    return ldexp(scale, -tn_normal_frac(dtype)) * ulps;
+}
+
+/* The error of exp(b * log(a)), which is how an implementation may compute the power. */
+static double pow_bound(tn_dtype dtype, double a, double b)
+{
+    if (a == 0 || b == 0)
+        return 0;
+    double exponent = b * log(a), power = pow(a, b);
+    double exponent_error = error_bound(dtype, exponent, 5.5, fabs(0.55 * b));
+    double ulps = (dtype == TN_FLOAT32 ? 3 : 1) + 2 * fabs(exponent + exponent_error);
+    return power * expm1(exponent_error) + error_bound(dtype, power, ulps, 0);
+}
+
 /* Where overflow wraps, a shift beyond the type moves every bit out, and a negative one none. */
 static bool shift_is_defined(const operation *op, int64_t amount)
 {
@@ -215,7 +236,7 @@ OPERATOR(intdiv, 2, intdiv_ints, NULL, "the divisor must not be 0, and the quoti
 
 LOOP(int64_t, pow_ints, b >= 0, raise(a, b))
 LOOP(double, pow_floats, op->unchecked_floats || pow_is_defined(a, b),
-     op->bounds ? 7.5 * fabs(log(fabs(a)) * b) : pow(a, b))
+     op->bounds ? pow_bound(op->dtype, a, b) : pow(a, b))
 OPERATOR(pow, 2, pow_ints, pow_floats, "the power is not defined")
 
 LOOP(int64_t, abs_ints, !less(op, a, 0) || tn_apply_sub(&op->range, 0, a, &r), less(op, a, 0) ? r : a)

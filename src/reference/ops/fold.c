@@ -36,8 +36,9 @@ static void add_floats(tn_fold *f, const double *run)
     const size_t lanes = f->lanes;
     double *acc = f->floats;
     switch (f->kind) {
-    case TN_FOLD_SUM: FOR_LANES(acc[i] += f->call->bounds ? fabs(run[i]) : run[i]);
-    case TN_FOLD_PRODUCT: FOR_LANES(acc[i] *= run[i]);
+    case TN_FOLD_SUM: FOR_LANES(acc[i] += run[i]);
+    case TN_FOLD_PRODUCT: /* its bound is the greatest that a partial product can be */
+        FOR_LANES(acc[i] *= f->call->bounds ? tn_apply_max(run[i], 1, false) : run[i]);
     case TN_FOLD_MAX: FOR_LANES(acc[i] = tn_apply_max(acc[i], run[i], f->ignores_nan));
     case TN_FOLD_MIN: FOR_LANES(acc[i] = tn_apply_min(acc[i], run[i], f->ignores_nan));
     }
@@ -64,7 +65,8 @@ void tn_fold_add(tn_fold *f, size_t start, size_t step)
 {
     if (f->real) {
         double run[TN_RUN];
-        tn_read_floats(&f->input, start, step, f->lanes, run);
+        bool bounds = f->call->bounds && (f->kind == TN_FOLD_SUM || f->kind == TN_FOLD_PRODUCT);
+        (bounds ? tn_read_magnitudes : tn_read_floats)(&f->input, start, step, f->lanes, run);
         add_floats(f, run);
     } else {
         int64_t run[TN_RUN];

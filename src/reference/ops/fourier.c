@@ -1,4 +1,6 @@
 /* FFT2D and RFFT2D as the specification's direct sums, which its precision rules are stated on. */
+#include <float.h>
+
 #include "reference/ops/sums.h"
 
 enum {
@@ -24,15 +26,15 @@ static complex_number compute_turn(const transform *t, size_t step)
 {
     double angle = t->direction * 2 * M_PI * ((double)step / (double)t->period);
     if (t->call->bounds)
-        return (complex_number){fabs(cos(angle)), fabs(sin(angle))};
+        return (complex_number){fmax(fabs(cos(angle)), FLT_MIN), fmax(fabs(sin(angle)), FLT_MIN)};
     return (complex_number){cos(angle), sin(angle)};
 }
 
 static void read_part(const transform *t, size_t part, size_t start, size_t count, double *run)
 {
-    tn_read_floats(&t->parts[part], start, 1, count, run);
-    for (size_t i = 0; t->call->bounds && i < count; i++)
-        run[i] = t->uniform ? t->largest[part] : fabs(run[i]);
+    (t->call->bounds ? tn_read_magnitudes : tn_read_floats)(&t->parts[part], start, 1, count, run);
+    for (size_t i = 0; t->uniform && i < count; i++)
+        run[i] = t->largest[part];
 }
 
 /* Adds input row `iy`, which starts at element `start`, to the sum for output (oy, ox). */
@@ -58,6 +60,8 @@ static void add_row(const transform *t, size_t start, size_t iy, size_t oy, size
                 sum->real += real[i] * turn.real;
                 if ((2 * ay & (height - 1)) || (2 * ax & (width - 1))) /* else the sine is 0 */
                     sum->imaginary += sign * real[i] * turn.imaginary;
+                else if (t->call->bounds)
+                    sum->imaginary += real[i] * FLT_MIN;
             }
         }
     }

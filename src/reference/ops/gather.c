@@ -59,19 +59,28 @@ static tn_status require_distinct(const tn_call *call, const tn_tensor *indices,
     return TN_OK;
 }
 
+static tn_status scatter_rows(const tn_call *call, const tn_tensor *indices, int plane)
+{
+    tn_plane to = tn_plane_of(tn_output(call, 0), plane);
+    const char *updates = tn_plane_of(tn_input(call, 2), plane).data;
+    size_t width = (size_t)indices->shape->dims[1], limit = (size_t)to.shape.dims[1];
+    size_t row = (size_t)to.shape.dims[2] * to.size;
+    memcpy(to.data, tn_plane_of(tn_input(call, 0), plane).data,
+           (size_t)to.shape.dims[0] * limit * row);
+    for (size_t i = 0, k; i < indices->count; i++) {
+        TN_TRY(read_index(call, indices, i, 1, (int64_t)limit, &k));
+        memcpy(to.data + (i / width * limit + k) * row, updates + i * row, row);
+    }
+    return TN_OK;
+}
+
 /* Where overflow wraps, indices may repeat, and the last one counts. */
 tn_status tn_ref_scatter(const tn_call *call)
 {
-    tn_tensor indices = tn_input(call, 1), output = tn_output(call, 0);
-    size_t width = (size_t)indices.shape->dims[1], limit = (size_t)output.shape->dims[1];
-    size_t size = tn_dtype_size(output.dtype), row = (size_t)output.shape->dims[2] * size;
+    tn_tensor indices = tn_input(call, 1);
     if (!call->wraps)
-        TN_TRY(require_distinct(call, &indices, limit));
-    memcpy(output.result, call->inputs[0], output.count * size);
-    for (size_t i = 0, k; i < indices.count; i++) {
-        TN_TRY(read_index(call, &indices, i, 1, (int64_t)limit, &k));
-        memcpy((char *)output.result + (i / width * limit + k) * row,
-               (const char *)call->inputs[2] + i * row, row);
-    }
+        TN_TRY(require_distinct(call, &indices, (size_t)call->node->outputs[0]->shape.dims[1]));
+    for (int plane = 0; plane < tn_plane_count(call); plane++)
+        TN_TRY(scatter_rows(call, &indices, plane));
     return TN_OK;
 }

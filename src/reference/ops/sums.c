@@ -33,9 +33,9 @@ double tn_largest_magnitude(const tn_tensor *tensor)
     double largest = 0, run[TN_RUN];
     for (size_t start = 0; start < tensor->count; start += TN_RUN) {
         size_t count = tn_run_length(start, tensor->count);
-        tn_read_floats(tensor, start, 1, count, run);
+        tn_read_magnitudes(tensor, start, 1, count, run);
         for (size_t i = 0; i < count; i++)
-            largest = tn_apply_max(largest, fabs(run[i]), false);
+            largest = tn_apply_max(largest, run[i], false);
     }
     return largest;
 }
@@ -59,9 +59,13 @@ void tn_sums_begin(tn_sums *s, size_t lanes)
 static void read_factors(const tn_sums *s, const tn_tensor *tensor, size_t start, size_t step,
                          size_t count, double *run)
 {
-    tn_read_floats(tensor, start, step, count, run);
-    for (size_t i = 0; s->call->bounds && i < count; i++)
-        run[i] = tensor == &s->x && s->x_is_uniform ? s->x_largest : fabs(run[i]);
+    if (!s->call->bounds)
+        tn_read_floats(tensor, start, step, count, run);
+    else if (tensor != &s->x || !(s->x_is_uniform || s->x_is_padding))
+        tn_read_magnitudes(tensor, start, step, count, run);
+    else
+        for (size_t i = 0; i < count; i++)
+            run[i] = s->x_is_padding ? 0 : s->x_largest;
 }
 
 static void add_product(tn_sums *s, size_t lane, int64_t x, int64_t w)

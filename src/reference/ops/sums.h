@@ -19,6 +19,7 @@ typedef struct tn_sums {
     bool overflowed;
     bool x_is_uniform; /* in bounds mode: every x counts as `x_largest` */
     double x_largest;
+    bool x_is_padding; /* in bounds mode: every x counts as 0 */
 
     size_t lanes;
     int64_t ints[TN_RUN];

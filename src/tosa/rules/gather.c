@@ -27,7 +27,7 @@ void tn_rule_gather(tn_judge *j)
 void tn_rule_scatter(tn_judge *j)
 {
     tn_shape shape;
-    tn_expect_kind(j, j->in[0], TN_KIND_SCALAR | TN_KIND_OTHER, "the values");
+
     tn_expect_same_type(j, j->in[2], j->in[0], "the input");
     if (expect_indexed(j, j->in[1], &shape))
         tn_expect_shape(j, j->in[2], &shape, "the input");

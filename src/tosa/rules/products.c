@@ -32,21 +32,36 @@ bool tn_expect_sum_output(tn_judge *j, const tn_shape *shape)
                                  shape);
 }
 
-/* A is [N, H, C]. B is [N, C, W], or when transposed [N or 1, W, C]. */
+/* The axes before the last two. */
+static tn_shape batch_of(const tn_value *matrices)
+{
+    tn_shape batch = matrices->shape;
+    batch.rank -= 2;
+    return batch;
+}
+
+/* A is [..., H, C]. B is [..., C, W], or when transposed [..., W, C]. 1.0 has one batch axis,
+ * the same in both; 1.1 has any number, which broadcast as in NumPy. */
 static bool product_shape(tn_judge *j, const tn_value *b, bool transposed, tn_shape *out_shape)
 {
     const tn_value *a = j->in[0];
-    bool ranked = tn_expect_rank(j, a, 3, "A");
-    if (!tn_expect_rank(j, b, 3, "B") || !ranked)
+    if (!TN_ERROR_IF(j, a->shape.rank < 2 || b->shape.rank < 2, "rank",
+                     "A has shape %s and B %s; each must have at least two axes",
+                     tn_shape_text(&a->shape).text, tn_shape_text(&b->shape).text))
         return false;
-    const int64_t *x = a->shape.dims, *y = b->shape.dims;
-    TN_ERROR_IF(j, y[0] != x[0] && !(transposed && y[0] == 1), "shape",
-                "A has a batch of %" PRId64 " and B of %" PRId64, x[0], y[0]);
-    TN_ERROR_IF(j, y[transposed ? 2 : 1] != x[2], "shape",
+    tn_shape a_batch = batch_of(a), b_batch = batch_of(b);
+    const int64_t *x = a->shape.dims + a_batch.rank, *y = b->shape.dims + b_batch.rank;
+    TN_ERROR_IF(j, y[transposed] != x[1], "shape",
                 "A of shape %s has %" PRId64 " channels and B of shape %s has %" PRId64,
-                tn_shape_text(&a->shape).text, x[2], tn_shape_text(&b->shape).text,
-                y[transposed ? 2 : 1]);
-    *out_shape = TN_SHAPE_OF(x[0], x[1], y[transposed ? 1 : 2]);
+                tn_shape_text(&a->shape).text, x[1], tn_shape_text(&b->shape).text, y[transposed]);
+    if (!TN_ERROR_IF(j, !tn_shape_broadcast(&a_batch, &b_batch, out_shape), "broadcast",
+                     "A has a batch of %s and B of %s", tn_shape_text(&a_batch).text,
+                     tn_shape_text(&b_batch).text))
+        return false;
+    if (a_batch.rank != 1 || !tn_shape_equal(&a_batch, &b_batch))
+        tn_need(j, TN_SPEC_1_1, 0, "a product of other shapes than [N, H, C] and [N, C, W]");
+    out_shape->dims[out_shape->rank++] = x[0];
+    out_shape->dims[out_shape->rank++] = y[!transposed];
     return true;
 }
 
@@ -75,8 +90,13 @@ void tn_rule_matmul_t_block_scaled(tn_judge *j)
     tn_expect_scaled_pair(j, 0, "A");
     tn_expect_scaled_pair(j, 2, "B");
     tn_expect_same_type(j, j->in[2], j->in[0], "B");
-    if (product_shape(j, j->in[2], true, &shape))
-        tn_expect_output_kind(j, 0, TN_KIND_FLOAT, TN_FLOAT32, &shape);
+    bool ranked = tn_expect_rank(j, j->in[0], 3, "A");
+    if (!tn_expect_rank(j, j->in[2], 3, "B") || !ranked ||
+        !product_shape(j, j->in[2], true, &shape))
+        return;
+    TN_ERROR_IF(j, shape.dims[0] != j->in[0]->shape.dims[0], "broadcast",
+                "A has a batch of 1 and B of %" PRId64 "; only B's stretches", shape.dims[0]);
+    tn_expect_output_kind(j, 0, TN_KIND_FLOAT, TN_FLOAT32, &shape);
 }
 
 static void fourier(tn_judge *j, bool real)
