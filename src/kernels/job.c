@@ -1,6 +1,8 @@
 #include "kernels/job.h"
 
+#include "kernels/tuned/micro.h"
 #include "kernels/tuned/tuners.h"
+#include "kernels/x86/avx2.h"
 
 #ifdef __x86_64__
 #define FORMS(name)                                                                                \
@@ -29,6 +31,17 @@ static const struct {
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 };
+
+const tn_micro *tn_micro_for(tn_isa isa)
+{
+    static const tn_micro *const sets[TN_ISA_COUNT] = {
+        [TN_ISA_PORTABLE] = NULL,
+#ifdef __x86_64__
+        [TN_ISA_AVX2] = &tn_micro_avx2,
+#endif
+    };
+    return sets[isa];
+}
 
 const char *tn_kernel_name(tn_kernel_id kernel)
 {

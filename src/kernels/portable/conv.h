@@ -31,7 +31,7 @@ static inline void tn_store_sum(const tn_conv_s8_layer *conv, void *output, int3
 {
     int32_t biased = (int32_t)(sum + (uint32_t)conv->bias[channel]);
     if (conv->requant.multipliers)
-        ((int8_t *)output)[index] = tn_requantize(&conv->requant, channel, biased);
+        ((int8_t *)output)[index] = (int8_t)tn_requantize(&conv->requant, channel, biased);
     else
         ((int32_t *)output)[index] = biased;
 }

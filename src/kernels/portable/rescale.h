@@ -22,13 +22,13 @@ typedef struct tn_requant {
     int32_t round_twice, zero_point, min, max;
 } tn_requant;
 
-static inline int8_t tn_requantize(const tn_requant *requant, int32_t channel, int32_t sum)
+static inline int32_t tn_requantize(const tn_requant *requant, int32_t channel, int32_t sum)
 {
     int32_t at = requant->per_channel ? channel : 0;
     int32_t value =
         tn_rescale(sum, requant->multipliers[at], requant->shifts[at], requant->round_twice);
     value = tn_most(value, requant->min - requant->zero_point);
-    return (int8_t)(tn_least(value, requant->max - requant->zero_point) + requant->zero_point);
+    return tn_least(value, requant->max - requant->zero_point) + requant->zero_point;
 }
 
 #endif

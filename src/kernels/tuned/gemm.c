@@ -1,0 +1,209 @@
+/* Any convolution as a matrix product, without copying patches: a band of the input is padded and
+ * widened once, and each output pixel reads its taps from there as segments. The taps of a kernel
+ * row are neighbours in memory and make one segment, so thin first layers waste almost nothing. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/tuned/bands.h"
+
+enum {
+    BAND_BYTES = 16 * 1024, /* staged input, so that it stays in the first-level cache */
+    LEAST_BAND_PIXELS = 96, /* but enough to pay for fetching each panel */
+    MOST_BAND_BYTES = 192 * 1024,
+    /* Larger int8 weights stay int8, and each panel is widened as it is needed. That halves both
+     * the memory and the traffic from the outer caches. */
+    MOST_WIDE_BYTES = 16 * 1024
+};
+
+typedef struct gemm_job {
+    tn_bands bands;
+    int32_t group_panels, group_channels, group_depth;
+    bool staged, narrow;
+    const int32_t *row_offsets, *segment_offsets;
+    int32_t segments, segment_bytes;
+    const char *weights;
+    size_t panel_bytes, band_offset;
+    int32_t weight_zero_point;
+    const tn_finish *finishes;
+} gemm_job;
+
+static void widen_panel(const gemm_job *job, const char *narrow, char *wide)
+{
+    job->bands.micro->stage(&(tn_staging){.to = wide,
+                                          .from = narrow,
+                                          .count = (ptrdiff_t)job->panel_bytes / 2,
+                                          .rows = 1,
+                                          .zero_point = job->weight_zero_point});
+}
+
+static void run_band(const gemm_job *job, const tn_band *band, const tn_call *call)
+{
+    const tn_bands *bands = &job->bands;
+    const tn_window *window = &bands->window;
+    const char *a = call->operands[0];
+    if (job->staged) {
+        char *staged = (char *)call->scratch + job->band_offset;
+        tn_stage_band(bands, band, (int32_t)tn_axis_span(&window->y, band->rows), a, staged);
+        a = staged;
+    } else {
+        a += (band->image * window->y.in + band->first_row * window->y.stride) *
+             tn_staged_pitch(bands);
+    }
+    tn_gemm gemm = {a,
+                    job->row_offsets,
+                    job->segment_offsets,
+                    band->rows * window->x.out,
+                    job->segments,
+                    job->segment_bytes};
+    for (int32_t panel = band->first_panel; panel < band->last_panel; panel++) {
+        int32_t group = panel / job->group_panels;
+        int32_t channel = group * job->group_channels + panel % job->group_panels * TN_PANEL;
+        gemm.a = a + group * job->group_depth * bands->staged_size;
+        gemm.finish = &job->finishes[panel];
+        gemm.out = tn_band_output(bands, band, call->operands[1], channel, &gemm.out_stride);
+        if (job->narrow) {
+            widen_panel(job, job->weights + panel * job->panel_bytes / 2, call->scratch);
+            gemm.panel = call->scratch;
+        } else {
+            gemm.panel = job->weights + panel * job->panel_bytes;
+        }
+        bands->micro->gemm(&gemm);
+    }
+}
+
+static int run_gemm(const void *layer, const tn_call *call)
+{
+    const gemm_job *job = layer;
+    for (int32_t part = call->begin; part < call->end;) {
+        tn_band band = tn_band_at(&job->bands, part, call->end);
+        run_band(job, &band, call);
+        part += band.last_panel - band.first_panel;
+    }
+    return 0;
+}
+
+/* Lays one channel's weights into its lane of a panel: as floats, or as pairs of int8. */
+static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t channel, char *lane)
+{
+    const tn_window *window = &filter->window;
+    int32_t depth = window->y.kernel * window->x.kernel * job->group_depth;
+    int32_t length = depth / job->segments;
+    if (filter->f32) {
+        for (int32_t k = 0; k < depth; k++)
+            ((float *)lane)[(size_t)k * TN_PANEL] = filter->f32->weights[channel * depth + k];
+        return;
+    }
+    const int8_t *weights = filter->s8->weights + channel * depth;
+    for (int32_t segment = 0; segment < job->segments; segment++, weights += length) {
+        for (int32_t k = 0; k + 1 < length; k += 2, lane += 2 * TN_PANEL)
+            memcpy(lane, weights + k, 2);
+        if (length % 2) {
+            memcpy(lane, (int8_t[]){weights[length - 1], (int8_t)job->weight_zero_point}, 2);
+            lane += 2 * TN_PANEL;
+        }
+    }
+}
+
+static bool pack_weights(tn_filter *filter, gemm_job *job)
+{
+    size_t panels = (size_t)job->bands.panels, lane_bytes = filter->f32 ? 4 : 2;
+    size_t packed_bytes = job->panel_bytes * lane_bytes / 4;
+    char *packed = tn_filter_alloc(filter, panels, packed_bytes);
+    if (!packed)
+        return false;
+    for (int32_t channel = 0; channel < filter->window.out_channels; channel++) {
+        size_t group = (size_t)(channel / job->group_channels);
+        size_t within = (size_t)(channel % job->group_channels);
+        size_t panel = group * (size_t)job->group_panels + within / TN_PANEL;
+        pack_lane(filter, job, channel,
+                  packed + panel * packed_bytes + within % TN_PANEL * lane_bytes);
+    }
+    job->weights = packed;
+    if (filter->f32 || job->narrow)
+        return true;
+    char *wide = tn_filter_alloc(filter, panels, job->panel_bytes);
+    for (size_t panel = 0; wide && panel < panels; panel++)
+        widen_panel(job, packed + panel * packed_bytes, wide + panel * job->panel_bytes);
+    job->weights = wide;
+    return wide != NULL;
+}
+
+static bool make_offsets(tn_filter *filter, gemm_job *job)
+{
+    const tn_window *window = &filter->window;
+    int64_t pitch = tn_staged_pitch(&job->bands), pixel = window->in_channels * filter->staged_size;
+    int32_t pixels = tn_least(job->bands.rows, window->y.out) * window->x.out;
+    int32_t per_row = job->segments / window->y.kernel;
+    int32_t *rows = tn_filter_alloc(filter, (size_t)pixels, sizeof *rows);
+    int32_t *segments = tn_filter_alloc(filter, (size_t)job->segments, sizeof *segments);
+    if (!rows || !segments)
+        return false;
+    for (int32_t i = 0; i < pixels; i++)
+        rows[i] = (int32_t)(i / window->x.out * pitch * window->y.stride +
+                            i % window->x.out * pixel * window->x.stride);
+    for (int32_t i = 0; i < job->segments; i++)
+        segments[i] = (int32_t)(i / per_row * pitch * window->y.dilation +
+                                i % per_row * pixel * window->x.dilation);
+    job->row_offsets = rows;
+    job->segment_offsets = segments;
+    return true;
+}
+
+static bool needs_padding(const tn_axis *axis)
+{
+    return axis->pad > 0 || tn_axis_span(axis, axis->out) > axis->in;
+}
+
+static tn_bands choose_bands(const tn_filter *filter)
+{
+    const tn_window *window = &filter->window;
+    int64_t columns = tn_min(tn_axis_span(&window->x, window->x.out), TN_MOST_SCRATCH);
+    int64_t pitch = tn_min(columns * window->in_channels * filter->staged_size, TN_MOST_SCRATCH);
+    int64_t row_bytes = pitch * window->y.stride;
+    int64_t rows = tn_max(BAND_BYTES / row_bytes, tn_divide_up(LEAST_BAND_PIXELS, window->x.out));
+    return tn_cut_bands(filter, tn_min(rows, MOST_BAND_BYTES / row_bytes),
+                        window->x.out == 1 ? TN_TILE_ROWS : 1);
+}
+
+tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
+{
+    const tn_window *window = &filter->window;
+    gemm_job *gemm = tn_filter_alloc(filter, 1, sizeof *gemm);
+    if (!gemm)
+        return TN_OUT_OF_MEMORY;
+    gemm->bands = choose_bands(filter);
+    gemm->group_panels = tn_panels_per_group(filter);
+    gemm->group_channels = window->out_channels / filter->groups;
+    gemm->group_depth = window->in_channels / filter->groups;
+    gemm->staged = filter->s8 || needs_padding(&window->y) || needs_padding(&window->x);
+    if (!gemm->staged)
+        gemm->bands.columns = window->x.in;
+    int64_t band_rows = tn_axis_span(&window->y, tn_least(gemm->bands.rows, window->y.out));
+    int64_t pitch = (int64_t)gemm->bands.columns * window->in_channels * filter->staged_size;
+    if (pitch > TN_MOST_SCRATCH / band_rows)
+        return TN_DECLINED;
+
+    int32_t run = filter->groups == 1 && window->x.dilation == 1 ? window->x.kernel : 1;
+    gemm->segments = window->y.kernel * window->x.kernel / run;
+    gemm->segment_bytes = (int32_t)tn_round_up(
+        (size_t)(run * gemm->group_depth * filter->staged_size), TN_STEP_INPUT);
+    gemm->panel_bytes = (size_t)gemm->segments * (size_t)gemm->segment_bytes * TN_PANEL;
+    gemm->narrow = filter->s8 && gemm->panel_bytes * (size_t)gemm->bands.panels > MOST_WIDE_BYTES;
+    gemm->band_offset = gemm->narrow ? gemm->panel_bytes : 0;
+    gemm->weight_zero_point = filter->s8 ? filter->s8->weight_zero_point : 0;
+    tn_outcome outcome = tn_filter_finishes(filter, (tn_sum_form){0}, &gemm->finishes, NULL);
+    if (outcome != TN_TUNED)
+        return outcome;
+    if (!make_offsets(filter, gemm) || !pack_weights(filter, gemm))
+        return TN_OUT_OF_MEMORY;
+
+    size_t scratch =
+        gemm->band_offset + (gemm->staged ? (size_t)(pitch * band_rows) + TN_SLACK : 0);
+    *job =
+        (tn_job){filter->micro->names.gemm, run_gemm, gemm, tn_band_parts(&gemm->bands), scratch};
+    if (filter->pointwise)
+        tn_offer_blocked(&gemm->bands, 0, job);
+    if (gemm->group_channels % TN_PANEL == 0)
+        tn_offer_blocked(&gemm->bands, 1, job);
+    return TN_TUNED;
+}

@@ -1,0 +1,133 @@
+/* The microkernels that an instruction set supplies. Packing, blocking and the choice between
+ * algorithms are the same for all sets, and live in this folder.
+ *
+ * Integer and float kernels share one geometry. A step of a sum takes 4 bytes of the input (two
+ * int16, or one float) and 64 bytes of weights (those for each of a panel's 16 channels). So all
+ * strides and offsets here count bytes. */
+#ifndef TN_KERNELS_TUNED_MICRO_H
+#define TN_KERNELS_TUNED_MICRO_H
+
+#include "base/cpu.h"
+#include "kernels/tuned/finish.h"
+
+enum {
+    TN_STEP_INPUT = 4,
+    TN_STEP_WEIGHTS = 64,
+    TN_TILE_ROWS = 6,
+    TN_SLACK = 64 /* scratch may be touched this far past its contents */
+};
+
+/* Copies rows of `count` elements, with `before` and `after` bytes of zeros around each. Integers
+ * go from int8 to int16, less the zero point. Zeros may spill up to TN_SLACK bytes forward. */
+typedef struct tn_staging {
+    char *to;
+    const char *from;
+    ptrdiff_t to_stride, from_stride, count, before, after;
+    int32_t rows, zero_point;
+} tn_staging;
+
+/* One panel of a product. Row r reads `segment_bytes` at a + row_offsets[r] + each segment's
+ * offset, and its results go to out + r * out_stride. */
+typedef struct tn_gemm {
+    const char *a;
+    const int32_t *row_offsets, *segment_offsets;
+    int32_t rows, segments, segment_bytes;
+    const char *panel;
+    const tn_finish *finish;
+    char *out;
+    ptrdiff_t out_stride;
+} tn_gemm;
+
+/* One row of input times whole panels. Integer weights are int8 in groups of 4 along the depth,
+ * and the input counts from -128; float weights lie in strips of TN_STRIP channels, then of 16. */
+enum {
+    TN_STRIP = 64
+};
+typedef struct tn_gemv {
+    const char *input, *weights;
+    const tn_finish *finishes;
+    int32_t depth, panels;
+    int32_t correction;  /* integers: added to every sum */
+    bool skip_zeros;     /* floats */
+    char *out, *scratch; /* scratch: 8 * depth + 4 * TN_SLACK bytes */
+} tn_gemv;
+
+/* Winograd's F(size x size, 3 x 3) on `tiles` tiles. With n = (size + 2)^2 positions, column
+ * by column, `inputs` is [n][tiles][depth_bytes], `panel` is [n][steps][64], and `products` is
+ * [tiles][n][64]. */
+typedef struct tn_winograd {
+    int32_t size, tiles, depth_bytes;
+    int32_t first_tile, tiles_across; /* where they lie in the band */
+    const char *band;                 /* the staged image */
+    ptrdiff_t pitch;
+    char *inputs, *products;
+    const char *panel;
+    const tn_finish *finish;
+    char *out; /* of the band's first pixel */
+    ptrdiff_t out_stride;
+    int32_t out_rows, out_columns;
+} tn_winograd;
+
+/* Stages 16 channels of a padded image, 64 bytes for each pixel: 16 floats, or for each channel
+ * the int16 of two rows. Integer padding is the zero point. Lane i takes channel sources[i]. */
+typedef struct tn_plane {
+    char *to;
+    const char *from, *from_end; /* from: the first channel of the image's first pixel */
+    ptrdiff_t pixel_stride;
+    const tn_axis *y, *x;
+    int32_t first_row, rows, columns; /* of the padded image */
+    int32_t zero_point;
+    const uint8_t *sources; /* NULL for 16 channels in order */
+} tn_plane;
+
+/* The rows of a plane that one output row reads, as offsets from its first, and their weights as
+ * [row][kernel column][64]. An integer output that starts on an odd row has a list of its own. */
+typedef struct tn_tap_rows {
+    const int32_t *offsets;
+    int32_t count;
+    const char *weights;
+} tn_tap_rows;
+
+typedef struct tn_depthwise {
+    const char *plane;
+    ptrdiff_t pitch;
+    const tn_axis *y, *x;
+    int32_t rows;
+    tn_tap_rows taps[2];
+    const tn_finish *finish;
+    char *out;
+    ptrdiff_t out_stride;
+} tn_depthwise;
+
+/* sum(coarse_sign * (coarse << (left_shift - 1)) + fine_sign * fine(fine << left_shift)), where
+ * both finishes are the same in all lanes. */
+typedef struct tn_quantized_add {
+    tn_finish fine, sum;
+    int32_t left_shift, coarse_sign, fine_sign;
+} tn_quantized_add;
+
+typedef struct tn_typed_micro {
+    void (*stage)(const tn_staging *staging);
+    void (*gemm)(const tn_gemm *gemm);
+    void (*gemv)(const tn_gemv *gemv);
+    void (*winograd_inputs)(const tn_winograd *winograd);
+    void (*winograd_panel)(const tn_winograd *winograd);
+    void (*stage_plane)(const tn_plane *plane);
+    void (*depthwise)(const tn_depthwise *depthwise);
+    struct {
+        const char *gemm, *gemv, *winograd2, *winograd4, *depthwise;
+    } names;
+} tn_typed_micro;
+
+typedef struct tn_micro {
+    tn_typed_micro s8, f32;
+    tn_lanes gemm_lanes, depthwise_lanes;
+    void (*add_s8)(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
+                   int8_t *out, int32_t count);
+    const char *add_s8_name;
+} tn_micro;
+
+/* For any set but the portable one. */
+const tn_micro *tn_micro_for(tn_isa isa);
+
+#endif

@@ -1,0 +1,238 @@
+/* Winograd's minimal filtering for 3x3 convolutions of stride 1: a tile of 2x2 outputs takes 16
+ * products for 36, and one of 4x4 takes 36 for 144.
+ *
+ * The integer form is exact. The weight transform is scaled to whole numbers, which makes each
+ * result 4 or 576 times too large. Sums wrap in int32; multiplying by the inverse of 9 and shifting
+ * recovers the true sum wherever that is below 2^29 or 2^25, which the weights prove here. */
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "kernels/tuned/bands.h"
+
+enum {
+    VECTOR_BYTES = 32,
+    MOST_SIDE = 6,
+    CHUNK_BYTES = 24 * 1024, /* of transformed inputs and products, for the first-level cache */
+    CACHED_WEIGHT_BYTES = 128 * 1024
+};
+
+typedef struct tile_form {
+    int32_t size;
+    int32_t transform[MOST_SIDE][3]; /* whole numbers */
+    double divisors[MOST_SIDE];      /* what floats divide its rows by */
+    int64_t sum_limit;
+    int32_t weight_growth;
+    double input_cycles, output_cycles; /* for a vector of a tile's inputs; for a tile's panel */
+} tile_form;
+
+static const tile_form forms[] = {
+    {2, {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}}, {2, 2, 2, 2}, 1 << 29, 9, 20, 25},
+    {4,
+     {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}},
+     {24, 24, 24, 24, 24, 6},
+     1 << 25,
+     144,
+     80,
+     100},
+};
+
+typedef struct winograd_job {
+    tn_bands bands;
+    int32_t size, tiles_across, chunk_tiles, depth_bytes;
+    size_t panel_bytes, products_offset, band_offset;
+    const char *weights;
+    const tn_finish *finishes;
+} winograd_job;
+
+static void run_band(const winograd_job *job, const tn_band *band, const tn_call *call)
+{
+    const tn_bands *bands = &job->bands;
+    char *scratch = call->scratch;
+    int32_t tiles_down = (band->rows + job->size - 1) / job->size;
+    int32_t tiles = tiles_down * job->tiles_across;
+    tn_stage_band(bands, band, tiles_down * job->size + 2, call->operands[0],
+                  scratch + job->band_offset);
+    tn_winograd chunk = {.size = job->size,
+                         .depth_bytes = job->depth_bytes,
+                         .tiles_across = job->tiles_across,
+                         .band = scratch + job->band_offset,
+                         .pitch = tn_staged_pitch(bands),
+                         .inputs = scratch,
+                         .products = scratch + job->products_offset,
+                         .out_rows = band->rows,
+                         .out_columns = bands->window.x.out};
+    for (; chunk.first_tile < tiles; chunk.first_tile += chunk.tiles) {
+        int32_t left = tiles - chunk.first_tile;
+        chunk.tiles = left < job->chunk_tiles + TN_TILE_ROWS ? left : job->chunk_tiles;
+        bands->micro->winograd_inputs(&chunk);
+        for (int32_t panel = band->first_panel; panel < band->last_panel; panel++) {
+            chunk.panel = job->weights + (size_t)panel * job->panel_bytes;
+            chunk.finish = &job->finishes[panel];
+            chunk.out =
+                tn_band_output(bands, band, call->operands[1], panel * TN_PANEL, &chunk.out_stride);
+            bands->micro->winograd_panel(&chunk);
+        }
+    }
+}
+
+static int run_winograd(const void *layer, const tn_call *call)
+{
+    const winograd_job *job = layer;
+    for (int32_t part = call->begin; part < call->end;) {
+        tn_band band = tn_band_at(&job->bands, part, call->end);
+        run_band(job, &band, call);
+        part += band.last_panel - band.first_panel;
+    }
+    return 0;
+}
+
+/* The 3x3 kernels that make one step: 16 channels of floats, or 16 pairs of integers. Floats hold
+ * the integers exactly, and let one transform serve both. */
+enum {
+    STEP_LANES = 2 * TN_PANEL
+};
+
+static void gather_step(const tn_filter *filter, int32_t panel, int32_t step,
+                        float kernels[9][STEP_LANES])
+{
+    int32_t depth = filter->window.in_channels, per_step = filter->s8 ? 2 : 1;
+    int32_t channels = tn_least(TN_PANEL, filter->window.out_channels - panel * TN_PANEL);
+    for (int32_t lane = 0; lane < channels * per_step; lane++) {
+        int32_t channel = panel * TN_PANEL + (filter->s8 ? lane / 2 : lane);
+        int32_t at = channel * 9 * depth + step * per_step + (filter->s8 ? lane % 2 : 0);
+        for (int tap = 0; tap < 9; tap++, at += depth)
+            kernels[tap][lane] =
+                filter->s8 ? (float)(filter->s8->weights[at] - filter->s8->weight_zero_point)
+                           : filter->f32->weights[at];
+    }
+}
+
+static void combine(const int32_t *row, const float *a, const float *b, const float *c, int lanes,
+                    float *restrict result)
+{
+    float x = (float)row[0], y = (float)row[1], z = (float)row[2];
+    for (int lane = 0; lane < lanes; lane++)
+        result[lane] = x * a[lane] + y * b[lane] + z * c[lane];
+}
+
+static void pack_step(const tn_filter *filter, const tile_form *form, float kernels[9][STEP_LANES],
+                      char *to, size_t position_bytes)
+{
+    int side = form->size + 2, lanes = filter->s8 ? STEP_LANES : TN_PANEL;
+    for (int i = 0; i < side; i++) {
+        float columns[3][STEP_LANES], result[STEP_LANES];
+        for (int y = 0; y < 3; y++)
+            combine(form->transform[i], kernels[3 * y], kernels[3 * y + 1], kernels[3 * y + 2],
+                    lanes, columns[y]);
+        for (int j = 0; j < side; j++, to += position_bytes) {
+            combine(form->transform[j], columns[0], columns[1], columns[2], lanes, result);
+            float divisor = (float)(form->divisors[i] * form->divisors[j]);
+            if (filter->s8)
+                for (int lane = 0; lane < STEP_LANES; lane++)
+                    ((int16_t *)to)[lane] = (int16_t)result[lane];
+            else
+                for (int lane = 0; lane < TN_PANEL; lane++)
+                    ((float *)to)[lane] = result[lane] / divisor;
+        }
+    }
+}
+
+static bool pack_weights(tn_filter *filter, const tile_form *form, winograd_job *job)
+{
+    char *packed = tn_filter_alloc(filter, (size_t)job->bands.panels, job->panel_bytes);
+    int32_t steps = job->depth_bytes / TN_STEP_INPUT;
+    for (int32_t panel = 0; packed && panel < job->bands.panels; panel++) {
+        float kernels[9][STEP_LANES] = {0};
+        for (int32_t step = 0; step < steps; step++) {
+            gather_step(filter, panel, step, kernels);
+            pack_step(filter, form, kernels,
+                      packed + (size_t)panel * job->panel_bytes + (size_t)step * TN_STEP_WEIGHTS,
+                      (size_t)steps * TN_STEP_WEIGHTS);
+        }
+    }
+    job->weights = packed;
+    return packed != NULL;
+}
+
+/* A step of one row takes a cycle, and a weight that is not in a cache about as long as 3 steps. */
+static double cycles_of(const tn_filter *filter, const tile_form *form)
+{
+    const tn_window *window = &filter->window;
+    double panels = tn_panels_per_group(filter);
+    double steps = (double)window->in_channels * filter->staged_size / TN_STEP_INPUT;
+    if (!form)
+        return (double)window->y.out * window->x.out * (9 * steps + 2) * panels;
+    double tiles = (double)tn_divide_up(window->y.out, form->size) *
+                   (double)tn_divide_up(window->x.out, form->size);
+    double positions = (form->size + 2) * (form->size + 2);
+    double per_tile = panels * (positions * (steps + 2.5) + form->output_cycles) +
+                      form->input_cycles * steps * TN_STEP_INPUT / VECTOR_BYTES;
+    return tiles * per_tile + 3 * positions * steps * panels;
+}
+
+static bool is_exact(const tn_filter *filter, const tile_form *form, int64_t largest_sum)
+{
+    return !filter->s8 ||
+           (largest_sum < form->sum_limit &&
+            (128 + abs(filter->s8->weight_zero_point)) * form->weight_growth <= INT16_MAX);
+}
+
+static bool suits(const tn_filter *filter)
+{
+    const tn_axis *y = &filter->window.y, *x = &filter->window.x;
+    return y->kernel == 3 && x->kernel == 3 && y->stride == 1 && x->stride == 1 &&
+           y->dilation == 1 && x->dilation == 1 && filter->groups == 1 &&
+           filter->window.in_channels * filter->staged_size % VECTOR_BYTES == 0 &&
+           (filter->s8 || !filter->tuning->plain_floats);
+}
+
+/* Returns the scratch that the job needs. */
+static int64_t lay_out(const tn_filter *filter, const tile_form *form, winograd_job *job)
+{
+    int64_t positions = (form->size + 2) * (form->size + 2);
+    job->size = form->size;
+    job->tiles_across = (int32_t)tn_divide_up(filter->window.x.out, form->size);
+    job->depth_bytes = filter->window.in_channels * filter->staged_size;
+    job->panel_bytes = (size_t)positions * (size_t)job->depth_bytes * TN_PANEL;
+    /* Weights from the outer caches must serve more tiles each time that they are fetched. */
+    bool cached = job->panel_bytes * (size_t)tn_panels_per_group(filter) <= CACHED_WEIGHT_BYTES;
+    int64_t fitting = CHUNK_BYTES / (positions * (job->depth_bytes + TN_STEP_WEIGHTS));
+    job->chunk_tiles = (int32_t)tn_max(fitting / TN_TILE_ROWS, cached ? 2 : 4) * TN_TILE_ROWS;
+    job->bands = tn_cut_bands(
+        filter, tn_divide_up(2 * (int64_t)job->chunk_tiles, job->tiles_across) * form->size,
+        form->size);
+    job->bands.columns = job->tiles_across * form->size + 2;
+    int64_t room = positions * (job->chunk_tiles + TN_TILE_ROWS);
+    job->products_offset = tn_round_up((size_t)(room * job->depth_bytes), TN_STEP_WEIGHTS);
+    job->band_offset = job->products_offset + (size_t)room * TN_STEP_WEIGHTS;
+    int64_t pitch = tn_min((int64_t)job->bands.columns * job->depth_bytes, TN_MOST_SCRATCH);
+    return (int64_t)job->band_offset + (job->bands.rows + 2) * pitch + TN_SLACK;
+}
+
+tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job)
+{
+    if (!suits(filter) || cycles_of(filter, &forms[0]) >= cycles_of(filter, NULL))
+        return TN_DECLINED;
+    winograd_job *winograd = tn_filter_alloc(filter, 1, sizeof *winograd);
+    if (!winograd)
+        return TN_OUT_OF_MEMORY;
+    int64_t largest_sum = 0;
+    tn_outcome outcome =
+        tn_filter_finishes(filter, (tn_sum_form){0}, &winograd->finishes, &largest_sum);
+    if (outcome != TN_TUNED)
+        return outcome;
+    const tile_form *form = &forms[1];
+    if (!is_exact(filter, form, largest_sum) ||
+        cycles_of(filter, form) >= cycles_of(filter, &forms[0]))
+        form = &forms[0];
+    int64_t scratch = lay_out(filter, form, winograd);
+    if (!is_exact(filter, form, largest_sum) || scratch > TN_MOST_SCRATCH)
+        return TN_DECLINED;
+    if (!pack_weights(filter, form, winograd))
+        return TN_OUT_OF_MEMORY;
+    *job =
+        (tn_job){form->size == 2 ? filter->micro->names.winograd2 : filter->micro->names.winograd4,
+                 run_winograd, winograd, tn_band_parts(&winograd->bands), (size_t)scratch};
+    tn_offer_blocked(&winograd->bands, 1, job);
+    return TN_TUNED;
+}

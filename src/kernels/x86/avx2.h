@@ -1,0 +1,26 @@
+/* The AVX2 microkernels. kernels/tuned/micro.h has their contracts. */
+#ifndef TN_KERNELS_X86_AVX2_H
+#define TN_KERNELS_X86_AVX2_H
+
+#include "kernels/tuned/micro.h"
+
+extern const tn_micro tn_micro_avx2;
+
+void tn_stage_s8_avx2(const tn_staging *staging);
+void tn_stage_f32_avx2(const tn_staging *staging);
+void tn_stage_plane_s8_avx2(const tn_plane *plane);
+void tn_stage_plane_f32_avx2(const tn_plane *plane);
+void tn_gemm_s8_6x16_avx2(const tn_gemm *gemm);
+void tn_gemm_f32_6x16_avx2(const tn_gemm *gemm);
+void tn_gemv_s8_avx2(const tn_gemv *gemv);
+void tn_gemv_f32_avx2(const tn_gemv *gemv);
+void tn_winograd_inputs_s8_avx2(const tn_winograd *winograd);
+void tn_winograd_inputs_f32_avx2(const tn_winograd *winograd);
+void tn_winograd_panel_s8_avx2(const tn_winograd *winograd);
+void tn_winograd_panel_f32_avx2(const tn_winograd *winograd);
+void tn_depthwise_s8_4x16_avx2(const tn_depthwise *depthwise);
+void tn_depthwise_f32_4x16_avx2(const tn_depthwise *depthwise);
+void tn_add_s8_32_avx2(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
+                       int8_t *out, int32_t count);
+
+#endif

@@ -1,0 +1,328 @@
+/* Every tuned kernel against its portable twin, on seeded random layers. Buffers have their exact
+ * sizes, so that under AddressSanitizer any access past them fails the test. */
+#include "testing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/name_map.h"
+#include "kernels/job.h"
+#include "kernels/portable/add.h"
+#include "kernels/portable/conv.h"
+
+typedef struct trial {
+    uint64_t seed;
+    test_random random;
+    tn_arena arena;
+} trial;
+
+typedef struct tensor {
+    size_t pixels, channels, size;
+    void *data;
+} tensor;
+
+static tn_arena names_arena;
+static tn_name_map names_met;
+
+static int32_t between(trial *t, int64_t low, int64_t high)
+{
+    return (int32_t)random_between(&t->random, low, high);
+}
+
+static bool one_in(trial *t, int odds)
+{
+    return between(t, 1, odds) == 1;
+}
+
+static size_t bytes_of(const tensor *x)
+{
+    return x->pixels * x->channels * x->size;
+}
+
+/* Sometimes all at one extreme, where sums are largest. */
+static void *random_data(trial *t, size_t count, bool floats)
+{
+    void *data = tn_arena_alloc(&t->arena, count, floats ? 4 : 1);
+    int style = between(t, 0, 11);
+    for (size_t i = 0; i < count; i++) {
+        if (floats)
+            ((float *)data)[i] = one_in(t, 4) ? 0 : random_float(&t->random, -1, 1);
+        else
+            ((int8_t *)data)[i] = (int8_t)(style == 0   ? -128
+                                           : style == 1 ? 127
+                                                        : between(t, -128, 127));
+    }
+    return data;
+}
+
+static void change_layout(const tensor *x, const char *from, char *to, bool to_blocked)
+{
+    for (size_t pixel = 0; pixel < x->pixels; pixel++) {
+        for (size_t first = 0; first < x->channels; first += 16) {
+            size_t dense = (pixel * x->channels + first) * x->size;
+            size_t blocked = (first * x->pixels + pixel * 16) * x->size;
+            memcpy(to + (to_blocked ? blocked : dense), from + (to_blocked ? dense : blocked),
+                   16 * x->size);
+        }
+    }
+}
+
+/* Runs the job in two random ranges of its parts, in any layout that it takes. */
+static void run(trial *t, const tn_job *job, const tensor *operands, size_t count)
+{
+    void *buffers[3];
+    bool blocked[3] = {0};
+    for (size_t i = 0; i < count; i++) {
+        buffers[i] =
+            memcpy(malloc(bytes_of(&operands[i])), operands[i].data, bytes_of(&operands[i]));
+        blocked[i] = i < 2 && job->layouts[i] && one_in(t, 2);
+        if (blocked[i]) {
+            *job->layouts[i] = TN_LAYOUT_BLOCKED;
+            change_layout(&operands[i], operands[i].data, buffers[i], true);
+        }
+    }
+    void *scratch = NULL;
+    assert_int_equal(posix_memalign(&scratch, 64, job->scratch_bytes + !job->scratch_bytes), 0);
+    memset(scratch, 0xff, job->scratch_bytes); /* NaNs, if a kernel relies on what was there */
+    int32_t cut = between(t, 0, job->parts);
+    if (cut < job->parts)
+        assert_int_equal(job->run(job->layer, &(tn_call){buffers, scratch, cut, job->parts}), 0);
+    if (cut > 0)
+        assert_int_equal(job->run(job->layer, &(tn_call){buffers, scratch, 0, cut}), 0);
+    const tensor *output = &operands[count - 1];
+    if (blocked[count - 1])
+        change_layout(output, buffers[count - 1], output->data, false);
+    else
+        memcpy(output->data, buffers[count - 1], bytes_of(output));
+    free(scratch);
+    for (size_t i = 0; i < count; i++)
+        free(buffers[i]);
+}
+
+/* The last operand is the output. A `tolerance` of 0 asks for equal bytes. */
+static void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int32_t parts,
+                          tensor *operands, size_t count, float tolerance)
+{
+    tensor *output = &operands[count - 1];
+    void *results[2];
+    tn_job job;
+    for (int tuned = 0; tuned < 2; tuned++) {
+        tn_tuning tuning = {tuned ? tn_isa_of_cpu() : TN_ISA_PORTABLE, false, &t->arena};
+        tn_error err;
+        assert_ok(tn_job_create(kernel, layer, parts, &tuning, &job, &err), &err);
+        output->data = results[tuned] = random_data(t, bytes_of(output), false);
+        run(t, &job, operands, count);
+    }
+    assert_true(tn_name_map_put(&names_met, &names_arena, job.name, t));
+    for (size_t i = 0; i < output->pixels * output->channels; i++) {
+        bool same = tolerance
+                        ? fabsf(((float *)results[0])[i] - ((float *)results[1])[i]) <= tolerance
+                        : !memcmp((char *)results[0] + i * output->size,
+                                  (char *)results[1] + i * output->size, output->size);
+        if (!same)
+            fail_msg("%s differs at element %zu, seed %d", job.name, i, (int)t->seed);
+    }
+    tn_arena_free(&t->arena);
+}
+
+static void expect_met(const char *const *names, size_t count)
+{
+    for (size_t i = 0; tn_isa_of_cpu() == TN_ISA_AVX2 && i < count; i++)
+        if (!tn_name_map_get(&names_met, names[i]))
+            fail_msg("no trial ran %s", names[i]);
+}
+
+#define EXPECT_MET(...)                                                                            \
+    expect_met((const char *[]){__VA_ARGS__}, TN_COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+typedef enum window_style {
+    ANY,
+    POINTWISE,
+    THREE_BY_THREE
+} window_style;
+
+static tn_axis random_axis(trial *t, window_style style, int32_t longest)
+{
+    tn_axis axis = {between(t, 1, longest), 0, style == POINTWISE ? 1 : 3, 1, 1, 0};
+    if (style == ANY) {
+        axis.kernel = between(t, 1, 5);
+        axis.stride = between(t, 1, 3);
+        axis.dilation = one_in(t, 3) ? between(t, 2, 3) : 1;
+    }
+    int32_t reach = (axis.kernel - 1) * axis.dilation + 1, after = 0;
+    if (style != POINTWISE && !one_in(t, 3)) {
+        axis.pad = between(t, 0, reach);
+        after = between(t, 0, reach);
+    }
+    axis.in = tn_most(axis.in, reach - axis.pad - after);
+    axis.out = (axis.in + axis.pad + after - reach) / axis.stride + 1;
+    return axis;
+}
+
+static int32_t random_channels(trial *t, int32_t most)
+{
+    return one_in(t, 2) ? 16 * between(t, 1, most / 16) : between(t, 1, most);
+}
+
+static tn_window random_window(trial *t, bool depthwise, int32_t *groups)
+{
+    window_style style = (window_style)between(t, ANY, THREE_BY_THREE);
+    bool deep = style == POINTWISE && one_in(t, 2);
+    int32_t longest = deep ? 2 : one_in(t, 6) ? 30 : 9;
+    tn_window window = {between(t, 1, 2), random_channels(t, deep ? 300 : 32),
+                        random_channels(t, deep ? 150 : 32), random_axis(t, style, longest),
+                        random_axis(t, style, longest)};
+    if (depthwise) {
+        window.out_channels = window.in_channels * (one_in(t, 3) ? between(t, 2, 5) : 1);
+        *groups = window.in_channels;
+    } else {
+        *groups = longest < 30 && one_in(t, 6) ? between(t, 2, 3) : 1;
+        window.in_channels *= *groups;
+        window.out_channels *= *groups;
+    }
+    return window;
+}
+
+static int32_t depth_of(const tn_window *window, int32_t groups)
+{
+    return window->y.kernel * window->x.kernel * window->in_channels / groups;
+}
+
+static void compare_conv(trial *t, tn_kernel_id kernel, const void *layer, const tn_window *w,
+                         size_t output_size, float tolerance)
+{
+    tensor operands[] = {
+        {(size_t)(w->batch * w->y.in * w->x.in), (size_t)w->in_channels, tolerance ? 4 : 1},
+        {(size_t)(w->batch * w->y.out * w->x.out), (size_t)w->out_channels, output_size}};
+    operands[0].data = random_data(t, operands[0].pixels * operands[0].channels, tolerance != 0);
+    compare_forms(t, kernel, layer, w->batch * w->y.out, operands, 2, tolerance);
+}
+
+/* Multipliers with many low zeros make exact ties common. */
+static int32_t random_multiplier(trial *t)
+{
+    int zeros = one_in(t, 2) ? between(t, 0, 30) : 0;
+    return one_in(t, 30) ? 0 : between(t, 1 << 30, INT32_MAX) >> zeros << zeros;
+}
+
+static void try_conv_s8(trial *t, bool depthwise)
+{
+    tn_conv_s8_layer conv = {.input_zero_point = between(t, -128, 127),
+                             .weight_zero_point = one_in(t, 4) ? between(t, -128, 127) : 0};
+    conv.window = random_window(t, depthwise, &conv.groups);
+    size_t channels = (size_t)conv.window.out_channels;
+    int32_t depth = depth_of(&conv.window, conv.groups);
+    int32_t *bias = TN_NEW(&t->arena, int32_t, channels);
+    int32_t *multipliers = TN_NEW(&t->arena, int32_t, channels);
+    int8_t *shifts = TN_NEW(&t->arena, int8_t, channels);
+    bool odd_scales = one_in(t, 3);
+    for (size_t i = 0; i < channels; i++) {
+        int least = 34 - __builtin_clz((unsigned)depth * 255 * 255 + 5000); /* keeps REQUIREs */
+        bool dead = odd_scales && one_in(t, 8);
+        bias[i] = dead ? between(t, INT32_MIN, INT32_MAX) : between(t, -5000, 5000);
+        shifts[i] = (int8_t)(dead ? between(t, 50, 62) : between(t, odd_scales ? least : 35, 41));
+        multipliers[i] = random_multiplier(t) >> (shifts[i] < 35 ? between(t, 0, 15) : 0);
+    }
+    conv.weights = random_data(t, channels * (size_t)depth, false);
+    conv.bias = bias;
+    if (!one_in(t, 8)) {
+        int32_t zero_point = between(t, -128, 127);
+        conv.requant = (tn_requant){multipliers,
+                                    shifts,
+                                    shifts[0] >= 50 || !one_in(t, 4) || odd_scales,
+                                    !one_in(t, 4),
+                                    zero_point,
+                                    one_in(t, 2) ? zero_point : -128,
+                                    one_in(t, 2) ? between(t, zero_point, 127) : 127};
+    }
+    compare_conv(t, depthwise ? TN_KERNEL_DEPTHWISE_S8 : TN_KERNEL_CONV_S8, &conv, &conv.window,
+                 conv.requant.multipliers ? 1 : 4, 0);
+}
+
+static void try_conv_f32(trial *t, bool depthwise)
+{
+    tn_conv_f32_layer conv = {.min = one_in(t, 2) ? 0 : -INFINITY,
+                              .max = one_in(t, 2) ? 2 : INFINITY};
+    conv.window = random_window(t, depthwise, &conv.groups);
+    size_t channels = (size_t)conv.window.out_channels;
+    int32_t depth = depth_of(&conv.window, conv.groups);
+    conv.weights = random_data(t, channels * (size_t)depth, true);
+    conv.bias = random_data(t, channels, true);
+    compare_conv(t, depthwise ? TN_KERNEL_DEPTHWISE_F32 : TN_KERNEL_CONV_F32, &conv, &conv.window,
+                 4, 2e-5F * sqrtf((float)depth));
+}
+
+static void try_add_s8(trial *t)
+{
+    tn_add_term coarse = {between(t, -128, 127), 1 << 30, 31, 1};
+    tn_add_term fine = {between(t, -128, 127), random_multiplier(t), between(t, 31, 36), 1};
+    bool swapped = one_in(t, 2);
+    tn_add_s8_layer add = {.period = between(t, 1, 400),
+                           .left_shift = 20,
+                           .a = swapped ? fine : coarse,
+                           .b = swapped ? coarse : fine,
+                           .multiplier = random_multiplier(t),
+                           .shift = between(t, 47, 52),
+                           .zero_point = between(t, -128, 127),
+                           .min = between(t, -128, -100),
+                           .max = between(t, 100, 127)};
+    (one_in(t, 2) ? &add.a : &add.b)->sign = one_in(t, 2) ? -1 : 1;
+    size_t period = (size_t)add.period, repeats = (size_t)between(t, 1, 3);
+    tensor operands[] = {{repeats, period, 1, random_data(t, repeats * period, false)},
+                         {1, period, 1, random_data(t, period, false)},
+                         {repeats, period, 1}};
+    compare_forms(t, TN_KERNEL_ADD_S8, &add, (int32_t)(repeats * period), operands, 3, 0);
+}
+
+#define FOR_TRIALS(t, count)                                                                       \
+    for (trial t = {0}; t.seed < (count); t = (trial){t.seed + 1, {t.seed + 1}})
+
+TEST(int8_convolutions_are_identical)
+{
+    FOR_TRIALS (t, 600)
+        try_conv_s8(&t, false);
+    EXPECT_MET("gemm_s8_6x16_avx2", "gemv_s8_avx2", "winograd2_s8_avx2", "winograd4_s8_avx2");
+}
+
+TEST(int8_depthwise_is_identical)
+{
+    FOR_TRIALS (t, 500)
+        try_conv_s8(&t, true);
+    EXPECT_MET("depthwise_s8_4x16_avx2");
+}
+
+TEST(float_convolutions_agree)
+{
+    FOR_TRIALS (t, 400)
+        try_conv_f32(&t, false);
+    EXPECT_MET("gemm_f32_6x16_avx2", "gemv_f32_avx2", "winograd2_f32_avx2", "winograd4_f32_avx2");
+}
+
+TEST(float_depthwise_agrees)
+{
+    FOR_TRIALS (t, 300)
+        try_conv_f32(&t, true);
+    EXPECT_MET("depthwise_f32_4x16_avx2");
+}
+
+TEST(int8_addition_is_identical)
+{
+    FOR_TRIALS (t, 2000)
+        try_add_s8(&t);
+    EXPECT_MET("add_s8_32_avx2");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(int8_convolutions_are_identical),
+        cmocka_unit_test(int8_depthwise_is_identical),
+        cmocka_unit_test(float_convolutions_agree),
+        cmocka_unit_test(float_depthwise_agrees),
+        cmocka_unit_test(int8_addition_is_identical),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    tn_arena_free(&names_arena);
+    return failures;
+}
