@@ -15,19 +15,20 @@ static int32_t fixed(double x, int fraction_bits)
     return saturate((int64_t)round(ldexp(x, fraction_bits)));
 }
 
+/* A multiplier of 0 takes the largest shift, under which RESCALE accepts any int32. */
 tn_multiplier tn_multiplier_of(double factor)
 {
     if (factor >= 0x1p29 - 0.25)
         return (tn_multiplier){INT32_MAX, 2};
     if (!(factor > 0))
-        return (tn_multiplier){0, 31};
+        return (tn_multiplier){0, 62};
     int exponent;
     int64_t multiplier = (int64_t)round(ldexp(frexp(factor, &exponent), 31));
     if (multiplier == INT64_C(1) << 31) {
         multiplier /= 2;
         exponent++;
     }
-    return exponent < -31 ? (tn_multiplier){0, 31}
+    return exponent < -31 ? (tn_multiplier){0, 62}
                           : (tn_multiplier){(int32_t)multiplier, 31 - exponent};
 }
 
