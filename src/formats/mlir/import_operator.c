@@ -1,0 +1,234 @@
+/* One operator: its attributes, and the sizes that MLIR lets a file leave open. */
+#include <string.h>
+
+#include "base/floats.h"
+#include "formats/mlir/importer.h"
+#include "formats/mlir/literals.h"
+#include "reference/reference.h"
+#include "tosa/check.h"
+
+static bool store(const tn_mlir_attr *attr, tn_dtype dtype, void *item)
+{
+    return attr->kind == TN_MLIR_NUMBER &&
+           tn_mlir_store_number((tn_bytes){(const uint8_t *)attr->text, attr->length}, dtype, item,
+                                0);
+}
+
+static bool import_list(tn_builder *b, tn_node *node, const char *name, const tn_mlir_attr *attr)
+{
+    int64_t *items = tn_build_array(b, attr->items.count, sizeof *items);
+    for (size_t i = 0; items && i < attr->items.count; i++)
+        if (!store(&attr->items.items[i], TN_INT64, &items[i]))
+            return false;
+    tn_set_attr(b, &node->attrs,
+                (tn_attr){name, TN_ATTR_INTS, attr->items.count, .integers = items});
+    return attr->kind == TN_MLIR_LIST;
+}
+
+/* CLAMP's bounds, which have the type of its input. */
+static bool import_element(tn_builder *b, tn_node *node, const char *name, const tn_mlir_attr *attr)
+{
+    tn_dtype wanted = node->inputs[0]->dtype;
+    tn_dtype written = attr->type && attr->type->dtype ? attr->type->dtype : wanted;
+    int64_t element = 0;
+    if (!store(attr, written, &element) || tn_dtype_is_float(written) != tn_dtype_is_float(wanted))
+        return false;
+    if (tn_dtype_is_float(wanted))
+        tn_set_float(b, &node->attrs, name, tn_load_float(written, &element, 0));
+    else if (tn_dtype_bits(written) == tn_dtype_bits(wanted))
+        tn_set_int(b, &node->attrs, name, tn_load_int(wanted, &element, 0));
+    else
+        tn_set_int(b, &node->attrs, name, tn_load_int(written, &element, 0));
+    return true;
+}
+
+/* The value of an attribute that the IR holds as one integer. */
+static bool integer_of(const tn_wire_row *field, const tn_mlir_attr *attr, int64_t *value)
+{
+    if (field->rows == tn_wire_dtypes) {
+        *value = attr->kind == TN_MLIR_TYPE ? attr->type->dtype : TN_DTYPE_NONE;
+        return *value != TN_DTYPE_NONE;
+    }
+    if (field->kind == TN_WIRE_ENUM) {
+        bool is_word = attr->kind == TN_MLIR_WORD || attr->kind == TN_MLIR_STRING;
+        *value = is_word ? tn_spec_member_value(field, attr->text) : 0;
+        return *value != 0;
+    }
+    if (field->type != TN_FB_BOOL)
+        return store(attr, TN_INT64, value);
+    uint8_t flag = 0;
+    bool good = store(attr, TN_BOOL, &flag);
+    *value = flag;
+    return good;
+}
+
+static bool import_attr(tn_builder *b, tn_node *node, const tn_wire_row *field,
+                        const tn_mlir_attr *attr)
+{
+    if (field->kind == TN_WIRE_ELEMENT)
+        return import_element(b, node, field->name, attr);
+    if (field->type == TN_FB_STRING || field->type == TN_FB_U8) {
+        if (attr->kind == TN_MLIR_STRING && field->is_list)
+            tn_set_bytes(b, &node->attrs, field->name,
+                         (tn_bytes){(const uint8_t *)attr->text, attr->length});
+        else if (attr->kind == TN_MLIR_STRING)
+            tn_set_string(b, &node->attrs, field->name, attr->text);
+        return attr->kind == TN_MLIR_STRING;
+    }
+    if (field->is_list)
+        return import_list(b, node, field->name, attr);
+    int64_t value = 0;
+    bool good = integer_of(field, attr, &value);
+    tn_set_int(b, &node->attrs, field->name, value);
+    return good;
+}
+
+static const char *wanted_for(const tn_wire_row *field)
+{
+    if (field->kind == TN_WIRE_ELEMENT)
+        return "a number of the input's type";
+    if (field->kind == TN_WIRE_ENUM)
+        return field->rows == tn_wire_dtypes ? "an element type" : "one of its named values";
+    if (field->type == TN_FB_STRING || field->type == TN_FB_U8)
+        return "a string";
+    if (field->type == TN_FB_BOOL)
+        return "true or false";
+    return field->is_list ? "a list of integers" : "an integer";
+}
+
+static void import_attrs(tn_mlir_importer *im, const tn_mlir_op *op, tn_tosa_id id, tn_node *node)
+{
+    for (const tn_wire_row *field = tn_spec_first_attr(id); field && im->b.status == TN_OK;
+         field = tn_spec_next_attr(field)) {
+        bool is_nan_mode = strcmp(field->name, "nan_mode") == 0;
+        bool has_default = is_nan_mode || id == TN_TOSA_CAST || !strcmp(field->name, "local_bound");
+        if (has_default && !tn_mlir_find(&op->attrs, field->name)) {
+            tn_set_int(&im->b, &node->attrs, field->name, is_nan_mode ? TN_NAN_PROPAGATE : false);
+            continue;
+        }
+        const tn_mlir_attr *attr = tn_import_need(im, op, field->name, NULL);
+        if (attr && !import_attr(&im->b, node, field, attr))
+            tn_import_fail(im, attr->place, TN_BAD_FILE, "%s of %s must be %s", field->name,
+                           op->name, wanted_for(field));
+    }
+}
+
+/* The shape operand's values, if they are known; `count` is then at most TN_MAX_RANK. */
+static bool known_sizes(const tn_value *operand, tn_shape *sizes)
+{
+    if (operand->dtype != TN_SHAPE || !tn_value_is_constant(operand) ||
+        tn_value_count(operand) > TN_MAX_RANK)
+        return false;
+    sizes->rank = (int)tn_value_count(operand);
+    for (int i = 0; i < sizes->rank; i++)
+        sizes->dims[i] = tn_constant_int(operand, (size_t)i);
+    return true;
+}
+
+/* What a size of -1 stands for: the rest of the elements, or the rest of the axis. */
+static int64_t open_size(const tn_node *node, tn_shape sizes, int axis)
+{
+    const tn_shape *input = &node->inputs[0]->shape;
+    tn_shape start;
+    if (tn_is_tosa(node, TN_TOSA_RESHAPE)) {
+        sizes.dims[axis] = 1;
+        int64_t others = tn_shape_count(&sizes);
+        return others > 0 ? tn_shape_count(input) / others : -1;
+    }
+    if (axis < input->rank && known_sizes(node->inputs[1], &start) && axis < start.rank &&
+        start.dims[axis] >= 0)
+        return input->dims[axis] - start.dims[axis];
+    return -1;
+}
+
+static void close_sizes(tn_builder *b, tn_node *node)
+{
+    tn_value **operand = &node->inputs[node->input_count - 1];
+    tn_shape sizes;
+    if (!known_sizes(*operand, &sizes))
+        return;
+    tn_shape closed = sizes;
+    for (int axis = 0; axis < sizes.rank; axis++)
+        if (sizes.dims[axis] == -1)
+            closed.dims[axis] = open_size(node, sizes, axis);
+    if (!tn_shape_equal(&closed, &sizes))
+        *operand = tn_build_int_list(b, TN_SHAPE, closed.dims, (size_t)closed.rank);
+}
+
+/* MLIR writes the zero point of an unsigned tensor without a sign. */
+static void match_zero_point(tn_builder *b, tn_value **zero_point, tn_dtype dtype)
+{
+    const tn_value *old = *zero_point;
+    if (tn_dtype_is_unsigned(dtype) && old->dtype != dtype && tn_value_is_constant(old) &&
+        tn_dtype_is_integer(old->dtype) && tn_dtype_bits(old->dtype) == tn_dtype_bits(dtype) &&
+        tn_dtype_bits(dtype) >= 8)
+        *zero_point = tn_build_constant(b, dtype, &old->shape, old->data);
+}
+
+static void infer_results(tn_mlir_importer *im, const tn_mlir_op *op, tn_node *node)
+{
+    tn_tosa_infer(&im->b, node);
+    if (im->b.status != TN_OK)
+        tn_error_within(im->b.err, "%s", op->name);
+    for (size_t i = 0; i < node->output_count; i++)
+        tn_import_expect_type(im, op->result_types.items[i], node->outputs[i], "the result");
+}
+
+/* Later sizes may depend on a shape operator's result, so it becomes a constant at once. */
+static void fold_shape(tn_mlir_importer *im, const tn_mlir_op *op, tn_node *node)
+{
+    const void **inputs = tn_build_array(&im->b, node->input_count, sizeof *inputs);
+    for (size_t i = 0; inputs && i < node->input_count; i++) {
+        inputs[i] = node->inputs[i]->data;
+        if (!tn_value_is_constant(node->inputs[i]) && !tn_is_tosa(node, TN_TOSA_DIM))
+            return;
+    }
+    infer_results(im, op, node);
+    void *data = tn_build_array(&im->b, tn_value_bytes(node->outputs[0]), 1);
+    if (!data || !tn_build_check(&im->b, tn_reference_node(node, inputs, &data, false, im->b.err)))
+        return;
+    node->outputs[0]->data = data;
+    node->outputs[0]->producer = NULL;
+    im->b.graph->node_count--;
+}
+
+static bool has_counts(tn_mlir_importer *im, const tn_mlir_op *op, const tn_tosa_info *info,
+                       size_t inputs, size_t outputs)
+{
+    if (info->input_count != TN_LIST && inputs != (size_t)info->input_count)
+        tn_import_fail(im, op->place, TN_INVALID_MODEL,
+                       "%s has %zu operands; in TOSA 1.0 it has %d", op->name, inputs,
+                       info->input_count);
+    if (info->output_count != TN_LIST && outputs != (size_t)info->output_count)
+        tn_import_fail(im, op->place, TN_INVALID_MODEL, "%s has %zu results; in TOSA 1.0 it has %d",
+                       op->name, outputs, info->output_count);
+    return im->b.status == TN_OK;
+}
+
+void tn_import_operator(tn_mlir_importer *im, const tn_mlir_op *op, tn_tosa_id id,
+                        tn_mlir_values operands, tn_mlir_values results)
+{
+    tn_builder *b = &im->b;
+    if (!has_counts(im, op, tn_tosa_info_of(id), operands.count, results.count))
+        return;
+    bool is_static = true;
+    for (size_t i = 0; i < results.count; i++) {
+        results.items[i] = tn_import_value(im, op->result_types.items[i], NULL);
+        is_static = is_static && tn_import_is_static(op->result_types.items[i]);
+    }
+    tn_node *node = tn_build_node(b, tn_tosa_op(id), operands.items, operands.count, results.items,
+                                  results.count);
+    import_attrs(im, op, id, node);
+    if (b->status != TN_OK)
+        return;
+    if (id == TN_TOSA_RESHAPE || id == TN_TOSA_SLICE)
+        close_sizes(b, node);
+    if (id == TN_TOSA_RESCALE) {
+        match_zero_point(b, &node->inputs[3], node->inputs[0]->dtype);
+        match_zero_point(b, &node->inputs[4], node->outputs[0]->dtype);
+    }
+    if (tn_tosa_has(node, TN_SHAPE_OPERATOR) && results.count == 1)
+        fold_shape(im, op, node);
+    else if (!is_static && id != TN_TOSA_CUSTOM && b->status == TN_OK)
+        infer_results(im, op, node);
+}
