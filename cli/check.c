@@ -26,18 +26,9 @@ static tn_status parse_target(const cli_args *args, tn_check_options *target, tn
         target->level = TN_LEVEL_8K;
     else if (level && strcasecmp(level, "none") != 0)
         return tn_fail(err, TN_BAD_ARGUMENT, "--level is '%s', wanted 8k or none", level);
-    for (int i = 0; (list = cli_text_at(args, "profile", i)); i++) {
-        do {
-            list += strspn(list, " ");
-            size_t length = strcspn(list, ",");
-            tn_tosa_features feature = tn_tosa_feature_named(list, length);
-            if (!feature)
-                return tn_fail(err, TN_BAD_ARGUMENT, "--profile has '%.*s', wanted some of %s",
-                               (int)length, list, tn_tosa_features_text(TN_ALL_FEATURES).text);
-            target->features |= feature;
-            list += length;
-        } while (*list++);
-    }
+    for (int i = 0; (list = cli_text_at(args, "profile", i)); i++)
+        if (tn_tosa_parse_features(list, &target->features, err) != TN_OK)
+            return tn_error_within(err, "--profile");
     return TN_OK;
 }
 

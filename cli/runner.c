@@ -18,8 +18,10 @@ typedef struct cli_input {
 } cli_input;
 
 /* Whether `shape` differs from the tensor's, and only where the file leaves that open. */
-static bool binds(const tn_value *tensor, const tn_shape *shape)
+static bool binds(const tn_model *model, const tn_value *tensor, const tn_shape *shape)
 {
+    if (model->dialect == TN_DIALECT_TOSA)
+        return model->format->bind && tn_shape_count(shape) != tn_shape_count(&tensor->shape);
     for (int axis = 0; axis < tensor->shape.rank; axis++)
         if (shape->dims[axis] != tensor->shape.dims[axis] && !tn_lite_is_dynamic(tensor, axis))
             return false;
@@ -45,8 +47,8 @@ static tn_status open_inputs(const cli_args *args, cli_runner *runner, tn_option
         TN_TRY(tn_file_open(input->path, &input->file, err));
         bool is_bound = i < options->input_shape_count && options->input_shapes[i];
         tn_shape shape;
-        if (!is_bound && runner->model->dialect == TN_DIALECT_LITE &&
-            tn_npy_shape(input->file.bytes, &shape) && binds(graph->inputs[i], &shape))
+        if (!is_bound && tn_npy_shape(input->file.bytes, &shape) &&
+            binds(runner->model, graph->inputs[i], &shape))
             TN_TRY(tn_options_bind(options, &runner->arena, i, &shape, err));
     }
     return TN_OK;

@@ -1,7 +1,11 @@
 #include "api/formats.h"
 
+#include <string.h>
+#include <strings.h>
+
 #include "api/api.h"
 #include "api/lite_format.h"
+#include "api/mlir_format.h"
 #include "api/tosa_format.h"
 #include "formats/lite/read.h"
 
@@ -10,6 +14,9 @@ const tn_format tn_core_formats[] = {
     {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model, tn_write_tflite_model},
     {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model, tn_write_circle_model},
     {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model},
+    {"mlir", "TOSA MLIR", ".mlir", tn_mlir_recognise, tn_read_mlir_model, tn_write_mlir_model,
+     tn_bind_mlir_model},
+    {"mlir-custom", "TOSA MLIR", .write = tn_write_mlir_model},
     {0},
 };
 
@@ -21,4 +28,46 @@ const tn_format *tn_format_at(const tn_format *more, size_t index)
             if (index-- == 0)
                 return format;
     return NULL;
+}
+
+bool tn_has_extension(const char *path, const char *extension)
+{
+    return extension && strlen(path) >= strlen(extension) &&
+           strcasecmp(path + strlen(path) - strlen(extension), extension) == 0;
+}
+
+tn_status tn_format_for_writing(const tn_format *more, const char *name, const char *path,
+                                const tn_format **out_format, tn_error *err)
+{
+    tn_buffer names = {0};
+    const tn_format *format;
+    for (size_t i = 0; (format = tn_format_at(more, i)); i++) {
+        if (!format->write)
+            continue;
+        if (name ? strcasecmp(name, format->name) == 0 : tn_has_extension(path, format->extension))
+            break;
+        tn_buffer_printf(&names, "%s%s", names.size ? ", " : "", format->name);
+    }
+    if (!format && name)
+        tn_fail(err, TN_BAD_ARGUMENT, "cannot write the format '%s'; wanted one of %s", name,
+                tn_buffer_text(&names));
+    else if (!format)
+        tn_fail(err, TN_BAD_ARGUMENT, "%s: the extension names no format; give --to with one of %s",
+                path, tn_buffer_text(&names));
+    tn_buffer_free(&names);
+    *out_format = format;
+    return format ? TN_OK : TN_BAD_ARGUMENT;
+}
+
+tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
+                               const tn_write_options *options, const char *path, tn_error *err)
+{
+    tn_buffer contents = {0};
+    tn_status status = format->write(format, model, options, &contents, err);
+    if (status == TN_OK)
+        status = tn_buffer_status(&contents, err);
+    if (status == TN_OK)
+        status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&contents)}, 1, err);
+    tn_buffer_free(&contents);
+    return status;
 }

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 
 typedef struct tn_format tn_format;
+struct tn_module;
 
 /* Zeroed options give the defaults. */
 typedef struct tn_write_options {
@@ -28,12 +29,22 @@ struct tn_format {
     /* Appends the whole file to `out`. `format` is this row, so rows may share a function. */
     tn_status (*write)(const tn_format *format, const tn_model *model,
                        const tn_write_options *options, tn_buffer *out, tn_error *err);
+    /* For a form of TOSA that can leave sizes open: the module for the options' input shapes. */
+    tn_status (*bind)(const tn_model *model, const tn_options *options,
+                      struct tn_module **out_module, tn_error *err);
 };
 
 extern const tn_format tn_core_formats[];
 
 /* Row `index` of the core's list followed by `more` (which may be NULL); NULL past the end. */
 const tn_format *tn_format_at(const tn_format *more, size_t index);
+
+bool tn_has_extension(const char *path, const char *extension);
+/* The format called `name` or, when that is NULL, the one that goes with the path's extension. */
+tn_status tn_format_for_writing(const tn_format *more, const char *name, const char *path,
+                                const tn_format **out_format, tn_error *err);
+tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
+                               const tn_write_options *options, const char *path, tn_error *err);
 
 /* What a file that no format recognises seems to be, and the next step: "is an ONNX model; ...".
  * NULL when nothing is known. */

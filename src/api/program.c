@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
+#include "passes/raise.h"
 #include "tosa/check.h"
 
 static tn_status check_bound_shapes(const tn_model *model, const tn_graph *entry,
@@ -13,7 +14,7 @@ static tn_status check_bound_shapes(const tn_model *model, const tn_graph *entry
         if (shape && i >= entry->input_count)
             return tn_fail(err, TN_BAD_ARGUMENT, "input %zu is given a shape; the model has %zu", i,
                            entry->input_count);
-        if (shape && model->dialect == TN_DIALECT_TOSA &&
+        if (shape && model->dialect == TN_DIALECT_TOSA && !model->format->bind &&
             !tn_shape_equal(shape, &entry->inputs[i]->shape))
             return tn_fail(err, TN_BAD_ARGUMENT,
                            "input %zu is given the shape %s, and a TOSA graph fixes it at %s", i,
@@ -48,7 +49,9 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
     TN_TRY(check_bound_shapes(model, entry, options, err));
     if (model->dialect == TN_DIALECT_LITE)
         return lower_lite(program, entry, options, err);
-    TN_TRY(tn_module_clone(model->module, &program->tosa, err));
+    TN_TRY(options->input_shape_count && model->format->bind
+               ? model->format->bind(model, options, &program->tosa, err)
+               : tn_module_clone(model->module, &program->tosa, err));
     program->interface = program->tosa->graphs[0];
     return TN_OK;
 }
@@ -58,6 +61,8 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     TN_TRY(tn_tosa_check(program->tosa, NULL, NULL, err));
     if (program->options.engine == TN_ENGINE_REFERENCE)
         return TN_OK;
+    if (program->model->dialect == TN_DIALECT_TOSA)
+        TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
                                .source = &program->model->file};
     TN_TRY(tn_plan_create(program->tosa, &options, &program->plan, err));

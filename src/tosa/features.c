@@ -80,3 +80,18 @@ const char *tn_level_name(tn_tosa_level level)
 {
     return level == TN_LEVEL_8K ? "8K" : "none";
 }
+
+tn_status tn_tosa_parse_features(const char *list, tn_tosa_features *features, tn_error *err)
+{
+    do {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        tn_tosa_features feature = tn_tosa_feature_named(list, length);
+        if (!feature)
+            return tn_fail(err, TN_BAD_ARGUMENT, "found '%.*s', wanted some of %s", (int)length,
+                           list, tn_tosa_features_text(TN_ALL_FEATURES).text);
+        *features |= feature;
+        list += length;
+    } while (*list++);
+    return TN_OK;
+}

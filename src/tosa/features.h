@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 typedef enum tn_tosa_spec {
     TN_SPEC_SUPERSET, /* Tenon's own dialect, which has no levels, profiles or extensions */
     TN_SPEC_1_0,
@@ -54,6 +56,9 @@ enum {
 const char *tn_tosa_feature_name(int index);
 /* The feature of a name in any case, with "-" or "_", with or without its prefix; 0 if none. */
 tn_tosa_features tn_tosa_feature_named(const char *name, size_t length);
+
+/* Adds the features of a list with commas to *features. */
+tn_status tn_tosa_parse_features(const char *list, tn_tosa_features *features, tn_error *err);
 
 /* For messages: "PRO-INT, EXT-INT16". */
 typedef struct tn_features_label {

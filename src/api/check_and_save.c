@@ -1,0 +1,48 @@
+/* The functions of include/tenon/builder.h that take any model. */
+#include <string.h>
+#include <strings.h>
+
+#include <tenon/builder.h>
+
+#include "api/api.h"
+#include "tosa/check.h"
+
+static tn_status parse_target(const char *version, const char *level, const char *features,
+                              tn_check_options *target, tn_error *err)
+{
+    if (version && strcmp(version, "1.0") != 0 && strcmp(version, "1.1") != 0)
+        return tn_fail(err, TN_BAD_ARGUMENT, "the version is '%.80s'; wanted 1.0 or 1.1", version);
+    if (level && strcasecmp(level, "8k") != 0 && strcasecmp(level, "none") != 0)
+        return tn_fail(err, TN_BAD_ARGUMENT, "the level is '%.80s'; wanted 8k or none", level);
+    target->spec = version && strcmp(version, "1.0") == 0 ? TN_SPEC_1_0 : TN_SPEC_1_1;
+    target->level = level && strcasecmp(level, "8k") == 0 ? TN_LEVEL_8K : TN_LEVEL_NONE;
+    return features ? tn_tosa_parse_features(features, &target->features, err) : TN_OK;
+}
+
+tn_status tn_model_check_tosa(const tn_model *model, const char *version, const char *level,
+                              const char *features)
+{
+    TN_NEED(model);
+    tn_error err;
+    tn_check_options target = {0};
+    tn_program *program = NULL;
+    tn_status status = parse_target(version, level, features, &target, &err);
+    if (status == TN_OK)
+        status = tn_program_lower(model, NULL, &program, &err);
+    if (status == TN_OK)
+        status = tn_tosa_check(program->tosa, &target, NULL, &err);
+    tn_program_free(program);
+    return tn_publish(status, &err);
+}
+
+tn_status tn_model_save(const tn_model *model, const char *path, const char *format)
+{
+    TN_NEED(model);
+    TN_NEED(path);
+    tn_error err;
+    const tn_format *row;
+    tn_status status = tn_format_for_writing(NULL, format, path, &row, &err);
+    if (status == TN_OK)
+        status = tn_format_write_file(row, model, &(tn_write_options){0}, path, &err);
+    return tn_publish(status, &err);
+}
