@@ -37,7 +37,7 @@ static void print_text(const tn_model *model, const tn_verdict *verdict)
     size_t violations = 0;
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const tn_finding *finding = &verdict->findings[i];
-        violations += finding->status != TN_OK;
+        violations += finding->status != TN_OK && finding->status != TN_UNSUPPORTED;
         printf("%s: ", finding->status == TN_OK ? "note" : outcome_name(finding->status));
         if (finding->origin.op_name)
             cli_print(stdout, "node %d (%s \"%s\"): ", finding->origin.index,

@@ -68,20 +68,14 @@ static tn_status judge_tosa(const tn_module *module, const tn_check_options *tar
 }
 
 /* Nodes are judged against the file's own shapes, so one fault does not cause others. */
-static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, bool *has_custom,
+static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, bool *lacks_builtin,
                                   tn_error *err)
 {
     for (size_t g = 0; g < module->graph_count; g++) {
         for (size_t n = 0; n < module->graphs[g]->node_count; n++) {
             const tn_node *node = module->graphs[g]->nodes[n];
-            if (tn_is_lite(node, TN_LITE_CUSTOM) && !tn_lite_can_lower(node)) {
-                add(verdict, TN_OK, node, "custom",
-                    "Tenon neither checks nor runs this custom operator");
-                *has_custom = true;
-                continue;
-            }
             if (!tn_lite_can_lower(node)) {
-                add(verdict, TN_UNSUPPORTED, node, "operator", "Tenon cannot run this operator");
+                *lacks_builtin |= !tn_is_lite(node, TN_LITE_CUSTOM);
                 continue;
             }
             tn_status status = tn_lite_check_node(node, err);
@@ -100,9 +94,18 @@ static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, 
 static tn_status judge_lite(const tn_model *model, const tn_options *options,
                             const tn_check_options *target, tn_verdict *verdict, tn_error *err)
 {
-    bool has_custom = false;
-    TN_TRY(judge_lite_nodes(model->module, verdict, &has_custom, err));
-    if (verdict->status != TN_OK || has_custom)
+    bool lacks_builtin = false;
+    TN_TRY(judge_lite_nodes(model->module, verdict, &lacks_builtin, err));
+    const tn_graph *entry;
+    TN_TRY(tn_model_entry(model, options->signature, &entry, err));
+    if (tn_lite_check_support(model->module, &(tn_lower_options){.entry = entry->id}, err) !=
+        TN_OK) {
+        if (lacks_builtin || err->status != TN_UNSUPPORTED)
+            return tn_verdict_add_error(verdict, "operators", err);
+        add(verdict, TN_OK, NULL, "custom", err->message);
+        return TN_OK;
+    }
+    if (verdict->status != TN_OK)
         return TN_OK;
     tn_program *program;
     tn_status status = tn_program_lower(model, options, &program, err);

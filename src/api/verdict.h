@@ -23,8 +23,8 @@ typedef struct tn_verdict {
     bool out_of_memory;
 } tn_verdict;
 
-/* Of `target`, the level and the features are used. Fails only if no verdict could be reached.
- * Free the verdict whatever the result. */
+/* `options` is not NULL. Of `target`, the level and the features are used. Fails only if no verdict
+ * could be reached. Free the verdict whatever the result. */
 tn_status tn_model_judge(const tn_model *model, const tn_options *options,
                          const tn_check_options *target, tn_verdict *verdict, tn_error *err);
 /* Records `err` as a finding. One that says nothing of the model, such as TN_NO_MEMORY, is
