@@ -1,0 +1,21 @@
+/* Brings a module from the form of a version before 1.0 to the current one, with the same results.
+ *
+ * The module keeps its past, so tn_tosa_check still judges it as its own version did. A node that
+ * breaks that version's rules is left as it is, for the check to report. What comes out is TOSA
+ * 1.0, but for unsigned types and arithmetic on shapes, which lower/versions/standard.h removes. */
+#ifndef TN_LOWER_VERSIONS_UPGRADE_H
+#define TN_LOWER_VERSIONS_UPGRADE_H
+
+#include "lower/versions/edit.h"
+
+tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_version version, tn_error *err);
+
+/* The larger steps. Each takes a node that its version's rules found sound, and appends it. */
+void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version version);
+void tn_upgrade_pool(tn_builder *b, tn_node *node, tn_tosa_version version);
+void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node);
+
+/* Removes the attribute, and gives its value as a constant of shape [1]. */
+tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype);
+
+#endif

@@ -1,0 +1,142 @@
+/* Until 0.30, RESIZE sampled output o at o * stride + offset: in units of 2^-shift for integers,
+ * and in float32 for floats. Today the position is (o * d + offset) / n.
+ *
+ * Integers keep n = 2^shift unreduced, since bilinear results carry n as a gain. For floats a ratio
+ * is searched for that picks the same samples; where there is none, GATHER fetches them. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "lower/versions/upgrade.h"
+
+enum {
+    MAX_NUMERATOR = 2048
+};
+
+typedef struct ratio {
+    int64_t n, d, offset;
+} ratio;
+
+typedef struct stepping {
+    float stride, offset;
+    int64_t in_size, out_size;
+    bool is_nearest;
+} stepping;
+
+static float position(const stepping *s, int64_t o)
+{
+    return (float)o * s->stride + s->offset;
+}
+
+static int64_t nearest(const stepping *s, float at)
+{
+    return tn_clamp((int64_t)floorf(at) + (at - floorf(at) >= 0.5f), 0, s->in_size - 1);
+}
+
+static bool agrees(const stepping *s, ratio r)
+{
+    if (r.d < 1 || r.d >= 16 * r.n || r.offset < -r.n || r.offset >= 16 * r.n ||
+        (s->out_size - 1) * r.d + r.offset >= s->in_size * r.n)
+        return false;
+    for (int64_t o = s->out_size; o-- > 0;) {
+        int64_t units = o * r.d + r.offset;
+        float at = position(s, o);
+        /* The tolerance is the rounding that the float32 position carries itself. */
+        if (s->is_nearest
+                ? tn_clamp((2 * units + 3 * r.n) / (2 * r.n) - 1, 0, s->in_size - 1) != nearest(s, at)
+                : fabs((double)units / (double)r.n - at) > ldexp(fmax(fabsf(at), 1), -22))
+            return false;
+    }
+    return true;
+}
+
+static bool find_ratio(const stepping *s, ratio *out_ratio)
+{
+    for (int64_t n = 1; n <= MAX_NUMERATOR; n++) {
+        *out_ratio = (ratio){n, llround((double)s->stride * (double)n), llround((double)s->offset * (double)n)};
+        if (agrees(s, *out_ratio))
+            return true;
+    }
+    return false;
+}
+
+static void resize_by_ratios(tn_builder *b, tn_node *node, const ratio ratios[2])
+{
+    int64_t borders[2];
+    for (int axis = 1; axis < 3; axis++) {
+        ratio r = ratios[axis - 1];
+        int64_t last = (node->outputs[0]->shape.dims[axis] - 1) * r.d + r.offset;
+        /* A border may leave 16 elements unread at most. */
+        if (last - (node->inputs[0]->shape.dims[axis] - 1) * r.n < -16 * r.n)
+            node->inputs[0] = tn_edit_slice(b, node->inputs[0], axis, 0, last / r.n + 2);
+        borders[axis - 1] = last - (node->inputs[0]->shape.dims[axis] - 1) * r.n;
+    }
+    tn_edit_inputs(b, node, 1,
+                   TN_VALUES(tn_edit_shape(b, TN_INTS(ratios[0].n, ratios[0].d, ratios[1].n, ratios[1].d)),
+                             tn_edit_shape(b, TN_INTS(ratios[0].offset, ratios[1].offset)),
+                             tn_edit_shape(b, borders, 2)));
+    tn_build_append(b, node);
+}
+
+/* From `rows` of shape [N, K, C], the nearest sample to each position, or else its neighbour below
+ * (`side` 0) or above (1) times that neighbour's weight. */
+static tn_value *fetch(tn_builder *b, tn_value *rows, const stepping *s, int side)
+{
+    int32_t *indices;
+    float *weights;
+    tn_value *index = tn_build_blank_constant(b, TN_INT32, &TN_SHAPE_OF(1, s->out_size), (void **)&indices);
+    tn_value *weight =
+        tn_build_blank_constant(b, TN_FLOAT32, &TN_SHAPE_OF(1, s->out_size, 1), (void **)&weights);
+    for (int64_t o = 0; indices && weights && o < s->out_size; o++) {
+        float at = position(s, o), fraction = at - floorf(at);
+        indices[o] = (int32_t)(s->is_nearest ? nearest(s, at)
+                                             : tn_clamp((int64_t)floorf(at) + side, 0, s->in_size - 1));
+        weights[o] = side ? fraction : 1 - fraction;
+    }
+    index = tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(index, tn_edit_shape(b, TN_INTS(rows->shape.dims[0], 1))));
+    tn_value *samples = tn_edit_op(b, TN_TOSA_GATHER, TN_VALUES(rows, index));
+    return s->is_nearest ? samples : tn_edit_mul(b, samples, weight);
+}
+
+static tn_value *resize_by_gathering(tn_builder *b, tn_value *x, int axis, const stepping *s)
+{
+    tn_shape shape = x->shape;
+    tn_value *rows = tn_edit_reshape(
+        b, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis), s->in_size, tn_shape_span(&shape, axis + 1, 4)));
+    x = fetch(b, rows, s, 0);
+    if (!s->is_nearest)
+        x = tn_edit_op(b, TN_TOSA_ADD, TN_VALUES(x, fetch(b, rows, s, 1)));
+    shape.dims[axis] = s->out_size;
+    return tn_edit_reshape(b, x, &shape);
+}
+
+void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node)
+{
+    tn_attrs old = node->attrs;
+    tn_value *x = node->inputs[0];
+    int64_t mode = tn_attr_int(&old, "mode");
+    node->attrs = (tn_attrs){0};
+    tn_set_int(b, &node->attrs, "mode", mode);
+
+    ratio ratios[2];
+    stepping steps[2];
+    bool has_ratios = true;
+    for (int axis = 0; axis < 2; axis++) {
+        if (tn_dtype_is_float(x->dtype)) {
+            steps[axis] = (stepping){(float)tn_attr_find(&old, "stride_fp")->reals[axis],
+                                     (float)tn_attr_find(&old, "offset_fp")->reals[axis],
+                                     x->shape.dims[axis + 1], node->outputs[0]->shape.dims[axis + 1],
+                                     mode == TN_RESIZE_NEAREST};
+            has_ratios &= find_ratio(&steps[axis], &ratios[axis]);
+        } else {
+            ratios[axis] = (ratio){INT64_C(1) << tn_attr_int(&old, "shift"),
+                                   tn_attr_ints(&old, "stride").items[axis],
+                                   tn_attr_ints(&old, "offset").items[axis]};
+        }
+    }
+    if (has_ratios) {
+        resize_by_ratios(b, node, ratios);
+        return;
+    }
+    x = resize_by_gathering(b, x, 1, &steps[0]);
+    tn_edit_define(b, node->outputs[0], resize_by_gathering(b, x, 2, &steps[1]));
+}
