@@ -4,9 +4,25 @@
 
 #include "api/api.h"
 #include "formats/tosa/dating.h"
+#include "tosa/features.h"
 
 /* Dates the file, reads it, and brings it to the current form. */
 tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *options,
                              tn_error *err);
+
+/* The row's name gives the version: "tosa-0.80", or "tosa" for 1.0. */
+tn_status tn_write_tosa_model(const tn_format *format, const tn_model *model,
+                              const tn_write_options *options, tn_buffer *out, tn_error *err);
+
+/* A model as standard TOSA, for the writer of any of its forms. */
+typedef struct tn_standard_model {
+    tn_module *module;   /* as lower/versions/standard.h describes it */
+    tn_program *program; /* which the module borrows from */
+} tn_standard_model;
+
+/* Lowers, checks and standardises. Free the result even after a failure. */
+tn_status tn_model_standardise(const tn_model *model, const tn_write_options *options,
+                               tn_tosa_spec spec, tn_standard_model *out_standard, tn_error *err);
+void tn_standard_model_free(tn_standard_model *standard);
 
 #endif

@@ -183,3 +183,14 @@ tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, s
     tn_set_int(b, &node->attrs, "axis", axis);
     return tn_edit_end(b, node);
 }
+
+bool tn_takes_nan_mode(const tn_node *node)
+{
+    static const tn_tosa_id takers[] = {
+        TN_TOSA_ARGMAX,  TN_TOSA_ARGMIN,  TN_TOSA_MAX_POOL2D, TN_TOSA_MAX_POOL2D_ADAPTIVE, TN_TOSA_CLAMP,
+        TN_TOSA_MAXIMUM, TN_TOSA_MINIMUM, TN_TOSA_REDUCE_MAX, TN_TOSA_REDUCE_MIN};
+    for (size_t i = 0; i < TN_COUNT_OF(takers); i++)
+        if (tn_is_tosa(node, takers[i]))
+            return true;
+    return false;
+}

@@ -40,4 +40,6 @@ tn_value *tn_edit_slice(tn_builder *b, tn_value *x, int axis, int64_t start, int
 tn_value *tn_edit_mul(tn_builder *b, tn_value *x, tn_value *y);
 tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count, int axis);
 
+bool tn_takes_nan_mode(const tn_node *node);
+
 #endif

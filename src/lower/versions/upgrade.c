@@ -185,18 +185,6 @@ static void raise_scalars(tn_builder *b, tn_node *node)
             node->inputs[i] = tn_edit_reshape(b, node->inputs[i], &ones);
 }
 
-/* NaN has propagated since 0.30, and the old attribute tables served many operators. */
-static void settle_nan_mode(tn_builder *b, tn_node *node, int64_t mode)
-{
-    static const int have_one[] = {TN_TOSA_ARGMAX,  TN_TOSA_MAX_POOL2D, TN_TOSA_CLAMP,
-                                   TN_TOSA_MAXIMUM, TN_TOSA_MINIMUM,    TN_TOSA_REDUCE_MAX,
-                                   TN_TOSA_REDUCE_MIN};
-    tn_attr_remove(&node->attrs, "nan_mode");
-    for (size_t i = 0; i < TN_COUNT_OF(have_one); i++)
-        if (node->op->id == have_one[i])
-            tn_set_int(b, &node->attrs, "nan_mode", mode ? mode : TN_NAN_PROPAGATE);
-}
-
 static void upgrade_sound_node(tn_builder *b, tn_node *node, tn_tosa_version version)
 {
     switch (node->op->id) {
@@ -255,7 +243,10 @@ static void upgrade_node(tn_builder *b, tn_node *node, void *context)
     }
     if (node->op->id >= TN_TOSA_OP_COUNT)
         node->op = tn_tosa_op(successors[node->op->id - TN_TOSA_OP_COUNT]);
-    settle_nan_mode(b, node, nan_mode);
+    /* NaN has propagated since 0.30. One attribute table served operators with and without it. */
+    tn_attr_remove(&node->attrs, "nan_mode");
+    if (tn_takes_nan_mode(node))
+        tn_set_int(b, &node->attrs, "nan_mode", nan_mode ? nan_mode : TN_NAN_PROPAGATE);
 }
 
 tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_version version, tn_error *err)

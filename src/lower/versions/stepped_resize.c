@@ -2,14 +2,17 @@
  * and in float32 for floats. Today the position is (o * d + offset) / n.
  *
  * Integers keep n = 2^shift unreduced, since bilinear results carry n as a gain. For floats a ratio
- * is searched for that picks the same samples; where there is none, GATHER fetches them. */
+ * is searched for that picks the same samples; where there is none, GATHER fetches them. The
+ * way back searches likewise, and refuses a node for which it finds nothing. */
 #include <math.h>
 
 #include "base/numbers.h"
+#include "lower/versions/downgrade.h"
 #include "lower/versions/upgrade.h"
 
 enum {
-    MAX_NUMERATOR = 2048
+    MAX_SHIFT = 11,
+    MAX_NUMERATOR = 1 << MAX_SHIFT
 };
 
 typedef struct ratio {
@@ -32,6 +35,12 @@ static int64_t nearest(const stepping *s, float at)
     return tn_clamp((int64_t)floorf(at) + (at - floorf(at) >= 0.5f), 0, s->in_size - 1);
 }
 
+/* Positions start at -n at the least, so the division never sees a negative number. */
+static int64_t nearest_by(const stepping *s, ratio r, int64_t o)
+{
+    return tn_clamp((2 * (o * r.d + r.offset) + 3 * r.n) / (2 * r.n) - 1, 0, s->in_size - 1);
+}
+
 static bool agrees(const stepping *s, ratio r)
 {
     if (r.d < 1 || r.d >= 16 * r.n || r.offset < -r.n || r.offset >= 16 * r.n ||
@@ -42,7 +51,7 @@ static bool agrees(const stepping *s, ratio r)
         float at = position(s, o);
         /* The tolerance is the rounding that the float32 position carries itself. */
         if (s->is_nearest
-                ? tn_clamp((2 * units + 3 * r.n) / (2 * r.n) - 1, 0, s->in_size - 1) != nearest(s, at)
+                ? nearest_by(s, r, o) != nearest(s, at)
                 : fabs((double)units / (double)r.n - at) > ldexp(fmax(fabsf(at), 1), -22))
             return false;
     }
@@ -139,4 +148,73 @@ void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node)
     }
     x = resize_by_gathering(b, x, 1, &steps[0]);
     tn_edit_define(b, node->outputs[0], resize_by_gathering(b, x, 2, &steps[1]));
+}
+
+/* A float32 position may fall just short of a tie that the ratio reaches, so the offset may have
+ * to move up, by less than a step of the ratio. */
+static void step_in_floats(tn_builder *b, tn_node *node, const ratio ratios[2], stepping steps[2])
+{
+    double *strides = tn_build_array(b, 4, sizeof *strides);
+    for (int axis = 0; strides && axis < 2; axis++) {
+        stepping *s = &steps[axis];
+        ratio r = ratios[axis];
+        s->stride = s->out_size > 1 ? (float)((double)r.d / (double)r.n) : 1;
+        s->offset = (float)((double)r.offset / (double)r.n);
+        if (s->is_nearest && !agrees(s, r))
+            s->offset = (float)(((double)r.offset + 0.25) / (double)r.n);
+        if (s->is_nearest && !agrees(s, r))
+            tn_build_fail(b, TN_UNSUPPORTED, "TOSA 0.30 steps in float32, which picks other samples");
+        strides[axis] = s->stride;
+        strides[axis + 2] = s->offset;
+    }
+    if (!strides)
+        return;
+    tn_set_attr(b, &node->attrs, (tn_attr){"stride_fp", TN_ATTR_FLOATS, 2, .reals = strides});
+    tn_set_attr(b, &node->attrs, (tn_attr){"offset_fp", TN_ATTR_FLOATS, 2, .reals = strides + 2});
+    tn_set_ints(b, &node->attrs, "stride", TN_INTS(0, 0));
+    tn_set_ints(b, &node->attrs, "offset", TN_INTS(0, 0));
+}
+
+/* Rounding up keeps each tie on its side. */
+static bool restate_with(int64_t n, const stepping *s, ratio r, ratio *out_ratio)
+{
+    *out_ratio = (ratio){n, tn_divide_up(r.d * n, r.n), tn_divide_up((r.offset + r.n) * n, r.n) - n};
+    for (int64_t o = 0; s->is_nearest && o < s->out_size; o++)
+        if (nearest_by(s, *out_ratio, o) != nearest_by(s, r, o))
+            return false;
+    return s->is_nearest ? (s->out_size - 1) * out_ratio->d + out_ratio->offset < s->in_size * n
+                         : r.n == n;
+}
+
+static void step_in_fixed_point(tn_builder *b, tn_node *node, const ratio ratios[2],
+                                const stepping steps[2])
+{
+    for (int shift = 1; shift <= MAX_SHIFT; shift++) {
+        ratio y, x;
+        if (restate_with(INT64_C(1) << shift, &steps[0], ratios[0], &y) &&
+            restate_with(INT64_C(1) << shift, &steps[1], ratios[1], &x)) {
+            tn_set_int(b, &node->attrs, "shift", shift);
+            tn_set_ints(b, &node->attrs, "stride", TN_INTS(y.d, x.d));
+            tn_set_ints(b, &node->attrs, "offset", TN_INTS(y.offset, x.offset));
+            return;
+        }
+    }
+    tn_build_fail(b, TN_UNSUPPORTED,
+                  "TOSA 0.30 needs one power of two as both numerators of the scale, which is %s",
+                  tn_list_text(tn_attr_ints(&node->attrs, "scale").items, 4).text);
+}
+
+void tn_downgrade_to_stepped_resize(tn_builder *b, tn_node *node)
+{
+    const int64_t *scale = tn_attr_ints(&node->attrs, "scale").items;
+    const int64_t *offset = tn_attr_ints(&node->attrs, "offset").items;
+    const int64_t *in = node->inputs[0]->shape.dims, *out = node->outputs[0]->shape.dims;
+    bool is_nearest = tn_attr_int(&node->attrs, "mode") == TN_RESIZE_NEAREST;
+    ratio ratios[2] = {{scale[0], scale[1], offset[0]}, {scale[2], scale[3], offset[1]}};
+    stepping steps[2] = {{0, 0, in[1], out[1], is_nearest}, {0, 0, in[2], out[2], is_nearest}};
+    tn_set_ints(b, &node->attrs, "output_size", out + 1, 2);
+    if (tn_dtype_is_float(node->inputs[0]->dtype))
+        step_in_floats(b, node, ratios, steps);
+    else
+        step_in_fixed_point(b, node, ratios, steps);
 }

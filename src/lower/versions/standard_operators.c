@@ -1,0 +1,166 @@
+/* Standard forms for what only the superset has: tenon.* operators, groups and empty tensors. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "lower/versions/standardising.h"
+
+enum {
+    MAX_CONCAT = 64 /* level 8K's MAX_TENSOR_LIST_SIZE */
+};
+
+static tn_value *with_float(tn_builder *b, tn_tosa_id id, tn_value *x, double y)
+{
+    tn_value *constant = tn_edit_float(b, x->dtype, x->shape.rank, y);
+    return id == TN_TOSA_MUL ? tn_edit_mul(b, x, constant) : tn_edit_op(b, id, TN_VALUES(x, constant));
+}
+
+/* The nearest whole number to float `x`, ties to even, plus the zero point, saturated. */
+static void round_into_output(tn_builder *b, const tn_node *node, tn_value *x)
+{
+    tn_value *output = node->outputs[0];
+    int64_t zero_point = tn_attr_int(&node->attrs, "zero_point");
+    if (zero_point)
+        x = with_float(b, TN_TOSA_ADD, x, (double)zero_point);
+    tn_edit_define(b, output, tn_edit_cast(b, x, output->dtype));
+}
+
+static void quantize(tn_builder *b, tn_standardising *s, const tn_node *node)
+{
+    tn_note_inexact(b, s, "quantising is written as MUL and CAST, which may differ by 1");
+    round_into_output(b, node,
+                      with_float(b, TN_TOSA_MUL, node->inputs[0], 1 / tn_attr_float(&node->attrs, "scale")));
+}
+
+static void rescale_real(tn_builder *b, tn_standardising *s, const tn_node *node)
+{
+    tn_note_inexact(b, s, "scaling in float64 is written in float32, which may differ by 1");
+    tn_value *x = tn_edit_cast(b, node->inputs[0], TN_FLOAT32);
+    tn_shape shape = tn_edit_int(b, TN_INT8, x->shape.rank, 0)->shape;
+    if (shape.rank)
+        shape.dims[shape.rank - 1] = tn_shape_count(&node->inputs[1]->shape);
+    tn_value *factors = tn_edit_reshape(b, tn_edit_cast(b, node->inputs[1], TN_FLOAT32), &shape);
+    round_into_output(b, node, tn_edit_mul(b, x, factors));
+}
+
+static tn_value *quotient(tn_builder *b, const tn_node *node)
+{
+    return tn_edit_mul(b, node->inputs[0], tn_edit_op(b, TN_TOSA_RECIPROCAL, &node->inputs[1], 1));
+}
+
+static void float_remainder(tn_builder *b, tn_standardising *s, const tn_node *node)
+{
+    tn_note_inexact(b, s, "the remainder is written with RECIPROCAL, and may be off by the divisor "
+                          "near its multiples");
+    tn_value *q = quotient(b, node);
+    tn_value *whole = tn_edit_op(b, TN_TOSA_SELECT,
+                                 TN_VALUES(with_float(b, TN_TOSA_GREATER, q, 0),
+                                           tn_edit_op(b, TN_TOSA_FLOOR, &q, 1),
+                                           tn_edit_op(b, TN_TOSA_CEIL, &q, 1)));
+    tn_edit_define(b, node->outputs[0],
+                   tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(node->inputs[0], tn_edit_mul(b, whole, node->inputs[1]))));
+}
+
+/* The attributes go along as text, "k=3 combiner=1", for whoever implements the operator. */
+static void make_custom(tn_builder *b, tn_standardising *s, tn_node *node)
+{
+    const char *name = strchr(node->op->name, '.') + 1;
+    tn_note_inexact(b, s, "it is written as CUSTOM \"%s\" of domain \"tenon\"", name);
+    tn_buffer text = {0};
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        const tn_attr *attr = &node->attrs.items[i];
+        if (attr->kind == TN_ATTR_INT)
+            tn_buffer_printf(&text, "%s%s=%" PRId64, text.size ? " " : "", attr->name, attr->integer);
+        else if (attr->kind == TN_ATTR_FLOAT)
+            tn_buffer_printf(&text, "%s%s=%.9g", text.size ? " " : "", attr->name, attr->real);
+    }
+    node->op = tn_tosa_op(TN_TOSA_CUSTOM);
+    node->attrs = (tn_attrs){0};
+    tn_set_string(b, &node->attrs, "operator_name", name);
+    tn_set_string(b, &node->attrs, "domain_name", "tenon");
+    tn_set_bytes(b, &node->attrs, "implementation_attrs", tn_buffer_bytes(&text));
+    if (b->status == TN_OK)
+        b->status = tn_buffer_status(&text, b->err);
+    tn_buffer_free(&text);
+    tn_build_append(b, node);
+}
+
+/* Overwrites `parts`. */
+static tn_value *concatenate(tn_builder *b, tn_value **parts, size_t count, int axis)
+{
+    while (count > 1) {
+        size_t joined = 0;
+        for (size_t first = 0; first < count; first += MAX_CONCAT)
+            parts[joined++] = tn_edit_along(b, TN_TOSA_CONCAT, parts + first,
+                                            (size_t)tn_min((int64_t)(count - first), MAX_CONCAT), axis);
+        count = joined;
+    }
+    return parts[0];
+}
+
+static void split_groups(tn_builder *b, tn_node *node, int64_t groups)
+{
+    tn_value *const *in = node->inputs;
+    int axis = in[0]->shape.rank - 1;
+    int64_t inputs = in[1]->shape.dims[axis], outputs = in[1]->shape.dims[0] / groups;
+    tn_value **parts = tn_build_array(b, (size_t)groups, sizeof *parts);
+    for (int64_t g = 0; g < groups && b->status == TN_OK; g++) {
+        tn_value *x = tn_edit_slice(b, in[0], axis, g * inputs, inputs);
+        tn_value *weight = tn_edit_slice(b, in[1], 0, g * outputs, outputs);
+        tn_value *bias = tn_value_count(in[2]) == 1 ? in[2] : tn_edit_slice(b, in[2], 0, g * outputs, outputs);
+        tn_node *part = tn_edit_begin(b, node->op->id, TN_VALUES(x, weight, bias, in[3], in[4]),
+                                      node->outputs[0]->dtype);
+        tn_copy_attrs(b, &part->attrs, &node->attrs);
+        parts[g] = tn_edit_end(b, part);
+    }
+    if (b->status == TN_OK)
+        tn_edit_define(b, node->outputs[0], concatenate(b, parts, (size_t)groups, axis));
+}
+
+static bool is_empty(const tn_value *value)
+{
+    return value->dtype != TN_SHAPE && tn_value_count(value) == 0;
+}
+
+/* Once nothing reads an empty tensor, the node that made it is dead. */
+static void drop_empty_inputs(tn_builder *b, tn_node *node)
+{
+    tn_value *output = node->outputs[0];
+    size_t kept = 0;
+    for (size_t i = 0; tn_is_tosa(node, TN_TOSA_CONCAT) && i < node->input_count; i++)
+        if (!is_empty(node->inputs[i]))
+            node->inputs[kept++] = node->inputs[i];
+    node->input_count = kept ? kept : node->input_count;
+    if (!tn_is_tosa(node, TN_TOSA_PAD) || !is_empty(node->inputs[0]) || is_empty(output)) {
+        tn_build_append(b, node);
+        return;
+    }
+    tn_value *one = tn_edit_reshape(b, node->inputs[2], &tn_edit_int(b, TN_INT8, output->shape.rank, 0)->shape);
+    tn_value *multiples = tn_edit_shape(b, output->shape.dims, (size_t)output->shape.rank);
+    tn_edit_define(b, output, tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(one, multiples)));
+}
+
+void tn_standardise_operator(tn_builder *b, tn_node *node, void *context)
+{
+    tn_standardising *s = context;
+    int64_t groups = tn_attr_int(&node->attrs, "groups");
+    tn_attr_remove(&node->attrs, "groups");
+    switch (node->op->id) {
+    case TN_TOSA_QUANTIZE: quantize(b, s, node); break;
+    case TN_TOSA_RESCALE_REAL: rescale_real(b, s, node); break;
+    case TN_TOSA_REMAINDER: float_remainder(b, s, node); break;
+    case TN_TOSA_DIVIDE:
+        tn_note_inexact(b, s, "division is written as RECIPROCAL and MUL, which round twice");
+        tn_edit_define(b, node->outputs[0], quotient(b, node));
+        break;
+    case TN_TOSA_CONCAT:
+    case TN_TOSA_PAD: drop_empty_inputs(b, node); break;
+    default:
+        if (!tn_tosa_is_standard(node->op->id))
+            make_custom(b, s, node);
+        else if (groups > 1)
+            split_groups(b, node, groups);
+        else
+            tn_build_append(b, node);
+    }
+}

@@ -1,0 +1,32 @@
+/* What the steps of standard.c share. Each step is given to tn_edit_nodes with a tn_standardising. */
+#ifndef TN_LOWER_VERSIONS_STANDARDISING_H
+#define TN_LOWER_VERSIONS_STANDARDISING_H
+
+#include "lower/versions/edit.h"
+#include "lower/versions/standard.h"
+
+typedef struct tn_standardising {
+    const tn_standard_options *options;
+    tn_origin last_noted;
+    bool *is_refused; /* by the id of a node's first output: whether the checker refused the node */
+} tn_standardising;
+
+/* Tells the user that the node in hand changes its results, or fails for `exact`. */
+void tn_note_inexact(tn_builder *b, tn_standardising *s, const char *format, ...) TN_PRINTF(3, 4);
+
+/* standard_operators.c: tenon.* operators, groups and empty tensors. */
+void tn_standardise_operator(tn_builder *b, tn_node *node, void *context);
+
+/* standard_types.c */
+/* Leaves unsigned values only where their sign is stated or does not matter. */
+void tn_standardise_signs(tn_builder *b, tn_node *node, void *context);
+/* Computes a node that the checker refused in types that TOSA has. */
+void tn_standardise_types(tn_builder *b, tn_node *node, void *context);
+/* Replaces a RESCALE by one from int32 to int32 between plain arithmetic, with no sign flags. */
+void tn_rescale_through_int32(tn_builder *b, tn_node *node);
+/* Saturates int32 `x` to the range of `dtype`, and gives it that type. */
+tn_value *tn_saturate_to(tn_builder *b, tn_value *x, tn_dtype range, tn_dtype dtype);
+/* The signed type of the same width; any other type itself. */
+tn_dtype tn_signless(tn_dtype dtype);
+
+#endif
