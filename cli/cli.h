@@ -74,9 +74,12 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 
 /* clang-format off */
 /* Rows that several commands share. */
+#define CLI_TOSA_VERSION_OPTION \
+    {"tosa-version", 0, "VERSION", "What wrote a .tosa file that does not say: 0.30, 1.0-draft, ..."}
 #define CLI_MODEL_OPTIONS \
     {"shape", 0, "[NAME=]1,224,224,3", "An input's shape, in place of the file's"}, \
     {"signature", 0, "NAME", "One of the model's signatures, in place of its first graph"}, \
+    CLI_TOSA_VERSION_OPTION, \
     {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \

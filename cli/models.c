@@ -127,6 +127,8 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
     TN_TRY(cli_choice(args, "rounding", "tensorflow|litert|micro", &rounding, err));
     options->rounding = (tn_rounding)rounding;
     options->signature = cli_text(args, "signature");
+    if (cli_flag(args, "tosa-version"))
+        TN_TRY(tn_tosa_parse_version(cli_text(args, "tosa-version"), &options->tosa_versions, err));
 
     TN_TRY(tn_open_model_file(path, options, out_model, err));
     if (bind_shapes(args, *out_model, options, err) == TN_OK)

@@ -106,6 +106,8 @@ static tn_status read_options(const cli_args *args, tn_refmodel_options *options
     int level = TN_LEVEL_NONE, engine = TN_ENGINE_FAST;
     TN_TRY(cli_choice(args, "tosa_level", "NONE|EIGHTK", &level, err));
     TN_TRY(cli_choice(args, "engine", "fast|reference", &engine, err));
+    if (cli_flag(args, "tosa-version"))
+        TN_TRY(tn_tosa_parse_version(cli_text(args, "tosa-version"), &options->tosa_versions, err));
     options->level = (tn_tosa_level)level;
     options->engine = (tn_engine)engine;
     TN_TRY(cli_integer(args, "threads", 1, TN_MAX_THREADS, &options->threads, err));
@@ -204,6 +206,7 @@ static const cli_option flags[] = {
     {"operator_fbs", 0, "FILE", "No effect: JSON graphs need no schema"},
     {"custom_op_lib_path", 0, "FILE", "Not loaded: a graph with CUSTOM operators is refused"},
     {"version", 'v', NULL, "Print the version"},
+    CLI_TOSA_VERSION_OPTION,
     {"engine", 0, "fast|reference",
      "Tuned kernels (the default), or the specification's plain loops"},
     {"batch", 0, "DIR", "Run every test under DIR, and compare with what each expects"},

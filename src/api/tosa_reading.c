@@ -55,8 +55,9 @@ tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *
     model->tosa_version = tn_tosa_likeliest(dating.possible);
     model->version = tn_tosa_version_name(model->tosa_version);
     bool is_certain = dating.possible == tn_tosa_only(model->tosa_version);
-    const char *evidence = tn_arena_printf(&model->arena, "%s%s", dating.evidence,
-                                           is_certain ? "" : "; all of those give the same results");
+    const char *evidence =
+        tn_arena_printf(&model->arena, "%s%s", dating.evidence,
+                        is_certain ? "" : "; all of those give the same results");
     if (!evidence)
         return tn_fail_memory(err);
     model->evidence = evidence;

@@ -37,8 +37,8 @@ tn_status tn_write_tosa_model(const tn_format *format, const tn_model *model,
     tn_tosa_write_options how = {tn_tosa_newest(named)};
 
     tn_standard_model standard;
-    tn_status status = tn_model_standardise(model, options,
-                                            how.version == TN_V1_1 ? TN_SPEC_1_1 : TN_SPEC_1_0, &standard, err);
+    tn_status status = tn_model_standardise(
+        model, options, how.version == TN_V1_1 ? TN_SPEC_1_1 : TN_SPEC_1_0, &standard, err);
     if (status == TN_OK) {
         if (how.version < TN_V1_0)
             status = tn_tosa_downgrade(standard.module, standard.program->tosa, how.version, err);

@@ -84,6 +84,7 @@ typedef struct tn_module {
     tn_value **values; /* by id, dead ones included */
     size_t value_count, value_capacity;
     bool wraps; /* integer overflow wraps, as in TFLite, and is not unpredictable, as in TOSA */
+    const struct tn_tosa_past *past; /* if upgraded: the version whose rules still judge it */
     const void *source_details;
 } tn_module;
 

@@ -48,6 +48,7 @@ tn_status tn_module_clone(const tn_module *module, tn_module **out_copy, tn_erro
     }
     if (b.status == TN_OK) {
         b.module->wraps = module->wraps;
+        b.module->past = module->past;
         b.module->source_details = module->source_details;
     } else {
         tn_module_free(b.module);

@@ -81,7 +81,8 @@ static tn_shape read_dims(tn_reading *r, tn_fb_table tensor)
         for (; (size_t)shape.rank < dims.count; shape.rank++)
             shape.dims[shape.rank] = tn_fb_int_at(dims, (size_t)shape.rank);
     /* RESHAPE's output could leave a size open, for the upgrade to fill in. */
-    for (int axis = 0; axis < shape.rank && tn_tosa_within(r->version, TN_V0_70, TN_V0_90_DRAFT); axis++)
+    for (int axis = 0; axis < shape.rank && tn_tosa_within(r->version, TN_V0_70, TN_V0_90_DRAFT);
+         axis++)
         shape.dims[axis] += shape.dims[axis] == -1;
     return shape;
 }

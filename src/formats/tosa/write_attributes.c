@@ -27,7 +27,8 @@ static tn_fb_ref write_element(tn_writing *w, const tn_attr *attr, tn_dtype dtyp
     else if (attr && attr->kind == TN_ATTR_INT)
         tn_store_int(dtype, &element, 0, attr->integer);
     tn_pack(dtype, w->version, &element, 1, packed);
-    return tn_fb_write_raw(&w->fb, TN_FB_U8, packed, (size_t)tn_packed_size(dtype, w->version, 1), 8);
+    return tn_fb_write_raw(&w->fb, TN_FB_U8, packed, (size_t)tn_packed_size(dtype, w->version, 1),
+                           8);
 }
 
 static tn_fb_ref write_list(tn_writing *w, const tn_wire_row *field, const tn_node *node)
@@ -68,7 +69,8 @@ static void put_field(tn_writing *w, tn_fb_draft *draft, int slot, const tn_wire
         tn_fb_put_int(draft, slot, field->type, code, 0);
     } else {
         check_fit(w, field, &number, 1);
-        tn_fb_put_int(draft, slot, field->type, field->type == TN_FB_BOOL ? number != 0 : number, 0);
+        tn_fb_put_int(draft, slot, field->type, field->type == TN_FB_BOOL ? number != 0 : number,
+                      0);
     }
 }
 

@@ -9,7 +9,7 @@
 
 enum {
     DATA_ALIGNMENT = 8,
-    LEAST_BEYOND = 1024,            /* bytes of a constant that is worth moving */
+    LEAST_BEYOND = 1024,             /* bytes of a constant that is worth moving */
     MOST_INLINE = 2000 * 1000 * 1000 /* which leaves the tables over 100 MB of the 2 GiB */
 };
 
@@ -37,7 +37,8 @@ static bool have_memory(tn_writing *w, bool succeeded)
 
 static void push(tn_writing *w, tn_ref_list *list, tn_fb_ref ref)
 {
-    if (have_memory(w, tn_arena_reserve(&w->arena, &list->items, list->count, &list->capacity, sizeof ref)))
+    if (have_memory(
+            w, tn_arena_reserve(&w->arena, &list->items, list->count, &list->capacity, sizeof ref)))
         list->items[list->count++] = ref;
 }
 
@@ -50,7 +51,8 @@ static tn_fb_ref write_list(tn_writing *w, const tn_ref_list *list)
 static const char *unique_name(tn_writing *w, const char *wish, const char *kind)
 {
     const char *name = wish[0] ? wish : NULL;
-    for (size_t number = w->names_taken.count; !name || tn_name_map_get(&w->names_taken, name); number++) {
+    for (size_t number = w->names_taken.count; !name || tn_name_map_get(&w->names_taken, name);
+         number++) {
         name = tn_arena_printf(&w->arena, "%s_%zu", wish[0] ? wish : kind, number);
         if (!have_memory(w, name))
             return "";
@@ -61,7 +63,9 @@ static const char *unique_name(tn_writing *w, const char *wish, const char *kind
 
 static void name_value(tn_writing *w, const tn_value *value)
 {
-    const char *kind = value->dtype == TN_SHAPE ? "shape" : tn_value_is_constant(value) ? "const" : "tensor";
+    const char *kind = value->dtype == TN_SHAPE      ? "shape"
+                       : tn_value_is_constant(value) ? "const"
+                                                     : "tensor";
     if (!w->value_names[value->id])
         w->value_names[value->id] = unique_name(w, value->name, kind);
 }
@@ -90,8 +94,9 @@ static void put_data(tn_writing *w, tn_fb_draft *draft, int slot, int offset_slo
     if (packed)
         tn_pack(dtype, w->version, elements, count, packed);
     if (have_memory(w, packed || tn_packs_as_is(dtype, w->version)))
-        tn_fb_put_ref(draft, slot,
-                      tn_fb_write_raw(&w->fb, TN_FB_U8, packed ? packed : elements, size, DATA_ALIGNMENT));
+        tn_fb_put_ref(
+            draft, slot,
+            tn_fb_write_raw(&w->fb, TN_FB_U8, packed ? packed : elements, size, DATA_ALIGNMENT));
     tn_free(packed);
 }
 
@@ -134,8 +139,8 @@ static void write_tensor(tn_writing *w, const tn_value *value, tn_fb_ref name)
 }
 
 /* `table_of` is the operator whose attribute table it carries; usually `id` itself. */
-static void write_operator(tn_writing *w, int id, int table_of, const tn_node *node, tn_fb_ref inputs,
-                           tn_fb_ref outputs)
+static void write_operator(tn_writing *w, int id, int table_of, const tn_node *node,
+                           tn_fb_ref inputs, tn_fb_ref outputs)
 {
     int code = 0, index = 0;
     const tn_wire_row *op = tn_wire_by_value(tn_wire_ops_of(w->version), w->version, id, &code);
@@ -181,7 +186,8 @@ static tn_fb_ref list_value(tn_writing *w, const tn_graph *graph, const tn_value
     return listed->name;
 }
 
-static tn_fb_ref list_values(tn_writing *w, const tn_graph *graph, tn_value *const *values, size_t count)
+static tn_fb_ref list_values(tn_writing *w, const tn_graph *graph, tn_value *const *values,
+                             size_t count)
 {
     tn_fb_ref *names = TN_NEW(&w->arena, tn_fb_ref, count);
     if (!have_memory(w, names))
@@ -200,8 +206,8 @@ static void write_node(tn_writing *w, const tn_graph *graph, const tn_node *node
     tn_fb_ref inputs = list_values(w, graph, node->inputs + writes, node->input_count - writes);
     tn_fb_ref outputs = writes ? list_values(w, graph, node->inputs, 1)
                                : list_values(w, graph, node->outputs, node->output_count);
-    write_operator(w, writes || id == TN_TOSA_VARIABLE_READ ? TN_TOSA_IDENTITY : id, id, node, inputs,
-                   outputs);
+    write_operator(w, writes || id == TN_TOSA_VARIABLE_READ ? TN_TOSA_IDENTITY : id, id, node,
+                   inputs, outputs);
     w->node = NULL;
 }
 
@@ -214,8 +220,10 @@ static tn_fb_ref write_graph(tn_writing *w, const tn_graph *graph)
     tn_fb_draft block = {0}, region = {0};
     tn_fb_ref name = tn_fb_write_string(&w->fb, w->graph_names[graph->id]);
     tn_fb_put_ref(&block, TN_BLOCK_NAME, name);
-    tn_fb_put_ref(&block, TN_BLOCK_INPUTS, list_values(w, graph, graph->inputs, graph->input_count));
-    tn_fb_put_ref(&block, TN_BLOCK_OUTPUTS, list_values(w, graph, graph->outputs, graph->output_count));
+    tn_fb_put_ref(&block, TN_BLOCK_INPUTS,
+                  list_values(w, graph, graph->inputs, graph->input_count));
+    tn_fb_put_ref(&block, TN_BLOCK_OUTPUTS,
+                  list_values(w, graph, graph->outputs, graph->output_count));
     tn_fb_put_ref(&block, TN_BLOCK_OPERATORS, write_list(w, &w->operators));
     tn_fb_put_ref(&block, TN_BLOCK_TENSORS, write_list(w, &w->tensors));
     if (w->version >= TN_V1_0)
@@ -283,14 +291,15 @@ static tn_status write_file(tn_writing w, const tn_module *module, tn_buffer *ou
     return w.status;
 }
 
-tn_status tn_write_tosa(const tn_module *module, const tn_tosa_write_options *options, tn_buffer *out,
-                        tn_error *err)
+tn_status tn_write_tosa(const tn_module *module, const tn_tosa_write_options *options,
+                        tn_buffer *out, tn_error *err)
 {
     tn_writing w = {.version = options->version, .err = err};
     uint64_t constant_bytes = 0;
     for (size_t i = 0; i < module->value_count; i++)
         constant_bytes += module->values[i]->data ? tn_value_bytes(module->values[i]) : 0;
-    if (w.version < TN_V1_0 || constant_bytes <= (options->most_inline ? options->most_inline : MOST_INLINE))
+    if (w.version < TN_V1_0 ||
+        constant_bytes <= (options->most_inline ? options->most_inline : MOST_INLINE))
         return write_file(w, module, out);
 
     /* The offsets depend on the FlatBuffer's size, but its size does not depend on them. */

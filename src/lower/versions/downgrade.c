@@ -12,7 +12,8 @@
 #define REFUSE(b, version, format, ...)                                                            \
     tn_build_fail(b, TN_UNSUPPORTED, "TOSA %s " format, tn_tosa_version_name(version), __VA_ARGS__)
 
-/* Before 0.40, out_pad could only crop. Input that adds nothing makes room, and the rest is cropped. */
+/* Before 0.40, out_pad could only crop. Input that adds nothing makes room, and the rest is
+ * cropped. */
 static void pad_input_instead(tn_builder *b, tn_node *node)
 {
     const int64_t *stride = tn_attr_ints(&node->attrs, "stride").items;
@@ -23,8 +24,9 @@ static void pad_input_instead(tn_builder *b, tn_node *node)
         left[i] = pads[i] - added[i + 2] * stride[i / 2];
     }
     if (total)
-        node->inputs[0] = tn_edit_op(b, TN_TOSA_PAD,
-                                     TN_VALUES(node->inputs[0], tn_edit_shape(b, added, 8), node->inputs[3]));
+        node->inputs[0] =
+            tn_edit_op(b, TN_TOSA_PAD,
+                       TN_VALUES(node->inputs[0], tn_edit_shape(b, added, 8), node->inputs[3]));
     tn_set_ints(b, &node->attrs, "out_pad", left, 4);
 }
 
@@ -33,20 +35,23 @@ static void prepare_convolution(tn_builder *b, tn_node *node, tn_tosa_version ve
     tn_value *output = node->outputs[0];
     int64_t channels = output->shape.dims[output->shape.rank - 1];
     if (version < TN_V0_80_0 && node->inputs[2]->shape.dims[0] != channels)
-        node->inputs[2] = tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(node->inputs[2], tn_edit_shape(b, &channels, 1)));
+        node->inputs[2] =
+            tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(node->inputs[2], tn_edit_shape(b, &channels, 1)));
     if (version <= TN_V0_30 && tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D))
         pad_input_instead(b, node);
     /* The output was the accumulator. */
     tn_dtype sum = (tn_dtype)tn_attr_int(&node->attrs, "acc_type");
     node->inputs[2] = tn_edit_cast(b, node->inputs[2], sum);
-    tn_edit_define(b, output, tn_edit_cast(b, tn_edit_redirect(b, node, sum, &output->shape), output->dtype));
+    tn_edit_define(b, output,
+                   tn_edit_cast(b, tn_edit_redirect(b, node, sum, &output->shape), output->dtype));
 }
 
 static tn_value *around_axis(tn_builder *b, tn_value *x, int axis)
 {
     const tn_shape *shape = &x->shape;
-    return tn_edit_reshape(b, x, &TN_SHAPE_OF(tn_shape_span(shape, 0, axis), shape->dims[axis],
-                                              tn_shape_span(shape, axis + 1, shape->rank)));
+    return tn_edit_reshape(b, x,
+                           &TN_SHAPE_OF(tn_shape_span(shape, 0, axis), shape->dims[axis],
+                                        tn_shape_span(shape, axis + 1, shape->rank)));
 }
 
 static tn_value *slice_by_axes(tn_builder *b, const tn_node *node)
@@ -57,8 +62,8 @@ static tn_value *slice_by_axes(tn_builder *b, const tn_node *node)
         shape.dims[axis] = node->outputs[0]->shape.dims[axis];
         if (shape.dims[axis] == x->shape.dims[axis])
             continue;
-        x = tn_edit_slice(b, around_axis(b, x, axis), 1, tn_constant_int(node->inputs[1], (size_t)axis),
-                          shape.dims[axis]);
+        x = tn_edit_slice(b, around_axis(b, x, axis), 1,
+                          tn_constant_int(node->inputs[1], (size_t)axis), shape.dims[axis]);
         x = tn_edit_reshape(b, x, &shape);
     }
     return x;
@@ -74,7 +79,8 @@ static void lower_rank(tn_builder *b, tn_node *node)
     }
     int last = x->shape.rank - 1;
     if (tn_is_tosa(node, TN_TOSA_RESCALE)) {
-        x = tn_edit_reshape(b, x, &TN_SHAPE_OF(tn_shape_span(&x->shape, 0, last), x->shape.dims[last]));
+        x = tn_edit_reshape(b, x,
+                            &TN_SHAPE_OF(tn_shape_span(&x->shape, 0, last), x->shape.dims[last]));
     } else {
         x = around_axis(b, x, (int)tn_attr_int(&node->attrs, "axis"));
         tn_set_int(b, &node->attrs, "axis", 1);
@@ -99,8 +105,10 @@ static void make_conditions_scalar(tn_builder *b, tn_node *node)
 
 static bool has_sign_flag_alone(const tn_node *node)
 {
-    return (tn_attr_int(&node->attrs, "input_unsigned") && !tn_dtype_is_unsigned(node->inputs[0]->dtype)) ||
-           (tn_attr_int(&node->attrs, "output_unsigned") && !tn_dtype_is_unsigned(node->outputs[0]->dtype));
+    return (tn_attr_int(&node->attrs, "input_unsigned") &&
+            !tn_dtype_is_unsigned(node->inputs[0]->dtype)) ||
+           (tn_attr_int(&node->attrs, "output_unsigned") &&
+            !tn_dtype_is_unsigned(node->outputs[0]->dtype));
 }
 
 static void avoid_sign_flags(tn_builder *b, tn_node *node, void *context)
@@ -119,12 +127,14 @@ static void prepare(tn_builder *b, tn_node *node, void *context)
     for (size_t i = node->input_count - parameters; i < node->input_count; i++)
         if (!tn_value_is_constant(node->inputs[i]))
             REFUSE(b, version, "needs input %zu to be a constant", i);
-    if (tn_attr_int(&node->attrs, "nan_mode") == TN_NAN_IGNORE && tn_dtype_is_float(node->inputs[0]->dtype))
+    if (tn_attr_int(&node->attrs, "nan_mode") == TN_NAN_IGNORE &&
+        tn_dtype_is_float(node->inputs[0]->dtype))
         REFUSE(b, version, "has no nan_mode %s", "IGNORE");
     if (tn_attr_int(&node->attrs, "rounding_mode") == TN_INEXACT_ROUND)
         REFUSE(b, version, "has no rounding_mode %s", "INEXACT_ROUND");
     if (tn_is_tosa(node, TN_TOSA_CUSTOM) && version < TN_V0_60)
-        REFUSE(b, version, "cannot name the operator \"%s\"", tn_attr_string(&node->attrs, "operator_name"));
+        REFUSE(b, version, "cannot name the operator \"%s\"",
+               tn_attr_string(&node->attrs, "operator_name"));
     if (b->status != TN_OK)
         return;
 
@@ -169,18 +179,21 @@ static void inputs_to_attributes(tn_builder *b, tn_node *node, const struct para
         int64_t *items = tn_build_array(b, count, sizeof *items);
         for (size_t k = 0; items && k < count; k++)
             items[k] = tn_constant_int(*next, k);
-        tn_set_attr(b, &node->attrs, (tn_attr){names->lists[i], TN_ATTR_INTS, count, .integers = items});
+        tn_set_attr(b, &node->attrs,
+                    (tn_attr){names->lists[i], TN_ATTR_INTS, count, .integers = items});
     }
     for (size_t i = 0; i < TN_COUNT_OF(names->scalars) && names->scalars[i]; i++, next++) {
         if (!tn_dtype_is_float((*next)->dtype))
             tn_set_int(b, &node->attrs, names->scalars[i], tn_constant_int(*next, 0));
         else if (names->id == TN_TOSA_PAD)
-            tn_set_float(b, &node->attrs, "pad_const_fp", tn_load_float((*next)->dtype, (*next)->data, 0));
+            tn_set_float(b, &node->attrs, "pad_const_fp",
+                         tn_load_float((*next)->dtype, (*next)->data, 0));
     }
     node->input_count = kept;
 }
 
-static void zero_extend(tn_builder *b, tn_node *node, const char *name, const char *flag, tn_dtype dtype)
+static void zero_extend(tn_builder *b, tn_node *node, const char *name, const char *flag,
+                        tn_dtype dtype)
 {
     if (tn_attr_int(&node->attrs, flag))
         tn_set_int(b, &node->attrs, name,
@@ -196,7 +209,8 @@ static void restate_attributes(tn_builder *b, tn_node *node, tn_tosa_version ver
         tn_set_float(b, attrs, "min_fp", tn_attr_float(attrs, "min_val"));
         tn_set_float(b, attrs, "max_fp", tn_attr_float(attrs, "max_val"));
     } else if (tn_is_tosa(node, TN_TOSA_RESCALE)) {
-        tn_set_int(b, attrs, "double_round", tn_attr_int(attrs, "rounding_mode") == TN_DOUBLE_ROUND);
+        tn_set_int(b, attrs, "double_round",
+                   tn_attr_int(attrs, "rounding_mode") == TN_DOUBLE_ROUND);
         zero_extend(b, node, "input_zp", "input_unsigned", node->inputs[0]->dtype);
         zero_extend(b, node, "output_zp", "output_unsigned", node->outputs[0]->dtype);
     } else if (tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D)) {
@@ -214,15 +228,18 @@ static void restate(tn_builder *b, tn_node *node, void *context)
     tn_tosa_past *past = context;
     for (size_t i = 0; i < TN_COUNT_OF(parameter_names); i++)
         if (tn_is_tosa(node, parameter_names[i].id))
-            inputs_to_attributes(b, node, &parameter_names[i], tn_tosa_inputs_in(node->op->id, past->version));
+            inputs_to_attributes(b, node, &parameter_names[i],
+                                 tn_tosa_inputs_in(node->op->id, past->version));
     if (b->status == TN_OK)
         restate_attributes(b, node, past->version);
     if (b->status == TN_OK && !tn_judge_old_node(b, past, node) && b->status == TN_OK)
-        REFUSE(b, past->version, "cannot express this: %s", past->findings[past->count - 1].violation.message);
+        REFUSE(b, past->version, "cannot express this: %s",
+               past->findings[past->count - 1].violation.message);
     tn_build_append(b, node);
 }
 
-/* Gives a RESCALE's operand its unsigned type again, if it is the graph's own and has no other use. */
+/* Gives a RESCALE's operand its unsigned type again, if it is the graph's own and has no other use.
+ */
 static void restore_signs(tn_builder *b, const tn_module *source)
 {
     uint32_t *uses = tn_count_uses(b->module);

@@ -33,7 +33,8 @@ void tn_edit_nodes(tn_builder *b, void (*step)(tn_builder *b, tn_node *node, voi
     b->origin = (tn_origin){0};
 }
 
-void tn_edit_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs, size_t count)
+void tn_edit_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs,
+                    size_t count)
 {
     tn_value **all = tn_build_array(b, first + count, sizeof *all);
     if (!all)
@@ -89,7 +90,8 @@ static void fold(tn_builder *b, tn_node *node)
         allowed += 4 * tn_value_bytes(node->inputs[i]);
     }
     tn_value *output = node->outputs[0];
-    void *data = tn_value_bytes(output) <= allowed ? tn_build_array(b, tn_value_bytes(output), 1) : NULL;
+    void *data =
+        tn_value_bytes(output) <= allowed ? tn_build_array(b, tn_value_bytes(output), 1) : NULL;
     tn_error err;
     if (!data || tn_reference_node(node, inputs, &data, b->module->wraps, &err) != TN_OK)
         return; /* a run will meet the failure */
@@ -177,7 +179,8 @@ tn_value *tn_edit_mul(tn_builder *b, tn_value *x, tn_value *y)
     return tn_edit_op(b, TN_TOSA_MUL, TN_VALUES(x, y, tn_edit_int(b, TN_INT8, 1, 0)));
 }
 
-tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count, int axis)
+tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count,
+                        int axis)
 {
     tn_node *node = tn_edit_begin(b, id, inputs, count, TN_DTYPE_NONE);
     tn_set_int(b, &node->attrs, "axis", axis);
@@ -187,8 +190,9 @@ tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, s
 bool tn_takes_nan_mode(const tn_node *node)
 {
     static const tn_tosa_id takers[] = {
-        TN_TOSA_ARGMAX,  TN_TOSA_ARGMIN,  TN_TOSA_MAX_POOL2D, TN_TOSA_MAX_POOL2D_ADAPTIVE, TN_TOSA_CLAMP,
-        TN_TOSA_MAXIMUM, TN_TOSA_MINIMUM, TN_TOSA_REDUCE_MAX, TN_TOSA_REDUCE_MIN};
+        TN_TOSA_ARGMAX,    TN_TOSA_ARGMIN,  TN_TOSA_MAX_POOL2D, TN_TOSA_MAX_POOL2D_ADAPTIVE,
+        TN_TOSA_CLAMP,     TN_TOSA_MAXIMUM, TN_TOSA_MINIMUM,    TN_TOSA_REDUCE_MAX,
+        TN_TOSA_REDUCE_MIN};
     for (size_t i = 0; i < TN_COUNT_OF(takers); i++)
         if (tn_is_tosa(node, takers[i]))
             return true;

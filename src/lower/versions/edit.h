@@ -13,7 +13,8 @@ void tn_edit_nodes(tn_builder *b, void (*step)(tn_builder *b, tn_node *node, voi
                    void *context);
 
 /* Replaces the inputs of `node` from position `first` on. */
-void tn_edit_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs, size_t count);
+void tn_edit_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs,
+                    size_t count);
 /* Gives `node` a new output of this type and shape, appends it, and returns that output. */
 tn_value *tn_edit_redirect(tn_builder *b, tn_node *node, tn_dtype dtype, const tn_shape *shape);
 /* Makes the existing value `output` hold `result`, which nothing else may read yet. */
@@ -38,7 +39,8 @@ tn_value *tn_edit_cast(tn_builder *b, tn_value *x, tn_dtype dtype);
 tn_value *tn_edit_slice(tn_builder *b, tn_value *x, int axis, int64_t start, int64_t size);
 
 tn_value *tn_edit_mul(tn_builder *b, tn_value *x, tn_value *y);
-tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count, int axis);
+tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count,
+                        int axis);
 
 bool tn_takes_nan_mode(const tn_node *node);
 

@@ -50,7 +50,8 @@ static void keep_graphs_in_use(tn_builder *b)
     for (size_t g = 0; g < count; g++) {
         for (size_t n = 0; n < kept[g]->node_count; n++) {
             const tn_attrs *attrs = &kept[g]->nodes[n]->attrs;
-            for (const tn_attr *attr = attrs->items; attr && attr < attrs->items + attrs->count; attr++) {
+            for (const tn_attr *attr = attrs->items; attr && attr < attrs->items + attrs->count;
+                 attr++) {
                 if (attr->kind == TN_ATTR_GRAPH && !is_kept[attr->graph->id]) {
                     is_kept[attr->graph->id] = true;
                     kept[count++] = attr->graph;
@@ -79,7 +80,8 @@ static void fold_shape(tn_builder *b, tn_node *node, void *context)
     }
     tn_value *output = node->output_count ? node->outputs[0] : NULL;
     int64_t *result = tn_build_array(b, output ? tn_value_count(output) : 0, sizeof *result);
-    if (result && tn_build_check(b, tn_tosa_evaluate_shape(node, inputs, result, b->err)) && output) {
+    if (result && tn_build_check(b, tn_tosa_evaluate_shape(node, inputs, result, b->err)) &&
+        output) {
         output->data = result;
         output->producer = NULL;
     }
@@ -91,18 +93,23 @@ static void note_int64(tn_builder *b, tn_node *node, void *context)
     tn_standardising *s = context;
     bool has_int64 = false;
     for (size_t i = 0; i < node->input_count + node->output_count; i++) {
-        const tn_value *value = i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+        const tn_value *value =
+            i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
         has_int64 |= value->dtype == TN_INT64;
-        for (size_t k = 0; value->dtype == TN_INT64 && value->data && k < tn_value_count(value); k++)
+        for (size_t k = 0; value->dtype == TN_INT64 && value->data && k < tn_value_count(value);
+             k++)
             if (tn_constant_int(value, k) != (int32_t)tn_constant_int(value, k))
                 tn_build_fail(b, TN_UNSUPPORTED,
                               "TOSA 1.0 has no int64, and a constant needs it; try --to tosa-1.1");
     }
-    if (has_int64 && (tn_is_tosa(node, TN_TOSA_MUL) || tn_is_tosa(node, TN_TOSA_LOGICAL_LEFT_SHIFT) ||
-                      tn_is_tosa(node, TN_TOSA_LOGICAL_RIGHT_SHIFT) || tn_is_tosa(node, TN_TOSA_CLZ)))
-        tn_build_fail(b, TN_UNSUPPORTED, "TOSA 1.0 has no int64, and its %s needs it; try --to tosa-1.1",
+    if (has_int64 &&
+        (tn_is_tosa(node, TN_TOSA_MUL) || tn_is_tosa(node, TN_TOSA_LOGICAL_LEFT_SHIFT) ||
+         tn_is_tosa(node, TN_TOSA_LOGICAL_RIGHT_SHIFT) || tn_is_tosa(node, TN_TOSA_CLZ)))
+        tn_build_fail(b, TN_UNSUPPORTED,
+                      "TOSA 1.0 has no int64, and its %s needs it; try --to tosa-1.1",
                       node->op->name);
-    if (has_int64 && (s->last_noted.index != b->origin.index || s->last_noted.op_name != b->origin.op_name)) {
+    if (has_int64 &&
+        (s->last_noted.index != b->origin.index || s->last_noted.op_name != b->origin.op_name)) {
         s->last_noted = b->origin;
         tn_note_inexact(b, s, "int64 is written as int32");
     }
@@ -115,7 +122,8 @@ static void retype_values(tn_builder *b, bool has_int64)
         tn_value *value = b->module->values[id];
         value->dtype = tn_signless(value->dtype);
         if (value->dtype == TN_INT64 && !has_int64) {
-            int32_t *narrow = value->data ? tn_build_array(b, tn_value_count(value), sizeof *narrow) : NULL;
+            int32_t *narrow =
+                value->data ? tn_build_array(b, tn_value_count(value), sizeof *narrow) : NULL;
             for (size_t i = 0; narrow && i < tn_value_count(value); i++)
                 narrow[i] = (int32_t)tn_constant_int(value, i);
             value->data = narrow;
@@ -165,10 +173,14 @@ static void complete_attributes(tn_builder *b, tn_node *node, void *context)
     case TN_TOSA_DEPTHWISE_CONV2D:
     case TN_TOSA_TRANSPOSE_CONV2D:
         set_default(b, node, "local_bound", false);
-        set_default(b, node, "acc_type", tn_dtype_is_float(output) && !is_fp8 ? TN_FLOAT32 : output);
+        set_default(b, node, "acc_type",
+                    tn_dtype_is_float(output) && !is_fp8 ? TN_FLOAT32 : output);
         break;
     case TN_TOSA_AVG_POOL2D:
-        set_default(b, node, "acc_type", is_fp8 ? TN_FLOAT16 : tn_dtype_is_float(input) ? TN_FLOAT32 : TN_INT32);
+        set_default(b, node, "acc_type",
+                    is_fp8                     ? TN_FLOAT16
+                    : tn_dtype_is_float(input) ? TN_FLOAT32
+                                               : TN_INT32);
         break;
     case TN_TOSA_RESCALE:
         set_default(b, node, "rounding_mode", TN_SINGLE_ROUND);
@@ -179,8 +191,10 @@ static void complete_attributes(tn_builder *b, tn_node *node, void *context)
         break;
     case TN_TOSA_CLAMP:
         if (tn_dtype_is_integer(input)) {
-            tn_set_int(b, &node->attrs, "min_val", tn_max(tn_attr_int(&node->attrs, "min_val"), tn_dtype_min(input)));
-            tn_set_int(b, &node->attrs, "max_val", tn_min(tn_attr_int(&node->attrs, "max_val"), tn_dtype_max(input)));
+            tn_set_int(b, &node->attrs, "min_val",
+                       tn_max(tn_attr_int(&node->attrs, "min_val"), tn_dtype_min(input)));
+            tn_set_int(b, &node->attrs, "max_val",
+                       tn_min(tn_attr_int(&node->attrs, "max_val"), tn_dtype_max(input)));
         }
         break;
     case TN_TOSA_ARITHMETIC_RIGHT_SHIFT: set_default(b, node, "round", false); break;
@@ -202,7 +216,8 @@ static void separate_outputs(tn_builder *b)
         b->origin = (tn_origin){0};
         for (size_t i = 0; i < graph->output_count; i++) {
             tn_value *value = graph->outputs[i];
-            if (value->dtype != TN_SHAPE && (returned_by[value->id] == graph || !(value->producer || value->data))) {
+            if (value->dtype != TN_SHAPE &&
+                (returned_by[value->id] == graph || !(value->producer || value->data))) {
                 graph->outputs[i] = tn_build_value_like(b, value);
                 graph->outputs[i]->data = NULL;
                 tn_build_node(b, tn_tosa_op(TN_TOSA_IDENTITY), &value, 1, &graph->outputs[i], 1);

@@ -12,7 +12,8 @@ enum {
 static tn_value *with_float(tn_builder *b, tn_tosa_id id, tn_value *x, double y)
 {
     tn_value *constant = tn_edit_float(b, x->dtype, x->shape.rank, y);
-    return id == TN_TOSA_MUL ? tn_edit_mul(b, x, constant) : tn_edit_op(b, id, TN_VALUES(x, constant));
+    return id == TN_TOSA_MUL ? tn_edit_mul(b, x, constant)
+                             : tn_edit_op(b, id, TN_VALUES(x, constant));
 }
 
 /* The nearest whole number to float `x`, ties to even, plus the zero point, saturated. */
@@ -28,8 +29,9 @@ static void round_into_output(tn_builder *b, const tn_node *node, tn_value *x)
 static void quantize(tn_builder *b, tn_standardising *s, const tn_node *node)
 {
     tn_note_inexact(b, s, "quantising is written as MUL and CAST, which may differ by 1");
-    round_into_output(b, node,
-                      with_float(b, TN_TOSA_MUL, node->inputs[0], 1 / tn_attr_float(&node->attrs, "scale")));
+    round_into_output(
+        b, node,
+        with_float(b, TN_TOSA_MUL, node->inputs[0], 1 / tn_attr_float(&node->attrs, "scale")));
 }
 
 static void rescale_real(tn_builder *b, tn_standardising *s, const tn_node *node)
@@ -50,15 +52,17 @@ static tn_value *quotient(tn_builder *b, const tn_node *node)
 
 static void float_remainder(tn_builder *b, tn_standardising *s, const tn_node *node)
 {
-    tn_note_inexact(b, s, "the remainder is written with RECIPROCAL, and may be off by the divisor "
-                          "near its multiples");
+    tn_note_inexact(b, s,
+                    "the remainder is written with RECIPROCAL, and may be off by the divisor "
+                    "near its multiples");
     tn_value *q = quotient(b, node);
     tn_value *whole = tn_edit_op(b, TN_TOSA_SELECT,
                                  TN_VALUES(with_float(b, TN_TOSA_GREATER, q, 0),
                                            tn_edit_op(b, TN_TOSA_FLOOR, &q, 1),
                                            tn_edit_op(b, TN_TOSA_CEIL, &q, 1)));
     tn_edit_define(b, node->outputs[0],
-                   tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(node->inputs[0], tn_edit_mul(b, whole, node->inputs[1]))));
+                   tn_edit_op(b, TN_TOSA_SUB,
+                              TN_VALUES(node->inputs[0], tn_edit_mul(b, whole, node->inputs[1]))));
 }
 
 /* The attributes go along as text, "k=3 combiner=1", for whoever implements the operator. */
@@ -70,7 +74,8 @@ static void make_custom(tn_builder *b, tn_standardising *s, tn_node *node)
     for (size_t i = 0; i < node->attrs.count; i++) {
         const tn_attr *attr = &node->attrs.items[i];
         if (attr->kind == TN_ATTR_INT)
-            tn_buffer_printf(&text, "%s%s=%" PRId64, text.size ? " " : "", attr->name, attr->integer);
+            tn_buffer_printf(&text, "%s%s=%" PRId64, text.size ? " " : "", attr->name,
+                             attr->integer);
         else if (attr->kind == TN_ATTR_FLOAT)
             tn_buffer_printf(&text, "%s%s=%.9g", text.size ? " " : "", attr->name, attr->real);
     }
@@ -91,8 +96,9 @@ static tn_value *concatenate(tn_builder *b, tn_value **parts, size_t count, int 
     while (count > 1) {
         size_t joined = 0;
         for (size_t first = 0; first < count; first += MAX_CONCAT)
-            parts[joined++] = tn_edit_along(b, TN_TOSA_CONCAT, parts + first,
-                                            (size_t)tn_min((int64_t)(count - first), MAX_CONCAT), axis);
+            parts[joined++] =
+                tn_edit_along(b, TN_TOSA_CONCAT, parts + first,
+                              (size_t)tn_min((int64_t)(count - first), MAX_CONCAT), axis);
         count = joined;
     }
     return parts[0];
@@ -107,7 +113,8 @@ static void split_groups(tn_builder *b, tn_node *node, int64_t groups)
     for (int64_t g = 0; g < groups && b->status == TN_OK; g++) {
         tn_value *x = tn_edit_slice(b, in[0], axis, g * inputs, inputs);
         tn_value *weight = tn_edit_slice(b, in[1], 0, g * outputs, outputs);
-        tn_value *bias = tn_value_count(in[2]) == 1 ? in[2] : tn_edit_slice(b, in[2], 0, g * outputs, outputs);
+        tn_value *bias =
+            tn_value_count(in[2]) == 1 ? in[2] : tn_edit_slice(b, in[2], 0, g * outputs, outputs);
         tn_node *part = tn_edit_begin(b, node->op->id, TN_VALUES(x, weight, bias, in[3], in[4]),
                                       node->outputs[0]->dtype);
         tn_copy_attrs(b, &part->attrs, &node->attrs);
@@ -135,7 +142,8 @@ static void drop_empty_inputs(tn_builder *b, tn_node *node)
         tn_build_append(b, node);
         return;
     }
-    tn_value *one = tn_edit_reshape(b, node->inputs[2], &tn_edit_int(b, TN_INT8, output->shape.rank, 0)->shape);
+    tn_value *one =
+        tn_edit_reshape(b, node->inputs[2], &tn_edit_int(b, TN_INT8, output->shape.rank, 0)->shape);
     tn_value *multiples = tn_edit_shape(b, output->shape.dims, (size_t)output->shape.rank);
     tn_edit_define(b, output, tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(one, multiples)));
 }

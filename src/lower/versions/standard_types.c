@@ -15,7 +15,10 @@ tn_dtype tn_signless(tn_dtype dtype)
 
 static tn_dtype unsigned_if(bool is_unsigned, tn_dtype dtype)
 {
-    return !is_unsigned ? dtype : dtype == TN_INT8 ? TN_UINT8 : dtype == TN_INT16 ? TN_UINT16 : dtype;
+    return !is_unsigned        ? dtype
+           : dtype == TN_INT8  ? TN_UINT8
+           : dtype == TN_INT16 ? TN_UINT16
+                               : dtype;
 }
 
 static tn_value *with_int(tn_builder *b, tn_tosa_id id, tn_value *x, int64_t y)
@@ -27,9 +30,11 @@ static tn_value *with_int(tn_builder *b, tn_tosa_id id, tn_value *x, int64_t y)
 static tn_value *widen_as(tn_builder *b, tn_value *x, tn_dtype dtype)
 {
     if (tn_dtype_is_unsigned(dtype) && tn_dtype_bits(dtype) > 16)
-        return tn_build_fail(b, TN_UNSUPPORTED, "TOSA has no arithmetic in %s", tn_dtype_label(dtype));
+        return tn_build_fail(b, TN_UNSUPPORTED, "TOSA has no arithmetic in %s",
+                             tn_dtype_label(dtype));
     x = tn_edit_cast(b, x, TN_INT32);
-    return tn_dtype_is_unsigned(dtype) ? with_int(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype)) : x;
+    return tn_dtype_is_unsigned(dtype) ? with_int(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype))
+                                       : x;
 }
 
 static tn_dtype wide_type(tn_dtype dtype)
@@ -61,7 +66,8 @@ static tn_value *with_zero_point(tn_builder *b, tn_tosa_id id, tn_value *x, tn_v
     if (tn_value_is_constant(zero_point) && tn_constant_int(zero_point, 0) == 0)
         return x;
     const tn_shape *ones = &tn_edit_int(b, TN_INT8, x->shape.rank, 0)->shape;
-    return tn_edit_op(b, id, TN_VALUES(x, tn_edit_reshape(b, widen_as(b, zero_point, dtype), ones)));
+    return tn_edit_op(b, id,
+                      TN_VALUES(x, tn_edit_reshape(b, widen_as(b, zero_point, dtype), ones)));
 }
 
 void tn_rescale_through_int32(tn_builder *b, tn_node *node)
@@ -70,9 +76,10 @@ void tn_rescale_through_int32(tn_builder *b, tn_node *node)
     tn_value *input_zp = node->inputs[3], *output_zp = node->inputs[4];
     bool from_unsigned = tn_attr_int(&node->attrs, "input_unsigned");
     bool to_unsigned = tn_attr_int(&node->attrs, "output_unsigned");
-    tn_dtype from = unsigned_if(from_unsigned, x->dtype), to = unsigned_if(to_unsigned, output->dtype);
-    if ((from_unsigned && !tn_dtype_is_unsigned(from)) || (to_unsigned && !tn_dtype_is_unsigned(to)) ||
-        tn_dtype_bits(to) > 32) {
+    tn_dtype from = unsigned_if(from_unsigned, x->dtype),
+             to = unsigned_if(to_unsigned, output->dtype);
+    if ((from_unsigned && !tn_dtype_is_unsigned(from)) ||
+        (to_unsigned && !tn_dtype_is_unsigned(to)) || tn_dtype_bits(to) > 32) {
         tn_build_append(b, node); /* for the last check to refuse */
         return;
     }
@@ -92,9 +99,11 @@ void tn_rescale_through_int32(tn_builder *b, tn_node *node)
 static void cast_in_steps(tn_builder *b, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
-    tn_dtype from = unsigned_if(tn_attr_int(&node->attrs, "input_unsigned"), x->dtype), to = output->dtype;
+    tn_dtype from = unsigned_if(tn_attr_int(&node->attrs, "input_unsigned"), x->dtype),
+             to = output->dtype;
     if (from != to)
-        x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from) : widen(b, x);
+        x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from)
+                                                                    : widen(b, x);
     if (from != to && tn_dtype_is_float(from) && to == TN_BOOL) {
         tn_value *is_zero = with_int(b, TN_TOSA_EQUAL, x, 0);
         x = tn_edit_op(b, TN_TOSA_LOGICAL_NOT, &is_zero, 1);
@@ -124,7 +133,8 @@ static void clamp_by_extremes(tn_builder *b, const tn_node *node)
 static void argmax_by_comparing(tn_builder *b, tn_node *node)
 {
     tn_value *x = widen(b, node->inputs[0]);
-    tn_value *largest = tn_edit_along(b, TN_TOSA_REDUCE_MAX, &x, 1, (int)tn_attr_int(&node->attrs, "axis"));
+    tn_value *largest =
+        tn_edit_along(b, TN_TOSA_REDUCE_MAX, &x, 1, (int)tn_attr_int(&node->attrs, "axis"));
     node->inputs[0] = tn_edit_cast(b, tn_edit_op(b, TN_TOSA_EQUAL, TN_VALUES(x, largest)), TN_INT8);
     tn_build_append(b, node);
 }
@@ -134,21 +144,35 @@ static void table_by_gathering(tn_builder *b, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
     tn_value *index = with_int(b, TN_TOSA_SUB, widen(b, x), tn_dtype_min(x->dtype));
-    tn_value *table = node->inputs[1]->dtype == TN_BOOL ? widen(b, node->inputs[1]) : node->inputs[1];
+    tn_value *table =
+        node->inputs[1]->dtype == TN_BOOL ? widen(b, node->inputs[1]) : node->inputs[1];
     index = tn_edit_reshape(b, index, &TN_SHAPE_OF(1, tn_shape_count(&x->shape)));
-    x = tn_edit_op(b, TN_TOSA_GATHER, TN_VALUES(tn_edit_reshape(b, table, &TN_SHAPE_OF(1, 256, 1)), index));
-    tn_edit_define(b, output, tn_edit_cast(b, tn_edit_reshape(b, x, &output->shape), output->dtype));
+    x = tn_edit_op(b, TN_TOSA_GATHER,
+                   TN_VALUES(tn_edit_reshape(b, table, &TN_SHAPE_OF(1, 256, 1)), index));
+    tn_edit_define(b, output,
+                   tn_edit_cast(b, tn_edit_reshape(b, x, &output->shape), output->dtype));
 }
 
 /* Whether widening the operands and narrowing the result changes nothing. */
 static bool may_widen(const tn_node *node)
 {
     switch (node->op->id) {
-    case TN_TOSA_ADD: case TN_TOSA_SUB: case TN_TOSA_MUL: case TN_TOSA_INTDIV: case TN_TOSA_ABS:
-    case TN_TOSA_MAXIMUM: case TN_TOSA_MINIMUM: case TN_TOSA_EQUAL: case TN_TOSA_GREATER:
-    case TN_TOSA_GREATER_EQUAL: case TN_TOSA_ARITHMETIC_RIGHT_SHIFT: case TN_TOSA_REDUCE_MAX:
-    case TN_TOSA_REDUCE_MIN: case TN_TOSA_REDUCE_SUM: case TN_TOSA_GATHER: case TN_TOSA_SCATTER:
-        return true;
+    case TN_TOSA_ADD:
+    case TN_TOSA_SUB:
+    case TN_TOSA_MUL:
+    case TN_TOSA_INTDIV:
+    case TN_TOSA_ABS:
+    case TN_TOSA_MAXIMUM:
+    case TN_TOSA_MINIMUM:
+    case TN_TOSA_EQUAL:
+    case TN_TOSA_GREATER:
+    case TN_TOSA_GREATER_EQUAL:
+    case TN_TOSA_ARITHMETIC_RIGHT_SHIFT:
+    case TN_TOSA_REDUCE_MAX:
+    case TN_TOSA_REDUCE_MIN:
+    case TN_TOSA_REDUCE_SUM:
+    case TN_TOSA_GATHER:
+    case TN_TOSA_SCATTER: return true;
     default: return false;
     }
 }
@@ -161,7 +185,8 @@ static void compute_widely(tn_builder *b, tn_node *node)
                     tn_is_tosa(node, TN_TOSA_GREATER_EQUAL);
     for (size_t i = 0; i < count; i++)
         node->inputs[i] = widen(b, node->inputs[i]);
-    tn_value *result = tn_edit_redirect(b, node, compares ? TN_BOOL : wide_type(output->dtype), &output->shape);
+    tn_value *result =
+        tn_edit_redirect(b, node, compares ? TN_BOOL : wide_type(output->dtype), &output->shape);
     tn_edit_define(b, output, tn_edit_cast(b, result, output->dtype));
 }
 
@@ -192,12 +217,19 @@ static bool compute_in_other_types(tn_builder *b, tn_node *node)
 static bool ignores_sign(const tn_node *node)
 {
     switch (node->op->id) {
-    case TN_TOSA_IDENTITY: case TN_TOSA_SELECT: case TN_TOSA_EQUAL: case TN_TOSA_CUSTOM:
-    case TN_TOSA_BITWISE_AND: case TN_TOSA_BITWISE_OR: case TN_TOSA_BITWISE_XOR:
-    case TN_TOSA_BITWISE_NOT: case TN_TOSA_LOGICAL_LEFT_SHIFT: case TN_TOSA_LOGICAL_RIGHT_SHIFT:
-        return true;
+    case TN_TOSA_IDENTITY:
+    case TN_TOSA_SELECT:
+    case TN_TOSA_EQUAL:
+    case TN_TOSA_CUSTOM:
+    case TN_TOSA_BITWISE_AND:
+    case TN_TOSA_BITWISE_OR:
+    case TN_TOSA_BITWISE_XOR:
+    case TN_TOSA_BITWISE_NOT:
+    case TN_TOSA_LOGICAL_LEFT_SHIFT:
+    case TN_TOSA_LOGICAL_RIGHT_SHIFT: return true;
     case TN_TOSA_CAST: /* between integers, and no wider */
-        return tn_dtype_is_integer(node->inputs[0]->dtype) && !tn_dtype_is_float(node->outputs[0]->dtype) &&
+        return tn_dtype_is_integer(node->inputs[0]->dtype) &&
+               !tn_dtype_is_float(node->outputs[0]->dtype) &&
                (!tn_dtype_is_unsigned(node->inputs[0]->dtype) ||
                 tn_dtype_bits(node->outputs[0]->dtype) <= tn_dtype_bits(node->inputs[0]->dtype));
     default: return tn_tosa_has(node, TN_MOVES_DATA | TN_HOLDS_GRAPH | TN_USES_VARIABLE);
@@ -209,7 +241,8 @@ void tn_standardise_signs(tn_builder *b, tn_node *node, void *context)
     (void)context;
     const tn_value *found = NULL;
     for (size_t i = 0; i < node->input_count + node->output_count; i++) {
-        const tn_value *value = i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
+        const tn_value *value =
+            i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
         found = tn_dtype_is_unsigned(value->dtype) ? value : found;
     }
     if (found && tn_is_tosa(node, TN_TOSA_RESCALE)) {
@@ -234,7 +267,8 @@ void tn_standardise_types(tn_builder *b, tn_node *node, void *context)
         return;
     }
     /* A scalar can only be moved to where it is. */
-    if (tn_tosa_has(node, TN_MOVES_DATA) && !node->inputs[0]->shape.rank && !node->outputs[0]->shape.rank)
+    if (tn_tosa_has(node, TN_MOVES_DATA) && !node->inputs[0]->shape.rank &&
+        !node->outputs[0]->shape.rank)
         tn_edit_define(b, node->outputs[0], node->inputs[0]);
     else if (!compute_in_other_types(b, node))
         tn_build_append(b, node);

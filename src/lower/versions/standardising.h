@@ -1,4 +1,5 @@
-/* What the steps of standard.c share. Each step is given to tn_edit_nodes with a tn_standardising. */
+/* What the steps of standard.c share. Each step is given to tn_edit_nodes with a tn_standardising.
+ */
 #ifndef TN_LOWER_VERSIONS_STANDARDISING_H
 #define TN_LOWER_VERSIONS_STANDARDISING_H
 

@@ -50,9 +50,8 @@ static bool agrees(const stepping *s, ratio r)
         int64_t units = o * r.d + r.offset;
         float at = position(s, o);
         /* The tolerance is the rounding that the float32 position carries itself. */
-        if (s->is_nearest
-                ? nearest_by(s, r, o) != nearest(s, at)
-                : fabs((double)units / (double)r.n - at) > ldexp(fmax(fabsf(at), 1), -22))
+        if (s->is_nearest ? nearest_by(s, r, o) != nearest(s, at)
+                          : fabs((double)units / (double)r.n - at) > ldexp(fmax(fabsf(at), 1), -22))
             return false;
     }
     return true;
@@ -61,7 +60,8 @@ static bool agrees(const stepping *s, ratio r)
 static bool find_ratio(const stepping *s, ratio *out_ratio)
 {
     for (int64_t n = 1; n <= MAX_NUMERATOR; n++) {
-        *out_ratio = (ratio){n, llround((double)s->stride * (double)n), llround((double)s->offset * (double)n)};
+        *out_ratio = (ratio){n, llround((double)s->stride * (double)n),
+                             llround((double)s->offset * (double)n)};
         if (agrees(s, *out_ratio))
             return true;
     }
@@ -79,10 +79,11 @@ static void resize_by_ratios(tn_builder *b, tn_node *node, const ratio ratios[2]
             node->inputs[0] = tn_edit_slice(b, node->inputs[0], axis, 0, last / r.n + 2);
         borders[axis - 1] = last - (node->inputs[0]->shape.dims[axis] - 1) * r.n;
     }
-    tn_edit_inputs(b, node, 1,
-                   TN_VALUES(tn_edit_shape(b, TN_INTS(ratios[0].n, ratios[0].d, ratios[1].n, ratios[1].d)),
-                             tn_edit_shape(b, TN_INTS(ratios[0].offset, ratios[1].offset)),
-                             tn_edit_shape(b, borders, 2)));
+    tn_edit_inputs(
+        b, node, 1,
+        TN_VALUES(tn_edit_shape(b, TN_INTS(ratios[0].n, ratios[0].d, ratios[1].n, ratios[1].d)),
+                  tn_edit_shape(b, TN_INTS(ratios[0].offset, ratios[1].offset)),
+                  tn_edit_shape(b, borders, 2)));
     tn_build_append(b, node);
 }
 
@@ -92,16 +93,19 @@ static tn_value *fetch(tn_builder *b, tn_value *rows, const stepping *s, int sid
 {
     int32_t *indices;
     float *weights;
-    tn_value *index = tn_build_blank_constant(b, TN_INT32, &TN_SHAPE_OF(1, s->out_size), (void **)&indices);
+    tn_value *index =
+        tn_build_blank_constant(b, TN_INT32, &TN_SHAPE_OF(1, s->out_size), (void **)&indices);
     tn_value *weight =
         tn_build_blank_constant(b, TN_FLOAT32, &TN_SHAPE_OF(1, s->out_size, 1), (void **)&weights);
     for (int64_t o = 0; indices && weights && o < s->out_size; o++) {
         float at = position(s, o), fraction = at - floorf(at);
-        indices[o] = (int32_t)(s->is_nearest ? nearest(s, at)
-                                             : tn_clamp((int64_t)floorf(at) + side, 0, s->in_size - 1));
+        indices[o] =
+            (int32_t)(s->is_nearest ? nearest(s, at)
+                                    : tn_clamp((int64_t)floorf(at) + side, 0, s->in_size - 1));
         weights[o] = side ? fraction : 1 - fraction;
     }
-    index = tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(index, tn_edit_shape(b, TN_INTS(rows->shape.dims[0], 1))));
+    index = tn_edit_op(b, TN_TOSA_TILE,
+                       TN_VALUES(index, tn_edit_shape(b, TN_INTS(rows->shape.dims[0], 1))));
     tn_value *samples = tn_edit_op(b, TN_TOSA_GATHER, TN_VALUES(rows, index));
     return s->is_nearest ? samples : tn_edit_mul(b, samples, weight);
 }
@@ -109,8 +113,9 @@ static tn_value *fetch(tn_builder *b, tn_value *rows, const stepping *s, int sid
 static tn_value *resize_by_gathering(tn_builder *b, tn_value *x, int axis, const stepping *s)
 {
     tn_shape shape = x->shape;
-    tn_value *rows = tn_edit_reshape(
-        b, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis), s->in_size, tn_shape_span(&shape, axis + 1, 4)));
+    tn_value *rows = tn_edit_reshape(b, x,
+                                     &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis), s->in_size,
+                                                  tn_shape_span(&shape, axis + 1, 4)));
     x = fetch(b, rows, s, 0);
     if (!s->is_nearest)
         x = tn_edit_op(b, TN_TOSA_ADD, TN_VALUES(x, fetch(b, rows, s, 1)));
@@ -131,10 +136,10 @@ void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node)
     bool has_ratios = true;
     for (int axis = 0; axis < 2; axis++) {
         if (tn_dtype_is_float(x->dtype)) {
-            steps[axis] = (stepping){(float)tn_attr_find(&old, "stride_fp")->reals[axis],
-                                     (float)tn_attr_find(&old, "offset_fp")->reals[axis],
-                                     x->shape.dims[axis + 1], node->outputs[0]->shape.dims[axis + 1],
-                                     mode == TN_RESIZE_NEAREST};
+            steps[axis] = (stepping){
+                (float)tn_attr_find(&old, "stride_fp")->reals[axis],
+                (float)tn_attr_find(&old, "offset_fp")->reals[axis], x->shape.dims[axis + 1],
+                node->outputs[0]->shape.dims[axis + 1], mode == TN_RESIZE_NEAREST};
             has_ratios &= find_ratio(&steps[axis], &ratios[axis]);
         } else {
             ratios[axis] = (ratio){INT64_C(1) << tn_attr_int(&old, "shift"),
@@ -163,7 +168,8 @@ static void step_in_floats(tn_builder *b, tn_node *node, const ratio ratios[2], 
         if (s->is_nearest && !agrees(s, r))
             s->offset = (float)(((double)r.offset + 0.25) / (double)r.n);
         if (s->is_nearest && !agrees(s, r))
-            tn_build_fail(b, TN_UNSUPPORTED, "TOSA 0.30 steps in float32, which picks other samples");
+            tn_build_fail(b, TN_UNSUPPORTED,
+                          "TOSA 0.30 steps in float32, which picks other samples");
         strides[axis] = s->stride;
         strides[axis + 2] = s->offset;
     }
@@ -178,7 +184,8 @@ static void step_in_floats(tn_builder *b, tn_node *node, const ratio ratios[2], 
 /* Rounding up keeps each tie on its side. */
 static bool restate_with(int64_t n, const stepping *s, ratio r, ratio *out_ratio)
 {
-    *out_ratio = (ratio){n, tn_divide_up(r.d * n, r.n), tn_divide_up((r.offset + r.n) * n, r.n) - n};
+    *out_ratio =
+        (ratio){n, tn_divide_up(r.d * n, r.n), tn_divide_up((r.offset + r.n) * n, r.n) - n};
     for (int64_t o = 0; s->is_nearest && o < s->out_size; o++)
         if (nearest_by(s, *out_ratio, o) != nearest_by(s, r, o))
             return false;

@@ -14,7 +14,8 @@ tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name, tn_dtyp
 }
 
 /* The same for the first `count` values of a list, or all that it has. */
-static tn_value *take_list(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype, size_t count)
+static tn_value *take_list(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype,
+                           size_t count)
 {
     tn_ints list = tn_attr_ints(&node->attrs, name);
     tn_attr_remove(&node->attrs, name);
@@ -61,14 +62,16 @@ static void upgrade_pad(tn_builder *b, tn_node *node, tn_tosa_version version)
         input_to_list(b, node, "padding");
     lists_to_shapes(b, node, (const char *[]){"padding", NULL});
     if (node->input_count == 2 && tn_dtype_is_float(dtype))
-        add_input(b, node,
-                  tn_edit_float(b, dtype, 1,
-                                tn_attr_float(attrs, tn_attr_find(attrs, "pad_const") ? "pad_const"
-                                                                                      : "pad_const_fp")));
+        add_input(
+            b, node,
+            tn_edit_float(b, dtype, 1,
+                          tn_attr_float(attrs, tn_attr_find(attrs, "pad_const") ? "pad_const"
+                                                                                : "pad_const_fp")));
     else if (node->input_count == 2)
         add_input(b, node,
                   tn_edit_int(b, dtype, 1,
-                              tn_attr_int(attrs, "pad_const") + tn_attr_int(attrs, "pad_const_int") +
+                              tn_attr_int(attrs, "pad_const") +
+                                  tn_attr_int(attrs, "pad_const_int") +
                                   tn_attr_int(attrs, "input_zp")));
     attrs->count = 0;
 }
@@ -83,7 +86,8 @@ static void upgrade_reshape(tn_builder *b, tn_node *node)
         if (stated.items[axis] != -1 || shape.dims[axis] != 0)
             continue;
         shape.dims[axis] = 1;
-        shape.dims[axis] = tn_shape_count(&node->inputs[0]->shape) / tn_max(tn_shape_count(&shape), 1);
+        shape.dims[axis] =
+            tn_shape_count(&node->inputs[0]->shape) / tn_max(tn_shape_count(&shape), 1);
         tn_build_retype(b, output, output->dtype, &shape);
     }
     node->attrs.count = 0;
@@ -118,8 +122,8 @@ static void upgrade_rescale(tn_builder *b, tn_node *node)
     if (!rank)
         tn_set_int(b, attrs, "per_channel", false);
     size_t count = tn_attr_int(attrs, "per_channel") ? (size_t)input->shape.dims[rank - 1] : 1;
-    tn_value *multiplier =
-        take_list(b, node, "multiplier", tn_attr_int(attrs, "scale32") ? TN_INT32 : TN_INT16, count);
+    tn_value *multiplier = take_list(b, node, "multiplier",
+                                     tn_attr_int(attrs, "scale32") ? TN_INT32 : TN_INT16, count);
     tn_value *shift = take_list(b, node, "shift", TN_INT8, count);
     if (node->input_count == 1)
         tn_edit_inputs(b, node, 1, TN_VALUES(multiplier, shift));
@@ -149,7 +153,8 @@ static void upgrade_mul(tn_builder *b, tn_node *node)
     tn_edit_inputs(b, node, 2, &shift, 1);
 }
 
-static void zero_points_to_inputs(tn_builder *b, tn_node *node, const char *first, const char *second)
+static void zero_points_to_inputs(tn_builder *b, tn_node *node, const char *first,
+                                  const char *second)
 {
     tn_dtype dtype = node->inputs[0]->dtype;
     if (node->input_count < (size_t)tn_tosa_info_of(node->op->id)->input_count) {

@@ -10,7 +10,8 @@ static void trim_unreached(tn_builder *b, tn_node *node, size_t axes, const int6
 {
     tn_ints pad = tn_attr_ints(&node->attrs, "pad"), stride = tn_attr_ints(&node->attrs, "stride");
     tn_ints dilation = tn_attr_ints(&node->attrs, "dilation");
-    if (pad.count != 2 * axes || stride.count != axes || (dilation.count && dilation.count != axes) ||
+    if (pad.count != 2 * axes || stride.count != axes ||
+        (dilation.count && dilation.count != axes) ||
         (size_t)node->inputs[0]->shape.rank != axes + 2)
         return;
     int64_t trimmed[6];
@@ -20,7 +21,8 @@ static void trim_unreached(tn_builder *b, tn_node *node, size_t axes, const int6
         int64_t reach = (kernel[axis] - 1) * (dilation.count ? dilation.items[axis] : 1) + 1;
         int64_t room = size + trimmed[2 * axis] + *after - reach;
         /* A pool's padding had to be less than its kernel. */
-        if (room < 0 || stride.items[axis] < 1 || *after < 0 || (!dilation.count && *after >= reach))
+        if (room < 0 || stride.items[axis] < 1 || *after < 0 ||
+            (!dilation.count && *after >= reach))
             continue;
         int64_t spare = room % stride.items[axis], cut = tn_max(spare - *after, 0);
         *after -= spare - cut;
@@ -58,8 +60,8 @@ static void fully_connected_to_conv(tn_builder *b, tn_node *node)
     tn_set_ints(b, &node->attrs, "pad", TN_INTS(0, 0, 0, 0));
     tn_set_ints(b, &node->attrs, "stride", TN_INTS(1, 1));
     tn_set_ints(b, &node->attrs, "dilation", TN_INTS(1, 1));
-    tn_value *sums = tn_edit_redirect(b, node, output->dtype,
-                                      &TN_SHAPE_OF(output->shape.dims[0], 1, 1, output->shape.dims[1]));
+    tn_value *sums = tn_edit_redirect(
+        b, node, output->dtype, &TN_SHAPE_OF(output->shape.dims[0], 1, 1, output->shape.dims[1]));
     tn_edit_define(b, output, tn_edit_reshape(b, sums, &output->shape));
 }
 
@@ -71,9 +73,11 @@ static tn_value *dilate(tn_builder *b, tn_value *weight, tn_value *zero, int axi
     if (dilation == 1 || size <= 1)
         return weight;
     weight = tn_edit_reshape(
-        b, weight, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), 1, tn_shape_span(&shape, axis + 1, 4)));
-    weight = tn_edit_op(b, TN_TOSA_PAD,
-                        TN_VALUES(weight, tn_edit_shape(b, TN_INTS(0, 0, 0, dilation - 1, 0, 0)), zero));
+        b, weight,
+        &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), 1, tn_shape_span(&shape, axis + 1, 4)));
+    weight =
+        tn_edit_op(b, TN_TOSA_PAD,
+                   TN_VALUES(weight, tn_edit_shape(b, TN_INTS(0, 0, 0, dilation - 1, 0, 0)), zero));
     shape.dims[axis] = size * dilation;
     return tn_edit_slice(b, tn_edit_reshape(b, weight, &shape), axis, 0, (size - 1) * dilation + 1);
 }
@@ -90,7 +94,8 @@ static void turn_out_pad(tn_builder *b, tn_node *node)
     int64_t pads[4], starts[2];
     for (size_t axis = 0; axis < 2; axis++) {
         if (dilation.count)
-            node->inputs[1] = dilate(b, node->inputs[1], node->inputs[4], (int)axis + 1, dilation.items[axis]);
+            node->inputs[1] =
+                dilate(b, node->inputs[1], node->inputs[4], (int)axis + 1, dilation.items[axis]);
         if (b->status != TN_OK)
             return;
         int64_t kernel = node->inputs[1]->shape.dims[axis + 1];

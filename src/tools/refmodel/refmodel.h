@@ -6,6 +6,7 @@
 
 #include "api/api.h"
 #include "tosa/features.h"
+#include "tosa/versions/version.h"
 
 /* What the log tells of, by the names of Arm's debug masks. */
 enum {
@@ -31,6 +32,7 @@ typedef struct tn_refmodel_options {
     bool read_variables, precise, dump_intermediates;
     bool has_level; /* without one, the default of the file's own release */
     tn_tosa_level level;
+    tn_tosa_versions tosa_versions; /* as in tn_options */
     tn_engine engine;
     int threads;
 

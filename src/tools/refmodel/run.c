@@ -175,7 +175,8 @@ static tn_status run_graph(tn_session *session, tn_error *err)
 static tn_status run_test(tn_session *session, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
-    TN_TRY(tn_open_model_file(session->test.graph_path, NULL, &session->model, err));
+    tn_options reading = {.tosa_versions = session->options->tosa_versions};
+    TN_TRY(tn_open_model_file(session->test.graph_path, &reading, &session->model, err));
     if (session->model->dialect != TN_DIALECT_TOSA)
         return tn_fail(err, TN_BAD_FILE, "%s: is a %s model; make TOSA of it with `tenon convert`",
                        session->model->path, session->model->format->title);

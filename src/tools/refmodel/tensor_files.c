@@ -25,6 +25,15 @@ typedef struct convention {
 /* Writing takes the first row for the type and the version, or else the type as it is. Reading
  * takes any row for the type, so a test may mix files from several releases. */
 static const convention conventions[] = {
+    /* Narrow integers were int32 at first. 0.80.1 changed more of them than 0.90 did. */
+    {TN_INT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_UINT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_INT4, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_INT16, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_UINT16, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_INT4, TN_INT32, BY_VALUE, TN_V0_90_DRAFT, TN_V0_100},
+    {TN_INT16, TN_INT32, BY_VALUE, TN_V0_90_DRAFT, TN_V0_100},
+    {TN_UINT16, TN_INT32, BY_VALUE, TN_V0_90_DRAFT, TN_V0_100},
     {TN_INT4, TN_INT8, BY_VALUE, ALWAYS},
     {TN_INT48, TN_INT64, BY_VALUE, ALWAYS},
     {TN_SHAPE, TN_INT64, BY_VALUE, ALWAYS},
@@ -39,9 +48,6 @@ static const convention conventions[] = {
     /* RESCALE's unsigned operands have a signed type in the graph. */
     {TN_INT8, TN_UINT8, BY_BITS, ONLY_READ},
     {TN_INT16, TN_UINT16, BY_BITS, ONLY_READ},
-    {TN_INT4, TN_INT32, BY_VALUE, ONLY_READ},
-    {TN_INT8, TN_INT32, BY_VALUE, ONLY_READ},
-    {TN_INT16, TN_INT32, BY_VALUE, ONLY_READ},
 };
 
 tn_dtype tn_held_dtype(const tn_tensor_form *form)

@@ -22,13 +22,13 @@ typedef struct old_judge {
 } old_judge;
 
 TN_PRINTF(4, 5)
-static bool find(old_judge *j, tn_status status, const char *rule, const char *format, ...)
+static void find(old_judge *j, tn_status status, const char *rule, const char *format, ...)
 {
     tn_tosa_past *past = j->past;
     bool only_at_8k = strcmp(rule, "MAX_SCALE") == 0;
     j->is_sound &= only_at_8k;
     if (past->count >= (only_at_8k ? MAX_FINDINGS / 2 : MAX_FINDINGS) || j->b->status != TN_OK)
-        return false;
+        return;
     tn_error text;
     va_list args;
     va_start(args, format);
@@ -41,18 +41,17 @@ static bool find(old_judge *j, tn_status status, const char *rule, const char *f
             (tn_finding){{status, j->b->graph, j->node, rule, message}, only_at_8k};
     else
         tn_build_check(j->b, tn_fail_memory(j->b->err));
-    return false;
 }
 
 /* Each gives whether the rule held. */
-#define ERROR_IF(j, broken, ...) (!(broken) || find(j, TN_INVALID_MODEL, __VA_ARGS__))
-#define REQUIRE(j, holds, ...) ((holds) || find(j, TN_UNPREDICTABLE, __VA_ARGS__))
+#define ERROR_IF(j, broken, ...) (!(broken) || (find(j, TN_INVALID_MODEL, __VA_ARGS__), false))
+#define REQUIRE(j, holds, ...) ((holds) || (find(j, TN_UNPREDICTABLE, __VA_ARGS__), false))
 
 static const int64_t *expect_ints(old_judge *j, const char *name, size_t count)
 {
     tn_ints list = tn_attr_ints(j->attrs, name);
-    return ERROR_IF(j, list.count != count, "attribute", "%s has %zu values; it must have %zu", name,
-                    list.count, count)
+    return ERROR_IF(j, list.count != count, "attribute", "%s has %zu values; it must have %zu",
+                    name, list.count, count)
                ? list.items
                : NULL;
 }
@@ -158,8 +157,8 @@ static void judge_fixed_point_steps(old_judge *j)
     for (int axis = 0; axis < 2 && j->is_sound; axis++) {
         int64_t limit = INT64_C(16) << shift;
         ERROR_IF(j, stride[axis] <= 0 || stride[axis] >= limit, "stride",
-                 "stride is %s; each value must be from 1 to %" PRId64, tn_list_text(stride, 2).text,
-                 limit - 1);
+                 "stride is %s; each value must be from 1 to %" PRId64,
+                 tn_list_text(stride, 2).text, limit - 1);
         ERROR_IF(j, offset[axis] <= -limit || offset[axis] >= limit, "scale",
                  "offset is %s; each value must be less than %" PRId64 " either way",
                  tn_list_text(offset, 2).text, limit);
@@ -203,7 +202,9 @@ static void judge_stepped_resize(old_judge *j)
     ERROR_IF(j, in[0] != out[0] || in[3] != out[3] || !tn_value_count(j->output), "output-shape",
              "it resizes %s to %s; the batch and the channels must stay",
              tn_shape_text(&j->input->shape).text, tn_shape_text(&j->output->shape).text);
-    ERROR_IF(j, in[1] > MAX_RESIZED || in[2] > MAX_RESIZED || out[1] > MAX_RESIZED || out[2] > MAX_RESIZED,
+    ERROR_IF(j,
+             in[1] > MAX_RESIZED || in[2] > MAX_RESIZED || out[1] > MAX_RESIZED ||
+                 out[2] > MAX_RESIZED,
              "shape", "it resizes %s to %s; heights and widths must be below 16384",
              tn_shape_text(&j->input->shape).text, tn_shape_text(&j->output->shape).text);
     if (tn_dtype_is_float(j->input->dtype))
@@ -264,7 +265,8 @@ static void judge_rescale(old_judge *j)
              "double_round needs scale32");
     if (j->node->input_count > 1)
         return;
-    tn_ints multipliers = tn_attr_ints(j->attrs, "multiplier"), shifts = tn_attr_ints(j->attrs, "shift");
+    tn_ints multipliers = tn_attr_ints(j->attrs, "multiplier"),
+            shifts = tn_attr_ints(j->attrs, "shift");
     int rank = j->input->shape.rank;
     size_t count =
         tn_attr_int(j->attrs, "per_channel") && rank ? (size_t)j->input->shape.dims[rank - 1] : 1;
@@ -295,7 +297,8 @@ static void judge_table(old_judge *j)
 static void judge_reshape(old_judge *j)
 {
     const tn_shape *shape = &j->output->shape;
-    ERROR_IF(j, shape->rank > 6, "rank", "the output has rank %d; it must be at most 6", shape->rank);
+    ERROR_IF(j, shape->rank > 6, "rank", "the output has rank %d; it must be at most 6",
+             shape->rank);
     if (j->node->input_count > 1)
         return;
     const int64_t *stated = expect_ints(j, "new_shape", (size_t)shape->rank);
@@ -316,7 +319,8 @@ static void judge_pad(old_judge *j)
     expect_zero_point(j, "input_zp", dtype);
     if (tn_dtype_is_integer(dtype))
         expect_fit(j, "the padding's value",
-                   tn_attr_int(j->attrs, "pad_const_int") + tn_attr_int(j->attrs, "input_zp"), dtype);
+                   tn_attr_int(j->attrs, "pad_const_int") + tn_attr_int(j->attrs, "input_zp"),
+                   dtype);
 }
 
 static void expect_scalar_condition(old_judge *j, const tn_value *condition)
@@ -400,9 +404,14 @@ static void judge_operands(old_judge *j)
 
 bool tn_judge_old_node(tn_builder *b, tn_tosa_past *past, const tn_node *node)
 {
-    old_judge j = {b, past, past->version, node, &node->attrs,
+    old_judge j = {b,
+                   past,
+                   past->version,
+                   node,
+                   &node->attrs,
                    node->input_count ? node->inputs[0] : NULL,
-                   node->output_count ? node->outputs[0] : NULL, true};
+                   node->output_count ? node->outputs[0] : NULL,
+                   true};
     judge_operands(&j);
     if (j.is_sound && j.input && j.output)
         judge_attributes(&j);

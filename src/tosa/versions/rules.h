@@ -27,7 +27,8 @@ bool tn_judge_old_node(tn_builder *b, tn_tosa_past *past, const tn_node *node);
 
 /* Whether `version` had this node's operator, for the types and ranks of its operands. */
 bool tn_old_types_allow(const tn_node *node, tn_tosa_version version);
-bool tn_old_ranks_allow(const tn_node *node, tn_tosa_version version, int *out_least, int *out_most);
+bool tn_old_ranks_allow(const tn_node *node, tn_tosa_version version, int *out_least,
+                        int *out_most);
 
 /* tn_tosa_check for a module that has a past. */
 tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_options *options,

@@ -26,7 +26,8 @@ static void report(verdict *v, tn_violation violation)
 /* A node with a finding was not upgraded, so the checker would only complain of its form. */
 static bool has_finding(const tn_tosa_past *past, const tn_violation *violation)
 {
-    for (const tn_finding *found = past->findings; found && found < past->findings + past->count; found++)
+    for (const tn_finding *found = past->findings; found && found < past->findings + past->count;
+         found++)
         if (violation->node && !found->only_at_8k &&
             found->violation.graph->id == violation->graph->id &&
             found->violation.node->origin.index == violation->node->origin.index)
@@ -47,8 +48,12 @@ static void on_strict_violation(void *context, tn_violation *violation)
     static const struct {
         const char *rule;
         tn_tosa_version since;
-    } kept[] = {{"empty"}, {"feature"}, {"MAX_RANK", TN_V0_70}, {"MAX_KERNEL", TN_V0_70},
-                {"MAX_STRIDE", TN_V0_70}, {"MAX_SCALE", TN_V0_90_DRAFT}};
+    } kept[] = {{"empty"},
+                {"feature"},
+                {"MAX_RANK", TN_V0_70},
+                {"MAX_KERNEL", TN_V0_70},
+                {"MAX_STRIDE", TN_V0_70},
+                {"MAX_SCALE", TN_V0_90_DRAFT}};
     verdict *v = context;
     bool is_kept = v->past->version >= TN_V0_40 && violation->status == TN_INVALID_MODEL &&
                    tn_is_tosa(violation->node, TN_TOSA_RESIZE);
