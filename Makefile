@@ -61,7 +61,6 @@ install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_referenc
 
 .PHONY: bench
 bench: all ## Time Tenon beside LiteRT with XNNPACK, then as bench-tosa; BENCH=--help
-	@cmake --build build --target tenon_bench >&2
 	@"$$(scripts/python-env litert)/bin/python" -m bench $(BENCH)
 	@$(if $(BENCH),,$(MAKE) bench-tosa)
 
