@@ -19,7 +19,8 @@ static tn_value *stand_in(tn_builder *b)
     for (int axis = 0; axis < TN_MAX_RANK; axis++)
         value->shape.dims[axis] = 1;
     b->stand_in.values[0] = value;
-    b->stand_in.node = (tn_node){.outputs = b->stand_in.values, .output_count = 1};
+    static const tn_op no_op = {.id = -1, .name = ""};
+    b->stand_in.node = (tn_node){.op = &no_op, .outputs = b->stand_in.values, .output_count = 1};
     return value;
 }
 
