@@ -1,7 +1,8 @@
-#include "kernels/x86/vectors_avx2.h"
+#include "kernels/x86/finish_avx2.h"
 
 enum {
     TILE_PIXELS = 4,
+    BUFFER_PIXELS = 64,
     ANY_WINDOW = 0
 };
 
@@ -38,7 +39,8 @@ TEMPLATE void add_any_row(bool floats, int count, sums *tile, const char *row, c
 }
 
 TEMPLATE void depthwise_tile(bool floats, int stride, int count, const tn_depthwise *d,
-                             const tn_tap_rows *taps, const char *from, char *out)
+                             const tn_tap_rows *taps, const char *from, char *to,
+                             ptrdiff_t to_stride)
 {
     sums tile[TILE_PIXELS];
     UNROLLED (i, count)
@@ -46,34 +48,55 @@ TEMPLATE void depthwise_tile(bool floats, int stride, int count, const tn_depthw
     const char *weights = taps->weights;
     const int32_t *offset = taps->offsets, *end = offset + taps->count;
     do {
+        const char *row = from + *offset;
+        OPAQUE(row);
         if (stride == ANY_WINDOW)
-            add_any_row(floats, count, tile, from + *offset, weights, d->x);
+            add_any_row(floats, count, tile, row, weights, d->x);
         else
-            add_row_of_3(floats, stride, count, tile, from + *offset, weights);
+            add_row_of_3(floats, stride, count, tile, row, weights);
         weights += (ptrdiff_t)(stride == ANY_WINDOW ? d->x->kernel : 3) * TN_STEP_WEIGHTS;
     } while (++offset != end);
-    finish_any(floats, true, count, count, d->finish, tile, out, d->out_stride);
+    store_tile(floats, count, 2, d->finish, tile, to, to_stride);
 }
 
-TEMPLATE void depthwise_rows(bool floats, int stride, const tn_depthwise *d)
+TEMPLATE void depthwise_rows(bool floats, int stride, const tn_depthwise *depthwise)
 {
-    ptrdiff_t step = (ptrdiff_t)(stride == ANY_WINDOW ? d->x->stride : stride) * TN_STEP_WEIGHTS;
-    int32_t width = d->x->out;
+    const tn_depthwise copy = *depthwise, *d = &copy;
+    const ptrdiff_t step =
+        (ptrdiff_t)(stride == ANY_WINDOW ? d->x->stride : stride) * TN_STEP_WEIGHTS;
+    const int32_t width = d->x->out, row_stride = d->y->stride;
+    const bool direct = floats && d->finish->channels == TN_PANEL;
+    const ptrdiff_t to_stride = direct ? d->out_stride : (ptrdiff_t)sizeof(sums);
+    sums buffer[BUFFER_PIXELS + TILE_PIXELS + SPARE_ROWS];
     char *out = d->out;
+    int32_t waiting = 0;
     for (int32_t row = 0; row < d->rows; row++) {
-        int32_t top = row * d->y->stride;
+        int32_t top = row * row_stride;
         const tn_tap_rows *taps = &d->taps[top & 1];
-        const char *start = d->plane + (floats ? top : top >> 1) * d->pitch;
-        for (int32_t x = 0, count; x < width; x += count, out += count * d->out_stride) {
-            const char *from = start + x * step;
-            switch (count = tn_least(width - x, TILE_PIXELS)) {
-            case 4: depthwise_tile(floats, stride, 4, d, taps, from, out); break;
-            case 3: depthwise_tile(floats, stride, 3, d, taps, from, out); break;
-            case 2: depthwise_tile(floats, stride, 2, d, taps, from, out); break;
-            default: depthwise_tile(floats, stride, 1, d, taps, from, out); break;
+        const char *from = d->plane + (floats ? top : top >> 1) * d->pitch;
+        for (int32_t left = width, count; left > 0; left -= count, from += count * step) {
+            char *to = (direct ? out : (char *)buffer) + waiting * to_stride;
+            count = left == TILE_PIXELS + 1 || left == TILE_PIXELS + 2
+                        ? 3
+                        : tn_least(left, TILE_PIXELS);
+            if (count == 4)
+                depthwise_tile(floats, stride, 4, d, taps, from, to, to_stride);
+            else if (count == 3)
+                depthwise_tile(floats, stride, 3, d, taps, from, to, to_stride);
+            else if (count == 2)
+                depthwise_tile(floats, stride, 2, d, taps, from, to, to_stride);
+            else
+                depthwise_tile(floats, stride, 1, d, taps, from, to, to_stride);
+            waiting += count;
+            if (!direct && waiting >= BUFFER_PIXELS) {
+                tn_finish_rows_avx2(d->finish, FROM_DEPTHWISE, buffer, waiting, out, d->out_stride);
+                out += waiting * d->out_stride;
+                waiting = 0;
             }
         }
     }
+    if (!direct && waiting)
+        tn_finish_rows_avx2(d->finish, FROM_DEPTHWISE, buffer, waiting, out, d->out_stride);
 }
 
 TEMPLATE void depthwise(bool floats, const tn_depthwise *d)

@@ -1,4 +1,4 @@
-#include "kernels/x86/vectors_avx2.h"
+#include "kernels/x86/finish_avx2.h"
 
 /* vpmaddubsw takes 32 int8 weights at once but saturates at 16 bits. With the input split into
  * nibbles, this many of its results (each at most 2 * 15 * 128) still fit. */
@@ -57,7 +57,7 @@ void tn_gemv_s8_avx2(const tn_gemv *g)
                       weights + (ptrdiff_t)step * TN_STEP_WEIGHTS);
         for (int h = 0; h < 2; h++)
             total.half[h] = _mm256_add_epi32(total.half[h], _mm256_set1_epi32(g->correction));
-        finish_any(false, false, 1, 1, finish, &total, out, 0);
+        tn_finish_rows_avx2(finish, FROM_GEMM, (sums[]){total, total}, 1, out, 0);
         weights += (ptrdiff_t)steps * TN_STEP_WEIGHTS;
         out += finish->kind == TN_FINISH_INT32 ? 4 * TN_PANEL : TN_PANEL;
     }
@@ -98,7 +98,12 @@ TEMPLATE void sum_strip(int panels, const terms *t, const char *weights, const t
             UNROLLED (h, 2)
                 total.half[h] = (__m256i)_mm256_add_ps(
                     (__m256)total.half[h], (__m256)chains[way * panels + panel].half[h]);
-        finish_any(true, false, 1, 1, &finishes[panel], &total, out + panel * TN_STEP_WEIGHTS, 0);
+        char *to = out + panel * TN_STEP_WEIGHTS;
+        sums last;
+        bool whole = finishes[panel].channels == TN_PANEL;
+        store_tile(true, 1, 2, &finishes[panel], &total, whole ? to : (char *)&last, 0);
+        if (!whole)
+            tn_finish_rows_avx2(&finishes[panel], FROM_GEMM, &last, 1, to, 0);
     }
 }
 

@@ -1,7 +1,8 @@
-#include "kernels/x86/vectors_avx2.h"
+#include "kernels/x86/finish_avx2.h"
 
 enum {
-    MOST_SIDE = 6
+    MOST_SIDE = 6,
+    RUN_PIXELS = 32
 };
 
 typedef enum lane_type {
@@ -28,7 +29,7 @@ TEMPLATE __m256i subtract(lane_type type, __m256i a, __m256i b)
 TEMPLATE __m256i add_times(lane_type type, __m256i a, int factor, __m256i b)
 {
     if (type == FLOAT)
-        return multiply_add(true, a, (__m256i)_mm256_set1_ps((float)factor), b);
+        return (__m256i)_mm256_fmadd_ps((__m256)b, _mm256_set1_ps((float)factor), (__m256)a);
     int bits = __builtin_ctz((unsigned)factor);
     b = bits == 1       ? add(type, b, b)
         : type == INT16 ? _mm256_slli_epi16(b, bits)
@@ -101,7 +102,7 @@ TEMPLATE void transform_inputs(lane_type type, int size, const tn_winograd *wino
                 UNROLLED (y, side) {
                     store(to, column[y]);
                     to += position_stride;
-                    __asm__("" : "+r"(to)); /* one pointer, not one for each position */
+                    OPAQUE(to);
                 }
             }
         }
@@ -142,6 +143,7 @@ TEMPLATE void multiply_tile(bool floats, int rows, const char *inputs, ptrdiff_t
                           weights + step * TN_STEP_WEIGHTS);
         weights += 2 * TN_STEP_WEIGHTS;
         at += 2 * TN_STEP_INPUT;
+        OPAQUE(at);
     } while (at != depth);
     UNROLLED (row, rows)
         UNROLLED (h, 2)
@@ -182,43 +184,61 @@ TEMPLATE __m256i true_sum(lane_type type, int size, __m256i scaled, __m256i bias
     return add(type, scaled, bias);
 }
 
+/* Writes a tile's pixels at `to`, with `pitch` between its rows. */
+TEMPLATE void transform_tile(lane_type type, int size, const tn_finish *finish,
+                             const char *products, char *to, ptrdiff_t pitch, ptrdiff_t stride)
+{
+    const int side = size + 2;
+    const __m256 min = _mm256_set1_ps(finish->float_min), max = _mm256_set1_ps(finish->float_max);
+    for (int h = 0; h < 2; h++, products += 32, to += 32) {
+        __m256i rows[MOST_SIDE - 2][MOST_SIDE], bias = load(finish->bias + 8 * h);
+        UNROLLED (x, side) {
+            __m256i column[MOST_SIDE];
+            UNROLLED (y, side)
+                column[y] = load(products + (x * side + y) * TN_STEP_WEIGHTS);
+            transform_output(type, size, column);
+            UNROLLED (y, size)
+                rows[y][x] = column[y];
+        }
+        UNROLLED (y, size) {
+            transform_output(type, size, rows[y]);
+            UNROLLED (x, size) {
+                __m256i sum = true_sum(type, size, rows[y][x], bias);
+                store(to + y * pitch + x * stride,
+                      type == FLOAT ? clamp_floats(min, max, sum) : sum);
+            }
+        }
+    }
+}
+
+/* Takes runs of tiles that are neighbours in the image, and finishes each of their rows at once. */
 TEMPLATE void transform_outputs(lane_type type, int size, const tn_winograd *winograd)
 {
     const tn_winograd w = *winograd;
-    const int side = size + 2;
-    const sums bias = bias_of(w.finish);
-    const char *products = w.products;
-    int32_t down = w.first_tile / w.tiles_across, across = w.first_tile % w.tiles_across;
-    for (int32_t tile = 0; tile < w.tiles; tile++) {
-        __m256i rows[MOST_SIDE - 2][2][MOST_SIDE];
-        for (int x = 0; x < side; x++, products += side * TN_STEP_WEIGHTS) {
-            UNROLLED (h, 2) {
-                __m256i column[MOST_SIDE];
-                UNROLLED (y, side)
-                    column[y] = load(products + y * TN_STEP_WEIGHTS + 32 * h);
-                transform_output(type, size, column);
-                UNROLLED (y, size)
-                    rows[y][h][x] = column[y];
-            }
+    const ptrdiff_t tile_bytes = (size + 2) * (size + 2) * TN_STEP_WEIGHTS;
+    const ptrdiff_t pitch = w.out_columns * w.out_stride;
+    sums buffer[MOST_SIDE - 2][RUN_PIXELS + SPARE_ROWS];
+    for (int32_t tile = 0, count; tile < w.tiles; tile += count) {
+        int32_t top = (w.first_tile + tile) / w.tiles_across * size;
+        int32_t across = (w.first_tile + tile) % w.tiles_across, left = across * size;
+        count = tn_least(tn_least(w.tiles - tile, w.tiles_across - across), RUN_PIXELS / size);
+        int32_t width = tn_least(count * size, w.out_columns - left);
+        int32_t height = tn_least(size, w.out_rows - top);
+        bool direct = type == FLOAT && w.finish->channels == TN_PANEL && width == count * size &&
+                      height == size;
+        char *out = w.out + top * pitch + left * w.out_stride;
+        for (int32_t i = 0; i < count; i++) {
+            const char *products = w.products + (tile + i) * tile_bytes;
+            if (direct)
+                transform_tile(type, size, w.finish, products, out + i * size * w.out_stride, pitch,
+                               w.out_stride);
+            else
+                transform_tile(type, size, w.finish, products, (char *)&buffer[0][i * size],
+                               sizeof buffer[0], sizeof(sums));
         }
-        int32_t top = down * size, left = across * size;
-        for (int y = 0; y < size && top + y < w.out_rows; y++) {
-            sums pixels[MOST_SIDE - 2];
-            UNROLLED (h, 2) {
-                __m256i row[MOST_SIDE];
-                UNROLLED (x, side)
-                    row[x] = rows[y][h][x];
-                transform_output(type, size, row);
-                UNROLLED (x, size)
-                    pixels[x].half[h] = true_sum(type, size, row[x], bias.half[h]);
-            }
-            finish_any(type == FLOAT, false, size, w.out_columns - left, w.finish, pixels,
-                       w.out + ((top + y) * w.out_columns + left) * w.out_stride, w.out_stride);
-        }
-        if (++across == w.tiles_across) {
-            across = 0;
-            down++;
-        }
+        for (int32_t y = 0; !direct && y < height; y++)
+            tn_finish_rows_avx2(w.finish, FROM_GEMM, buffer[y], width, out + y * pitch,
+                                w.out_stride);
     }
 }
 
