@@ -4,6 +4,9 @@
  *     IEEE 754's quotient and C's fmod, in float32, broadcast as by ADD. RECIPROCAL and MUL
  *     round twice, so that 41 / 41 would be less than 1.
  *
+ * tenon.bitcast(input) -> [bytes / size of the output's type]
+ *     The same bytes as a list of another type. It also joins and splits complex numbers.
+ *
  * tenon.top_k(input[rows, n]) {k} -> int32[rows, k]
  *     The positions of each row's k largest elements, largest first. Of equal elements the
  *     earlier comes first. NaN is less than everything.

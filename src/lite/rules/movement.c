@@ -101,7 +101,6 @@ tn_status tn_infer_concatenation(const tn_node *node, tn_inferred *out, tn_error
     *out = (tn_inferred){first->dtype, part};
     for (size_t i = 1; i < node->input_count; i++) {
         const tn_value *input = node->inputs[i];
-        TN_EXPECT(input, "input %zu is missing", i);
         TN_TRY(tn_want_same_type(first, input, err));
         TN_TRY(tn_want_rank(input, first->shape.rank, "every input", err));
         if (input->shape.rank > 0) {
@@ -120,7 +119,6 @@ tn_status tn_infer_add_n(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     const tn_value *first = node->inputs[0];
     for (size_t i = 1; i < node->input_count; i++) {
-        TN_EXPECT(node->inputs[i], "input %zu is missing", i);
         TN_TRY(tn_want_same_type(first, node->inputs[i], err));
         TN_TRY(tn_want_shape(node->inputs[i], &first->shape, "every input", err));
     }

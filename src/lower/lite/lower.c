@@ -9,6 +9,7 @@
 #include "lite/details.h"
 #include "lite/infer.h"
 #include "lower/lite/quantized.h"
+#include "lower/lite/row_counts.h"
 
 enum {
     /* Subgraphs are expanded at each use, so a small file could otherwise ask for any amount. */
@@ -193,7 +194,7 @@ static void bind(tn_lowering *l, tn_value *source, tn_value *value, size_t first
             value = labelled(tn_make_view(l, value, &look.shape), &look);
     }
     l->lowered[source->id] = value;
-    source->data = value->dtype == source->dtype ? value->data : NULL;
+    source->data = value->dtype == source->dtype && !source->is_bound ? value->data : NULL;
 }
 
 static tn_node view_of(tn_lowering *l, const tn_node *source)
@@ -224,6 +225,9 @@ static void lower_node(tn_lowering *l, const tn_node *source)
         return;
     for (size_t i = 0; i < view.output_count; i++)
         view.outputs[i]->shape = source->outputs[i]->shape;
+    tn_follow_row_counts(l);
+    if (!tn_lowering_ok(l))
+        return;
 
     size_t first_new = l->b.module->value_count;
     const tn_value *only = tn_lite_row_of(source->op->id)->outputs == 1 ? view.outputs[0] : NULL;
@@ -323,7 +327,8 @@ static void lower_entry(tn_lowering *l, const tn_graph *entry)
     tn_value **outputs = tn_lowering_ok(l) ? lower_graph(l, entry, inputs) : NULL;
     for (size_t i = 0; outputs && i < entry->output_count; i++)
         outputs[i] = entry_output(l, entry->outputs[i], outputs[i]);
-    tn_build_outputs(&l->b, outputs, entry->output_count);
+    if (outputs)
+        tn_build_counted_outputs(l, entry, outputs);
 }
 
 tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
@@ -342,6 +347,7 @@ tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
     tn_builder_init(&l.bound, bound, err);
     tn_builder_init(&l.b, tn_module_create(), err);
     l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
+    l.row_counts = scratch_array(&l, lite->value_count, sizeof *l.row_counts);
     l.graph_is_open = scratch_array(&l, lite->graph_count, sizeof *l.graph_is_open);
     if (tn_lowering_ok(&l)) {
         l.b.module->wraps = true;

@@ -26,9 +26,10 @@ typedef struct tn_lowering {
     /* The rest belongs to the driver. */
     const tn_lower_options *options;
     const tn_module *lite;
-    tn_builder bound;   /* of the clone of `lite` that takes the derived shapes */
-    tn_value **lowered; /* by the lite value's id */
-    tn_value **results; /* of the node in hand */
+    tn_builder bound;      /* of the clone of `lite` that takes the derived shapes */
+    tn_value **lowered;    /* by the lite value's id */
+    tn_value **row_counts; /* likewise; see row_counts.h */
+    tn_value **results;    /* of the node in hand */
     bool *graph_is_open;
     int depth;
     size_t nodes_lowered;

@@ -1,4 +1,4 @@
-/* Division, top-k and scatter, as tosa/tenon_arrays.h defines them. */
+/* Division, bit casts, top-k and scatter, as tosa/tenon_arrays.h defines them. */
 #include "tosa/tenon_arrays.h"
 
 #include <math.h>
@@ -43,6 +43,16 @@ tn_status tn_ref_float_divide(const tn_call *call)
 tn_status tn_ref_float_remainder(const tn_call *call)
 {
     return divide(call, true);
+}
+
+tn_status tn_ref_bitcast(const tn_call *call)
+{
+    tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
+    if (in.dtype != call->node->inputs[0]->dtype || out.dtype != call->node->outputs[0]->dtype)
+        return tn_fail_at(call->err, call->node, TN_UNSUPPORTED, "has no precise form");
+    if (out.count > 0)
+        memmove(out.result, in.data, out.count * tn_dtype_size(out.dtype));
+    return TN_OK;
 }
 
 typedef struct row {

@@ -11,6 +11,18 @@ void tn_rule_float_quotient(tn_judge *j)
         tn_expect_output(j, 0, TN_FLOAT32, &shape);
 }
 
+void tn_rule_bitcast(tn_judge *j)
+{
+    unsigned kinds = TN_KIND_NUMBER | TN_KIND_OTHER;
+    size_t size = tn_dtype_size(tn_output_type(j, 0, j->in[0]->dtype));
+    size_t bytes = tn_value_bytes(j->in[0]);
+    if (tn_expect_kind(j, j->in[0], kinds | TN_KIND_BOOL, "the input") &&
+        TN_ERROR_IF(j, size == 0 || bytes % size != 0, "shape",
+                    "%zu bytes do not make elements of %zu", bytes, size) &&
+        size > 0)
+        tn_expect_output_kind(j, 0, kinds, j->in[0]->dtype, &TN_SHAPE_OF((int64_t)(bytes / size)));
+}
+
 static bool expect_int32_length(tn_judge *j, int64_t length)
 {
     return TN_ERROR_IF(j, length > INT32_MAX, "shape",

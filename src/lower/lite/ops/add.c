@@ -1,8 +1,8 @@
 /* ADD and SUB. Quantised operands are brought to a common, finer scale, added there, and scaled to
  * the output. */
-#include "lower/lite/quantized.h"
-
 #include <math.h>
+
+#include "lower/lite/tables.h"
 
 typedef struct scaled_sum {
     int left_shift;
@@ -70,15 +70,44 @@ static tn_value *add_int8(tn_lowering *l, const tn_node *node)
     return tn_end_composite(l, &c, make_sum(l, &sum, c.inputs));
 }
 
+/* TFLite's older int16 kernel needs scales that are powers of two, with one operand's the same as
+ * the output's and the other's no coarser. tflite-micro lacks it. */
+static bool only_shifts(tn_lowering *l, const tn_node *node, int shifts[2])
+{
+    double powers[3];
+    bool suits = l->rounding != TN_ROUNDING_MICRO && tn_attr_int(&node->attrs, "pot_scale_int16");
+    for (int i = 0; i < 3; i++) {
+        powers[i] = log2((double)tn_scale_of(l, i < 2 ? node->inputs[i] : node->outputs[0]));
+        suits &= fabs(powers[i] - round(powers[i])) < 1e-3;
+    }
+    for (int i = 0; i < 2 && suits; i++) {
+        shifts[i] = (int)(round(powers[2]) - round(powers[i]));
+        suits = shifts[i] >= 0 && shifts[i] < 32;
+    }
+    return suits && (shifts[0] == 0 || shifts[1] == 0);
+}
+
+static tn_value *add_int16(tn_lowering *l, const tn_node *node)
+{
+    scaled_sum sum = plan_sum(l, node);
+    int shifts[2];
+    if (!only_shifts(l, node, shifts))
+        return make_sum(l, &sum, node->inputs);
+    tn_value *terms[2];
+    for (int i = 0; i < 2; i++)
+        terms[i] =
+            tn_make_divide_by_power(l, tn_make_cast(l, node->inputs[i], TN_INT32), shifts[i]);
+    tn_value *x = tn_make_binary(l, sum.subtracts ? TN_TOSA_SUB : TN_TOSA_ADD, terms[0], terms[1]);
+    return tn_make_clamp(l, tn_make_narrow(l, x, 0, TN_INT16), sum.low, sum.high);
+}
+
 tn_value *tn_lower_add(tn_lowering *l, const tn_node *node)
 {
     tn_value *a = node->inputs[0], *b = node->inputs[1];
-    if (tn_is_quantized(a) && a->dtype == TN_INT8)
-        return add_int8(l, node);
-    if (tn_is_quantized(a)) {
-        scaled_sum sum = plan_sum(l, node);
-        return make_sum(l, &sum, node->inputs);
-    }
+    if (tn_is_quantized(a))
+        return a->dtype == TN_INT8 ? tn_tabulate(l, node, add_int8) : add_int16(l, node);
+    if (!tn_dtype_is_float(a->dtype) && !tn_dtype_is_integer(a->dtype))
+        return tn_refuse_types(l);
     tn_tosa_id id = tn_is_lite(node, TN_LITE_SUB) ? TN_TOSA_SUB : TN_TOSA_ADD;
     return tn_make_fused_activation(l, node, tn_make_binary(l, id, a, b));
 }

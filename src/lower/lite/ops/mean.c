@@ -44,7 +44,11 @@ tn_value *tn_lower_mean(tn_lowering *l, const tn_node *node)
         return tn_make_filled(l, x->dtype, &output->shape, 0);
     if (tn_is_quantized(x))
         return quantized_mean(l, x, mask, count, output);
-    if (x->dtype != TN_FLOAT32)
+    if (tn_dtype_is_integer(x->dtype)) {
+        tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_cast(l, x, TN_INT64), mask);
+        return tn_make_cast(l, tn_make_with(l, TN_TOSA_INTDIV, sum, (double)count), x->dtype);
+    }
+    if (!tn_dtype_is_float(x->dtype))
         return tn_refuse_types(l);
     tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, mask);
     return tn_make_with(l, TN_TOSA_MUL, sum, 1.0 / (double)count);

@@ -1,6 +1,8 @@
-#include "lower/lite/quantized.h"
+#include "lower/lite/ops/softmax.h"
 
 #include <math.h>
+
+#include "lower/lite/tables.h"
 
 static uint32_t last_axis(const tn_value *x)
 {
@@ -18,8 +20,7 @@ static tn_value *softmax_float(tn_lowering *l, tn_value *input, double beta)
     return tn_end_composite(l, &c, tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RECIPROCAL, sum)));
 }
 
-/* e^(-distance * step) in Q0.31, by way of Q5.26. What would not fit there counts as 0. */
-static void fill_exp_table(double step, int64_t table[256])
+void tn_fill_exp_tables(double step, tn_exp_tables *tables)
 {
     int exponent;
     double fraction = frexp(fmin(step * 0x1p26, INT32_MAX), &exponent);
@@ -27,9 +28,11 @@ static void fill_exp_table(double step, int64_t table[256])
     exponent += 31 - m.shift;
     m.shift = (int)tn_min(31 - exponent, 62);
     double radius = floor(ldexp(31, 26 - exponent));
-    for (int distance = 0; distance < 256; distance++)
-        table[distance] =
-            distance > radius ? 0 : tn_fixed_exp(tn_apply_multiplier(-distance, m), 5);
+    for (int distance = 0; distance < 256; distance++) {
+        int32_t power = distance > radius ? INT32_MIN : tn_apply_multiplier(-distance, m);
+        tables->exponents[distance] = power;
+        tables->powers[distance] = distance > radius ? 0 : tn_fixed_exp(power, 5);
+    }
 }
 
 /* TOSA has no table of 32-bit entries, so each byte comes from a table of its own. */
@@ -48,28 +51,33 @@ static tn_value *look_up_words(tn_lowering *l, tn_value *index, const int64_t ta
     return word;
 }
 
-static tn_value *distance_below_largest(tn_lowering *l, tn_value *x)
+tn_value *tn_make_distances(tn_lowering *l, tn_value *x)
 {
     tn_value *largest = tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, last_axis(x));
     largest = tn_make_cast(l, largest, TN_INT32);
     return tn_make_sub(l, largest, tn_make_cast(l, x, TN_INT32));
 }
 
+tn_value *tn_make_sum_of_powers(tn_lowering *l, tn_value *powers)
+{
+    tn_value *terms = tn_make_shift_right(l, powers, tn_make_int(l, TN_INT32, 12), true);
+    return tn_make_reduce(l, TN_TOSA_REDUCE_SUM, terms, last_axis(powers));
+}
+
 static tn_value *softmax_int8(tn_lowering *l, tn_value *input, double beta, tn_dtype dtype)
 {
-    int64_t table[256];
-    fill_exp_table(beta * tn_scale_of(l, input), table);
+    tn_exp_tables tables;
+    tn_fill_exp_tables(beta * tn_scale_of(l, input), &tables);
     tn_composite c = {{input}};
     if (dtype == TN_INT8) {
         c = tn_begin_composite(l, "quantized_softmax", &input, 1);
-        tn_set_ints(&l->b, &c.parameters, "exp_table", table, 256);
+        tn_set_ints(&l->b, &c.parameters, "exp_table", tables.powers, 256);
     }
-    tn_value *distance = distance_below_largest(l, c.inputs[0]);
-    tn_value *exps = look_up_words(l, tn_make_narrow(l, distance, -128, TN_INT8), table);
+    tn_value *distance = tn_make_distances(l, c.inputs[0]);
+    tn_value *exps = look_up_words(l, tn_make_narrow(l, distance, -128, TN_INT8), tables.powers);
 
-    /* The sum is in Q12.19. Its reciprocal is taken with its leading bit moved to the top. */
-    tn_value *terms = tn_make_shift_right(l, exps, tn_make_int(l, TN_INT32, 12), true);
-    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, terms, last_axis(input));
+    /* The sum's reciprocal is taken with its leading bit moved to the top. */
+    tn_value *sum = tn_make_sum_of_powers(l, exps);
     tn_value *zeros = tn_make_unary(l, TN_TOSA_CLZ, sum);
     tn_value *headroom = tn_make_clamp(l, tn_make_with(l, TN_TOSA_SUB, zeros, 1), 0, INFINITY);
     tn_value *reciprocal =
@@ -83,6 +91,33 @@ static tn_value *softmax_int8(tn_lowering *l, tn_value *input, double beta, tn_d
     return tn_end_composite(l, &c, tn_make_narrow(l, x, (int32_t)tn_dtype_min(dtype), dtype));
 }
 
+static double one_over_one_plus(double x)
+{
+    return 1 / (1 + x);
+}
+
+/* Two interpolated tables: e^x over [-10, 0], and the reciprocal of the sum's leading bits. */
+static tn_value *softmax_int16(tn_lowering *l, tn_value *x, double beta)
+{
+    int16_t exps[513], reciprocals[513];
+    tn_fill_table_16(exp, -10, 0, exps);
+    tn_fill_table_16(one_over_one_plus, 0, 1, reciprocals);
+    tn_multiplier m = tn_multiplier_of((float)beta * tn_scale_of(l, x) / (10.0 / 65535));
+    x = tn_make_unary(l, TN_TOSA_NEGATE, tn_make_distances(l, x));
+    x = tn_make_table_16(l, tn_make_rescale(l, x, m, 0, INT16_MAX, TN_INT16), exps);
+
+    tn_value *sum =
+        tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_cast(l, x, TN_INT32), last_axis(x));
+    tn_value *spare = tn_make_with(l, TN_TOSA_SUB, tn_make_unary(l, TN_TOSA_CLZ, sum), 1);
+    spare = tn_make_clamp(l, spare, 0, 30);
+    sum = tn_make_binary(l, TN_TOSA_LOGICAL_LEFT_SHIFT, sum, spare);
+    sum = tn_make_shift_right(l, sum, tn_make_int(l, TN_INT32, 14), true);
+    sum = tn_make_narrow(l, tn_make_with(l, TN_TOSA_SUB, sum, 3 << 15), 0, TN_INT16);
+    x = tn_make_mul(l, x, tn_make_table_16(l, sum, reciprocals));
+    x = tn_make_shift_right(l, x, tn_make_sub(l, tn_make_int(l, TN_INT32, 30), spare), true);
+    return tn_make_narrow(l, x, 0, TN_INT16);
+}
+
 tn_value *tn_lower_softmax(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
@@ -93,5 +128,5 @@ tn_value *tn_lower_softmax(tn_lowering *l, const tn_node *node)
         return TN_REJECT(l, "beta is %g, but must be positive for a quantised input", beta);
     if (x->dtype == TN_INT8)
         return softmax_int8(l, x, beta, node->outputs[0]->dtype);
-    return tn_refuse_types(l);
+    return x->dtype == TN_INT16 ? softmax_int16(l, x, beta) : tn_refuse_types(l);
 }

@@ -1,0 +1,91 @@
+/* Reading and replacing a box of elements. */
+#include "lite/slicing.h"
+#include "lower/lite/make_more.h"
+
+/* Keeps `count` elements, `step` apart, from the axis's first. */
+static tn_value *every_nth(tn_lowering *l, tn_value *x, int axis, int64_t count, int64_t step)
+{
+    tn_shape shape = x->shape;
+    int64_t amounts[2 * TN_MAX_RANK] = {0}, inner = tn_shape_span(&shape, axis + 1, shape.rank);
+    amounts[2 * axis + 1] = count * step - shape.dims[axis];
+    shape.dims[axis] = count;
+    x = tn_make_pad(l, x, amounts, tn_make_filled(l, x->dtype, &(tn_shape){0}, 0));
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), step, inner));
+    return tn_make_reshape(l, tn_make_slice_axis(l, x, 1, 0, 1), &shape);
+}
+
+static tn_value *from_run_time_start(tn_lowering *l, const tn_node *node, tn_value *x, int axis,
+                                     const tn_slice_axis *taken)
+{
+    tn_value *start = tn_make_indices(l, node->inputs[1]);
+    start = tn_make_slice_axis(l, start, 0, taken->run_time_start, 1);
+    if (tn_is_lite(node, TN_LITE_STRIDED_SLICE)) {
+        tn_value *from_end = tn_make_with(l, TN_TOSA_ADD, start, (double)x->shape.dims[axis]);
+        start = tn_make_select(l, tn_make_is_negative(l, start), from_end, start);
+    }
+    tn_value *steps =
+        tn_make_with(l, TN_TOSA_MUL, tn_make_iota(l, taken->count), (double)taken->step);
+    return tn_make_take(l, x, axis, tn_make_add(l, start, steps));
+}
+
+tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
+{
+    tn_value *x = node->inputs[0];
+    tn_slicing slicing;
+    if (!tn_lowering_check(l, tn_resolve_slicing(node, &slicing, l->b.err)))
+        return x;
+
+    /* One SLICE takes the box that holds everything wanted. */
+    tn_shape box = x->shape;
+    int64_t corner[TN_MAX_RANK] = {0}, gaps[TN_MAX_RANK];
+    for (int axis = 0; axis < box.rank; axis++) {
+        const tn_slice_axis *taken = &slicing.axes[axis];
+        gaps[axis] = taken->count == 1 ? 1 : tn_max(taken->step, -taken->step);
+        if (taken->run_time_start != TN_START_KNOWN)
+            continue;
+        corner[axis] = tn_min(taken->start, taken->start + (taken->count - 1) * taken->step);
+        box.dims[axis] = tn_min(taken->count * gaps[axis], box.dims[axis] - corner[axis]);
+    }
+    x = tn_make_slice(l, x, corner, &box);
+    for (int axis = 0; axis < box.rank && tn_lowering_ok(l); axis++) {
+        const tn_slice_axis *taken = &slicing.axes[axis];
+        if (taken->run_time_start != TN_START_KNOWN)
+            x = from_run_time_start(l, node, x, axis, taken);
+        else if (gaps[axis] > 1)
+            x = every_nth(l, x, axis, taken->count, gaps[axis]);
+        if (taken->step < 0)
+            x = tn_make_reverse(l, x, axis);
+    }
+    return x;
+}
+
+/* A SCATTER of rows, each of which holds the last axes that are replaced whole. */
+tn_value *tn_lower_dynamic_update_slice(tn_lowering *l, const tn_node *node)
+{
+    tn_value *x = node->inputs[0], *update = node->inputs[1];
+    const tn_shape *whole = &x->shape, *part = &update->shape;
+    int outer = whole->rank;
+    while (outer > 0 && part->dims[outer - 1] == whole->dims[outer - 1])
+        outer--;
+    if (outer == 0 || tn_value_count(update) == 0)
+        return outer ? x : update;
+
+    tn_value *starts = tn_make_indices(l, node->inputs[2]), *rows = tn_make_iota(l, 1);
+    for (int axis = 0; axis < outer; axis++) {
+        int64_t slack = whole->dims[axis] - part->dims[axis];
+        tn_value *places = tn_make_iota(l, part->dims[axis]);
+        if (slack > 0) {
+            tn_value *start = tn_make_slice_axis(l, starts, 0, axis, 1);
+            places = tn_make_add(l, places, tn_make_clamp(l, start, 0, (double)slack));
+        }
+        rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(tn_shape_span(part, 0, axis), 1));
+        rows =
+            tn_make_add(l, tn_make_with(l, TN_TOSA_MUL, rows, (double)whole->dims[axis]), places);
+    }
+    int64_t count = tn_shape_span(part, 0, outer), width = tn_shape_span(part, outer, part->rank);
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(1, tn_shape_span(whole, 0, outer), width));
+    rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(1, count));
+    update = tn_make_reshape(l, update, &TN_SHAPE_OF(1, count, width));
+    return tn_finish_op(l,
+                        tn_start_op(l, TN_TOSA_SCATTER, TN_VALUES(x, rows, update), TN_DTYPE_NONE));
+}

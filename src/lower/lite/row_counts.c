@@ -1,0 +1,145 @@
+#include "lower/lite/row_counts.h"
+
+#include "lite/slicing.h"
+#include "lower/lite/make.h"
+
+tn_value *tn_row_count_of(tn_lowering *l, const tn_value *source)
+{
+    if (!source || !source->is_bound)
+        return NULL;
+    /* An empty tensor has no lowering to count its rows. */
+    tn_value *count = l->row_counts[source->id];
+    return count ? count : tn_build_int_list(&l->b, TN_INT32, TN_INTS(0));
+}
+
+void tn_set_row_count(tn_lowering *l, size_t output, tn_value *count)
+{
+    tn_value *source = l->source->outputs[output];
+    if (l->depth > 1)
+        TN_REFUSE(l, "a size that depends on data is not supported in a subgraph");
+    source->is_bound = true;
+    l->row_counts[source->id] = count;
+}
+
+static bool keeps_first_axis(const tn_node *node)
+{
+    tn_slicing slicing;
+    tn_error ignored;
+    if (tn_resolve_slicing(node, &slicing, &ignored) != TN_OK)
+        return false;
+    const tn_slice_axis *rows = &slicing.axes[0];
+    return rows->run_time_start == TN_START_KNOWN && rows->step == 1 &&
+           rows->count == node->inputs[0]->shape.dims[0];
+}
+
+static bool is_elementwise(const tn_node *node)
+{
+    static const tn_lite_id ids[] = {
+        TN_LITE_ABS,         TN_LITE_ADD,        TN_LITE_ATAN2,
+        TN_LITE_BITWISE_XOR, TN_LITE_CAST,       TN_LITE_CEIL,
+        TN_LITE_COS,         TN_LITE_DEQUANTIZE, TN_LITE_ELU,
+        TN_LITE_EQUAL,       TN_LITE_EXP,        TN_LITE_FLOOR,
+        TN_LITE_GELU,        TN_LITE_GREATER,    TN_LITE_GREATER_EQUAL,
+        TN_LITE_HARD_SWISH,  TN_LITE_LEAKY_RELU, TN_LITE_LESS,
+        TN_LITE_LESS_EQUAL,  TN_LITE_LOG,        TN_LITE_LOGICAL_AND,
+        TN_LITE_LOGICAL_NOT, TN_LITE_LOGICAL_OR, TN_LITE_LOGISTIC,
+        TN_LITE_MAXIMUM,     TN_LITE_MINIMUM,    TN_LITE_MUL,
+        TN_LITE_NEG,         TN_LITE_NOT_EQUAL,  TN_LITE_POW,
+        TN_LITE_QUANTIZE,    TN_LITE_RELU,       TN_LITE_RELU6,
+        TN_LITE_RIGHT_SHIFT, TN_LITE_ROUND,      TN_LITE_RSQRT,
+        TN_LITE_SELECT_V2,   TN_LITE_SIGN,       TN_LITE_SIN,
+        TN_LITE_SQRT,        TN_LITE_SQUARE,     TN_LITE_SQUARED_DIFFERENCE,
+        TN_LITE_SUB,         TN_LITE_TANH,       TN_LITE_ZEROS_LIKE};
+    for (size_t i = 0; i < TN_COUNT_OF(ids); i++)
+        if (tn_is_lite(node, ids[i]))
+            return true;
+    return false;
+}
+
+/* Each operand must have the same rows, or one that serves for all. */
+static bool broadcasts_over_rows(const tn_lowering *l, const tn_value *counted)
+{
+    const tn_node *node = l->source;
+    int rank = node->outputs[0]->shape.rank;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const tn_value *input = node->inputs[i];
+        if (input->is_bound ? input->shape.rank != rank ||
+                                  l->row_counts[input->id] != l->row_counts[counted->id]
+                            : input->shape.rank == rank && input->shape.dims[0] != 1)
+            return false;
+    }
+    return true;
+}
+
+/* Whether row i of the result comes from row i of this input, and from no other. */
+static bool works_by_row(const tn_lowering *l, size_t input)
+{
+    const tn_node *node = l->source;
+    const tn_value *x = node->inputs[input];
+    if (node->output_count != 1 || node->outputs[0]->shape.rank == 0 ||
+        node->outputs[0]->shape.dims[0] != x->shape.dims[0])
+        return false;
+    switch (node->op->id) {
+    case TN_LITE_RESHAPE:
+    case TN_LITE_SQUEEZE:
+    case TN_LITE_EXPAND_DIMS: return input == 0;
+    case TN_LITE_SLICE:
+    case TN_LITE_STRIDED_SLICE: return input == 0 && keeps_first_axis(node);
+    case TN_LITE_GATHER:
+        return input == 1 && tn_attr_int(&node->attrs, "axis") % node->inputs[0]->shape.rank == 0;
+    case TN_LITE_GATHER_ND: return input == 1 && x->shape.rank > 1;
+    case TN_LITE_DIV:
+    case TN_LITE_FLOOR_DIV:
+    case TN_LITE_FLOOR_MOD: /* a spare row must not divide by zero */
+        return (input == 0 || tn_dtype_is_float(x->dtype)) && broadcasts_over_rows(l, x);
+    default: return is_elementwise(node) && broadcasts_over_rows(l, x);
+    }
+}
+
+void tn_follow_row_counts(tn_lowering *l)
+{
+    const tn_node *node = l->source;
+    if (tn_is_lite(node, TN_LITE_SHAPE) || tn_is_lite(node, TN_LITE_RANK))
+        return;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const tn_value *input = node->inputs[i];
+        if (!input || !input->is_bound)
+            continue;
+        if (works_by_row(l, i))
+            tn_set_row_count(l, 0, l->row_counts[input->id]);
+        else
+            TN_REFUSE(l,
+                      "the size of \"%.120s\" depends on data, which is supported only where each "
+                      "row is treated by itself",
+                      input->name);
+    }
+}
+
+void tn_build_counted_outputs(tn_lowering *l, const tn_graph *entry, tn_value *const *outputs)
+{
+    size_t count = entry->output_count;
+    tn_value **all = tn_build_array(&l->b, 2 * count, sizeof *all);
+    for (size_t i = 0; all && i < entry->output_count; i++) {
+        tn_value *rows = tn_row_count_of(l, entry->outputs[i]);
+        all[i] = outputs[i];
+        if (rows) {
+            all[i]->is_bound = true;
+            all[count] = tn_make_view(l, rows, &TN_SHAPE_OF(1));
+            all[count++]->name = "row_count";
+        }
+    }
+    tn_build_outputs(&l->b, all, count);
+}
+
+tn_value *tn_clear_spare_rows(tn_lowering *l, size_t input, tn_value *x)
+{
+    tn_value *count = tn_row_count_of(l, l->source->inputs[input]);
+    if (!count)
+        return x;
+    tn_shape column = x->shape;
+    for (int axis = 1; axis < column.rank; axis++)
+        column.dims[axis] = 1;
+    tn_value *numbers = tn_make_reshape(l, tn_make_iota(l, column.dims[0]), &column);
+    tn_value *matters = tn_make_binary(l, TN_TOSA_GREATER, count, numbers);
+    return tn_make_select(l, matters, x, tn_make_int(l, x->dtype, 0));
+}
