@@ -32,15 +32,24 @@ static tn_status find_labels(const cli_args *args, cli_runner *runner, const cha
                        : "");
 }
 
+/* With as many rows as the run gave. */
+static tn_value output_of_run(const cli_runner *runner, size_t index)
+{
+    tn_value output = *runner->graph->outputs[index];
+    if (output.is_bound)
+        output.shape.dims[0] = (int64_t)tn_context_output_rows(runner->context, index);
+    return output;
+}
+
 static tn_status write_outputs(const char *folder, cli_runner *runner, tn_error *err)
 {
     TN_TRY(tn_make_folder(folder, err));
     for (size_t i = 0; i < runner->graph->output_count; i++) {
-        const tn_value *output = runner->graph->outputs[i];
+        tn_value output = output_of_run(runner, i);
         const char *path = tn_arena_printf(&runner->arena, "%s/output-%zu.npy", folder, i);
         if (!path)
             return tn_fail_memory(err);
-        TN_TRY(tn_npy_write(path, output->dtype, &output->shape, runner->outputs[i], err));
+        TN_TRY(tn_npy_write(path, output.dtype, &output.shape, runner->outputs[i], err));
     }
     return TN_OK;
 }
@@ -61,9 +70,10 @@ static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_err
     tn_buffer text = {0};
     for (size_t i = 0; i < graph->output_count; i++) {
         tn_buffer_printf(&text, "output %zu \"%s\": ", i, graph->outputs[i]->name);
-        tn_describe_type(&text, graph->outputs[i]);
+        tn_value output = output_of_run(runner, i);
+        tn_describe_type(&text, &output);
         tn_buffer_printf(&text, "\n");
-        tn_summarise_contents(&text, graph->outputs[i], runner->outputs[i], names[i], (size_t)top);
+        tn_summarise_contents(&text, &output, runner->outputs[i], names[i], (size_t)top);
     }
     return cli_print_buffer(stdout, &text, err);
 }

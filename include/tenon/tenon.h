@@ -117,6 +117,10 @@ TN_API tn_status tn_context_bind_output(tn_context *context, size_t index, void 
  * nothing. */
 TN_API tn_status tn_context_run(tn_context *context);
 
+/* An output's first dimension in the last run; 1 for a scalar. It is less than the tensor's only
+ * where it depends on data, as after WHERE or UNIQUE: the tensor's shape is then a bound. */
+TN_API size_t tn_context_output_rows(const tn_context *context, size_t index);
+
 /* Returns a streaming model's state to what it was before the first run. */
 TN_API tn_status tn_context_reset(tn_context *context);
 

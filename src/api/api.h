@@ -80,6 +80,7 @@ struct tn_context {
     tn_interpreter *interpreter;
     const void **inputs;
     void **outputs;
+    int32_t *row_counts; /* by output, for those whose shape is a bound */
     bool bindings_checked;
 };
 

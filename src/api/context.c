@@ -1,6 +1,16 @@
 #include "api/api.h"
 #include "base/memory.h"
 
+/* The counts are outputs of the lowered graph, after the model's own. */
+static void bind_row_counts(tn_context *context)
+{
+    const tn_graph *graph = context->program->interface;
+    size_t next = graph->output_count;
+    for (size_t i = 0; i < graph->output_count; i++)
+        if (graph->outputs[i]->is_bound)
+            context->outputs[next++] = &context->row_counts[i];
+}
+
 tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err)
 {
     *out_context = NULL;
@@ -9,12 +19,13 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
         return tn_fail_memory(err);
     context->program = tn_program_retain(program);
     context->inputs = tn_alloc(program->interface->input_count, sizeof *context->inputs);
-    context->outputs = tn_alloc(program->interface->output_count, sizeof *context->outputs);
+    context->outputs = tn_alloc(program->interface->output_count, 2 * sizeof *context->outputs);
+    context->row_counts = tn_alloc(program->interface->output_count, sizeof *context->row_counts);
 
     const tn_options *options = &program->options;
     tn_interpreter_options reference = {.keep_intermediates = options->keep_intermediates};
     tn_status status;
-    if (!context->inputs || !context->outputs)
+    if (!context->inputs || !context->outputs || !context->row_counts)
         status = tn_fail_memory(err);
     else if (program->plan)
         status = tn_executor_create(program->plan, options->threads ? options->threads : 1,
@@ -25,6 +36,7 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
         tn_context_free(context);
         return tn_error_in_model(err, program->model);
     }
+    bind_row_counts(context);
     *out_context = context;
     return TN_OK;
 }
@@ -58,6 +70,7 @@ void tn_context_free(tn_context *context)
     tn_program_free(context->program);
     tn_free(context->inputs);
     tn_free(context->outputs);
+    tn_free(context->row_counts);
     tn_free(context);
 }
 
@@ -141,6 +154,16 @@ tn_status tn_context_run(tn_context *context)
     tn_error err;
     return tn_publish(tn_context_execute(context, context->inputs, context->outputs, NULL, &err),
                       &err);
+}
+
+size_t tn_context_output_rows(const tn_context *context, size_t index)
+{
+    if (!context || index >= context->program->interface->output_count)
+        return 0;
+    const tn_value *output = context->program->interface->outputs[index];
+    if (output->is_bound)
+        return (size_t)context->row_counts[index];
+    return output->shape.rank ? (size_t)output->shape.dims[0] : 1;
 }
 
 tn_status tn_context_reset(tn_context *context)

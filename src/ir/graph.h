@@ -46,7 +46,7 @@ typedef struct tn_value {
     const void
         *data; /* dense, row-major, aligned for its type: a constant, or a variable's start */
     bool is_variable; /* keeps its contents between runs */
-    bool is_bound;    /* dims[0] is a bound, and each run says how many rows count */
+    bool is_bound;    /* lite: dims[0] is a bound, and each run says how many rows count */
     tn_node *producer;
     const void *source_details; /* what its format says beyond the above, for writing it back */
 } tn_value;

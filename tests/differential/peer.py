@@ -23,7 +23,12 @@ def tflite_runner(interpreter_class, resolvers):
         for detail, array in zip(interpreter.get_input_details(), inputs, strict=True):
             interpreter.set_tensor(detail["index"], array)
         interpreter.invoke()
-        return [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+        return [  # get_tensor refuses a tensor with no elements
+            interpreter.get_tensor(d["index"])
+            if all(d["shape"])
+            else np.zeros(d["shape"], d["dtype"])
+            for d in interpreter.get_output_details()
+        ]
 
     def run(folder, inputs):
         model = (folder / "model.tflite").read_bytes()

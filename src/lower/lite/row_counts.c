@@ -123,7 +123,6 @@ void tn_build_counted_outputs(tn_lowering *l, const tn_graph *entry, tn_value *c
         tn_value *rows = tn_row_count_of(l, entry->outputs[i]);
         all[i] = outputs[i];
         if (rows) {
-            all[i]->is_bound = true;
             all[count] = tn_make_view(l, rows, &TN_SHAPE_OF(1));
             all[count++]->name = "row_count";
         }

@@ -15,7 +15,7 @@ void tn_set_row_count(tn_lowering *l, size_t output, tn_value *count);
 /* For the driver, once the node in hand has its shapes: passes on its inputs' count, or fails. */
 void tn_follow_row_counts(tn_lowering *l);
 
-/* Sets the entry's outputs, marking those that are bounds and adding their counts. */
+/* Sets the entry's outputs, adding the counts after them. */
 void tn_build_counted_outputs(tn_lowering *l, const tn_graph *entry, tn_value *const *outputs);
 
 /* Sets the rows of x past the count of input `input` to 0, so that they are harmless as indices. */

@@ -1,0 +1,183 @@
+"""Cases that have caught other tools, with results worked out here and not by a peer."""
+
+import math
+
+import numpy as np
+import pytest
+from tflite_builder import Model, options
+
+EVERY_INT8 = np.arange(-128, 128, dtype=np.int8)
+
+
+class Runner:
+    def __init__(self, tenon, folder, engine):
+        self.tenon, self.folder, self.engine = tenon, folder, engine
+
+    def words(self, model, arrays):
+        (self.folder / "model.tflite").write_bytes(model.pack())
+        words = ["run", self.folder / "model.tflite", "-o", self.folder, "--engine", self.engine]
+        for k, (tensor, array) in enumerate(zip(model.inputs, arrays, strict=True)):
+            np.save(self.folder / f"input-{k}.npy", np.asarray(array, tensor.dtype))
+            words += ["-i", self.folder / f"input-{k}.npy"]
+        return words
+
+    def __call__(self, model, *arrays):
+        self.tenon(*self.words(model, arrays))
+        return [np.load(self.folder / f"output-{k}.npy") for k in range(len(model.outputs))]
+
+    def failure(self, model, *arrays, status):
+        return self.tenon(*self.words(model, arrays), status=status).stderr
+
+
+@pytest.fixture(params=["reference", "fast"])
+def run(request, tenon, tmp_path):
+    return Runner(tenon, tmp_path, request.param)
+
+
+def test_quantize_rounds_ties_away_from_zero(run):
+    m = Model()
+    x = m.input("float32", [8])
+    m.output(m.op("QUANTIZE", [x], m.tensor("int8", [8], 0.25, 3)))
+    [y] = run(m, np.float32([-2.5, -1.5, -0.5, -0.49999997, 0.49999997, 0.5, 1.5, 2.5]) / 4)
+    assert (y - 3).tolist() == [-3, -2, -1, 0, 0, 1, 2, 3]
+
+
+REAL_FUNCTIONS = {  # with the output's scale and zero point
+    "ABS": (abs, 0.03, -100),
+    "ELU": (lambda x: x if x > 0 else math.expm1(x), 0.03, -50),
+    "EXP": (math.exp, 0.1, -128),
+    "GELU": (lambda x: x * (1 + math.erf(x / math.sqrt(2))) / 2, 0.02, -100),
+    "HARD_SWISH": (lambda x: x * min(max(x + 3, 0), 6) / 6, 0.02, -100),
+    "LEAKY_RELU": (lambda x: max(x, 0.25 * x), 0.03, -50),
+    "LOG": (lambda x: math.log(x) if x > 0 else -math.inf, 0.03, 20),
+    "LOGISTIC": (lambda x: 1 / (1 + math.exp(-x)), 1 / 256, -128),
+    "RELU": (lambda x: max(x, 0), 0.03, -128),
+    "RELU6": (lambda x: min(max(x, 0), 6), 0.03, -128),
+    "RELU_0_TO_1": (lambda x: min(max(x, 0), 1), 0.01, -128),
+    "RELU_N1_TO_1": (lambda x: min(max(x, -1), 1), 0.01, 0),
+    "RSQRT": (lambda x: x**-0.5 if x > 0 else math.inf, 0.02, -128),
+    "SQRT": (lambda x: math.sqrt(max(x, 0)), 0.02, -128),
+    "TANH": (math.tanh, 1 / 128, 0),
+}
+
+
+def test_int8_functions_are_within_a_step_on_all_256_inputs(run):
+    """The differential test pins each exactly; this one shows that it is the right function."""
+    m = Model()
+    x = m.input("int8", [256], 0.05, -9)
+    for name, (_, *quant) in REAL_FUNCTIONS.items():
+        settings = options("LeakyRelu", alpha=0.25) if name == "LEAKY_RELU" else None
+        m.output(m.op(name, [x], m.tensor("int8", [256], *quant), settings))
+    for name, got in zip(REAL_FUNCTIONS, run(m, EVERY_INT8), strict=True):
+        function, scale, zero_point = REAL_FUNCTIONS[name]
+        want = [function((q + 9) * 0.05) / scale + zero_point for q in range(-128, 128)]
+        assert np.abs(got - np.clip(want, -128, 127)).max() <= 1, name
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_reshape_with_minus_one_under_an_unknown_batch(run, batch):
+    m = Model()
+    x = m.input("float32", [1, 2, 3], signature=[-1, 2, 3])
+    m.output(m.op("RESHAPE", [x, [-1, 6]], m.tensor("float32", [1, 6], signature=[-1, 6])))
+    data = np.arange(batch * 6).reshape(batch, 2, 3)
+    assert run(m, data)[0].tolist() == data.reshape(batch, 6).tolist()
+
+
+def test_an_empty_shape_signature_means_the_stored_shape(run):
+    m = Model()
+    x = m.input("float32", [2, 2], signature=[])
+    m.output(m.op("NEG", [x], m.tensor("float32", [2, 2], signature=[])))
+    assert run(m, [[1, 2], [3, 4]])[0].tolist() == [[-1, -2], [-3, -4]]
+
+
+def test_rank_0_tensors(run):
+    m = Model()
+    x, row = m.input("float32", []), m.input("float32", [3])
+    square = m.op("MUL", [x, x], m.like(x))
+    scaled = m.op("MUL", [row, square], m.like(row))
+    m.output(square, m.op("SUM", [scaled, [0]], m.like(x), options("Reducer")))
+    square, total = run(m, 3, [1, 2, 4])
+    assert (square.shape, total.shape, square, total) == ((), (), 9, 63)
+
+
+def test_tensors_with_no_elements(run):
+    m = Model()
+    empty, full = m.input("float32", [0, 2]), m.input("float32", [1, 2])
+    positive = m.op("RELU", [empty], m.like(empty))
+    joined = m.op("CONCATENATION", [positive, full], m.like(full), options("Concatenation"))
+    total = m.op("SUM", [empty, [0]], m.tensor("float32", [2]), options("Reducer"))
+    product = m.op("REDUCE_PROD", [empty, [0]], m.tensor("float32", [2]), options("Reducer"))
+    padded = m.op("PADV2", [empty, [[1, 0], [0, 0]], 7.0], m.like(full))
+    m.output(positive, joined, total, product, padded)
+    positive, *rest = run(m, np.zeros((0, 2)), [[5, 6]])
+    assert positive.shape == (0, 2)
+    assert [array.tolist() for array in rest] == [[[5, 6]], [0, 0], [1, 1], [[7, 7]]]
+
+
+def test_an_optional_input_given_as_minus_one(run):
+    m = Model()
+    x = m.input("float32", [1, 2])
+    weights = [[1.0, 2.0], [3.0, 4.0]]
+    m.output(m.op("FULLY_CONNECTED", [x, weights, None], m.like(x), options("FullyConnected")))
+    assert run(m, [[1, 10]])[0].tolist() == [[21, 43]]
+
+
+def test_a_tensor_that_is_an_output_and_another_nodes_input(run):
+    m = Model()
+    x = m.input("float32", [1, 2])
+    weights = [[1.0, 0.0], [0.0, -1.0]]
+    middle = m.op("FULLY_CONNECTED", [x, weights, None], m.like(x), options("FullyConnected"))
+    m.output(m.op("RELU", [middle], m.like(x)), middle, x)
+    assert [y.tolist() for y in run(m, [[2, 3]])] == [[[2, 0]], [[2, -3]], [[2, 3]]]
+
+
+def test_one_buffer_shared_by_tensors_with_different_scales(run):
+    m = Model()
+    x = m.input("int8", [1, 2], 1.0)
+    buffer = m.buffer(np.int8([4, 8, -4, 12]).tobytes())
+    for scale in (0.5, 0.25):
+        weights = m.tensor("int8", [2, 2], scale, buffer=buffer)
+        m.output(m.op("FULLY_CONNECTED", [x, weights, None], m.like(x), options("FullyConnected")))
+        m.output(m.op("DEQUANTIZE", [weights], m.tensor("float32", [2, 2])))
+    results = [y.ravel().tolist() for y in run(m, [[1, 2]])]
+    assert results == [[10, 10], [2, 4, -2, 6], [5, 5], [1, 2, -1, 3]]
+
+
+def test_a_whole_quotient_survives_a_cast(run):
+    m = Model()
+    x = m.input("float32", [200])
+    m.output(m.op("CAST", [m.op("DIV", [x, x], m.like(x))], m.tensor("int32", [200])))
+    assert run(m, np.arange(1, 201))[0].tolist() == [1] * 200
+
+
+def boolean_mask(m):
+    x = m.input("float32", [5])
+    positive = m.op("GREATER", [x, 0.0], m.tensor("bool", [5]))
+    places = m.op("WHERE", [positive], m.tensor("int64", [1, 1], signature=[-1, 1]))
+    flat = m.tensor("int64", [1], signature=[-1])
+    m.op("SQUEEZE", [places], flat, options("Squeeze", squeeze_dims=[1]))
+    return m.op("GATHER", [x, flat], m.tensor("float32", [1], signature=[-1]), options("Gather"))
+
+
+def test_a_length_that_depends_on_data_follows_the_rows(run):
+    m = Model()
+    kept = boolean_mask(m)
+    m.output(m.op("MUL", [kept, 2.0], m.tensor("float32", [1], signature=[-1])))
+    assert run(m, [1, -2, 3, -4, 5])[0].tolist() == [2, 6, 10]
+    assert run(m, [-1] * 5)[0].shape == (0,)
+
+
+def test_an_operator_that_would_read_past_that_length_is_refused(run):
+    m = Model()
+    m.output(m.op("MEAN", [boolean_mask(m), [0]], m.tensor("float32", []), options("Reducer")))
+    message = run.failure(m, [1] * 5, status=3)
+    assert "MEAN" in message
+    assert "depends on" in message
+
+
+@pytest.mark.parametrize("index", [[0, 3], [1, -1], [2, 0], [0, 1 << 32]])
+def test_a_coordinate_outside_its_axis_is_reported(run, index):
+    m = Model()
+    x, at = m.input("float32", [2, 3]), m.input("int64", [1, 2])
+    m.output(m.op("GATHER_ND", [x, at], m.tensor("float32", [1])))
+    assert "GATHER_ND" in run.failure(m, np.ones((2, 3)), [index], status=1)
