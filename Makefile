@@ -68,6 +68,10 @@ bench: all ## Time Tenon beside LiteRT with XNNPACK, then as bench-tosa; BENCH=-
 bench-tosa: all ## Time Tenon beside Arm's TOSA reference model; BENCH_TOSA=--help
 	@"$$(scripts/python-env tosa)/bin/python" -m bench.arm_model $(BENCH_TOSA)
 
+.PHONY: mlir-peers
+mlir-peers: all ## Compare MLIR with Arm's converter and model, and with IREE; MLIR_PEERS=--help
+	@"$$(scripts/python-env tosa)/bin/python" -m bench.mlir_peers $(MLIR_PEERS)
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

@@ -4,7 +4,8 @@
 
 #include <tenon/builder.h>
 
-#include "api/api.h"
+#include "api/mlir_format.h"
+#include "api/tosa_format.h"
 #include "tosa/check.h"
 
 static tn_status parse_target(const char *version, const char *level, const char *features,
@@ -19,19 +20,32 @@ static tn_status parse_target(const char *version, const char *level, const char
     return features ? tn_tosa_parse_features(features, &target->features, err) : TN_OK;
 }
 
+/* Any other model than one of TOSA 1.0 or later is judged as it would be saved. */
+static tn_status check(const tn_model *model, const tn_check_options *target, tn_error *err)
+{
+    if (model->dialect == TN_DIALECT_TOSA && !tn_model_is_mlir(model) &&
+        (model->tosa_version == TN_V_NONE || model->tosa_version >= TN_V1_0))
+        return tn_tosa_check(model->module, target, NULL, err);
+    tn_standard_model standard = {0};
+    tn_status status =
+        tn_model_is_mlir(model)
+            ? tn_mlir_model_as_tosa(model, &standard.module, err)
+            : tn_model_standardise(model, &(tn_write_options){0}, target->spec, &standard, err);
+    if (status == TN_OK)
+        status = tn_tosa_check(standard.module, target, NULL, err);
+    tn_standard_model_free(&standard);
+    return status;
+}
+
 tn_status tn_model_check_tosa(const tn_model *model, const char *version, const char *level,
                               const char *features)
 {
     TN_NEED(model);
     tn_error err;
     tn_check_options target = {0};
-    tn_program *program = NULL;
     tn_status status = parse_target(version, level, features, &target, &err);
     if (status == TN_OK)
-        status = tn_program_lower(model, NULL, &program, &err);
-    if (status == TN_OK)
-        status = tn_tosa_check(program->tosa, &target, NULL, &err);
-    tn_program_free(program);
+        status = check(model, &target, &err);
     return tn_publish(status, &err);
 }
 

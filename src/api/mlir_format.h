@@ -12,4 +12,13 @@ tn_status tn_bind_mlir_model(const tn_model *model, const tn_options *options,
 tn_status tn_write_mlir_model(const tn_format *format, const tn_model *model,
                               const tn_write_options *options, tn_buffer *out, tn_error *err);
 
+static inline bool tn_model_is_mlir(const tn_model *model)
+{
+    return model->format->read == tn_read_mlir_model;
+}
+
+/* A copy of the module to judge by the specification. MLIR marks a tensor as unsigned where TOSA
+ * has only a flag on the operator, so the mark is dropped if no operator depends on it. */
+tn_status tn_mlir_model_as_tosa(const tn_model *model, tn_module **out_module, tn_error *err);
+
 #endif

@@ -20,6 +20,9 @@ typedef struct tn_standard_model {
     tn_program *program; /* which the module borrows from */
 } tn_standard_model;
 
+/* For a form whose name gives no version: 1.1 if the model is TOSA that needs it, or else 1.0. */
+tn_tosa_spec tn_model_spec(const tn_model *model);
+
 /* Lowers, checks and standardises. Free the result even after a failure. */
 tn_status tn_model_standardise(const tn_model *model, const tn_write_options *options,
                                tn_tosa_spec spec, tn_standard_model *out_standard, tn_error *err);

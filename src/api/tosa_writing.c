@@ -7,6 +7,18 @@
 #include "lower/versions/standard.h"
 #include "tosa/check.h"
 
+tn_tosa_spec tn_model_spec(const tn_model *model)
+{
+    tn_tosa_needs needs;
+    tn_error ignored;
+    bool is_current = model->dialect == TN_DIALECT_TOSA &&
+                      (model->tosa_version == TN_V_NONE || model->tosa_version == TN_V1_1);
+    return is_current && tn_tosa_check(model->module, NULL, &needs, &ignored) == TN_OK &&
+                   needs.spec == TN_SPEC_1_1
+               ? TN_SPEC_1_1
+               : TN_SPEC_1_0;
+}
+
 tn_status tn_model_standardise(const tn_model *model, const tn_write_options *options,
                                tn_tosa_spec spec, tn_standard_model *out_standard, tn_error *err)
 {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/mlir_format.h"
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 
@@ -67,6 +68,16 @@ static tn_status judge_tosa(const tn_module *module, const tn_check_options *tar
     return gravity(status) >= gravity(TN_INVALID_MODEL) ? TN_OK : status;
 }
 
+static tn_status judge_mlir(const tn_model *model, const tn_check_options *target,
+                            tn_verdict *verdict, tn_error *err)
+{
+    tn_module *module;
+    TN_TRY(tn_mlir_model_as_tosa(model, &module, err));
+    tn_status status = judge_tosa(module, target, TN_SPEC_1_1, verdict, err);
+    tn_module_free(module);
+    return status;
+}
+
 /* Nodes are judged against the file's own shapes, so one fault does not cause others. */
 static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, bool *lacks_builtin,
                                   tn_error *err)
@@ -127,9 +138,9 @@ tn_status tn_model_judge(const tn_model *model, const tn_options *options,
 {
     *verdict = (tn_verdict){0};
     tn_tosa_spec spec = model->tosa_version == TN_V1_0 ? TN_SPEC_1_0 : TN_SPEC_1_1;
-    TN_TRY(model->dialect == TN_DIALECT_LITE
-               ? judge_lite(model, options, target, verdict, err)
-               : judge_tosa(model->module, target, spec, verdict, err));
+    TN_TRY(model->dialect == TN_DIALECT_LITE ? judge_lite(model, options, target, verdict, err)
+           : tn_model_is_mlir(model)         ? judge_mlir(model, target, verdict, err)
+                                     : judge_tosa(model->module, target, spec, verdict, err));
     return verdict->out_of_memory ? tn_fail_memory(err) : TN_OK;
 }
 

@@ -8,7 +8,7 @@
 const tn_format tn_tool_formats[] = {
     {"nnpackage", "nnpackage", ".zip", tn_is_nnpackage_zip, tn_read_nnpackage_zip,
      tn_write_nnpackage_zip},
-    {"json", "TOSA JSON", ".json", tn_is_tosa_json, tn_read_tosa_json},
+    {"json", "TOSA JSON", ".json", tn_is_tosa_json, tn_read_tosa_json, tn_write_tosa_json},
     {0},
 };
 

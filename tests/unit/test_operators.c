@@ -330,7 +330,7 @@ TEST(running_out_of_memory_is_an_error)
     tosa_tensor_t x = TENSOR(I8, DIMS(1, 2), 2, 3), bias = VECTOR(I32, 1);
     OUT(I32, DIMS(1, 1));
     uint64_t before = tn_allocation_count();
-    GIVES(tosa_run_fully_connected(x, x, bias, 0, 0, out, NULL), 14);
+    assert_int_equal(tosa_run_fully_connected(x, x, bias, 0, 0, out, NULL), tosa_status_valid);
     for (uint64_t i = 1, count = tn_allocation_count() - before; i <= count; i++) {
         tn_fail_allocation(i);
         refused(tosa_run_fully_connected(x, x, bias, 0, 0, out, NULL), tosa_status_error, "memory");
