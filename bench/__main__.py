@@ -72,12 +72,12 @@ def share_differing(make_engine: Callable[[], Engine], cases: list[Case]) -> flo
 
 def compare(name: str, path: Path, options: argparse.Namespace) -> Result:
     threads = options.threads
+    cases = stored = stored_cases(path)
     makers: list[Callable[[], Engine]] = [
-        lambda: Tenon(path, threads),
+        lambda: Tenon(path, threads, rounds_as_litert=not stored),
         lambda: LiteRT(path, threads),
     ]
     tenon, litert = Tenon(path, threads), LiteRT(path, threads)
-    cases = stored = stored_cases(path)
     if not stored:
         inputs = [random_inputs(litert.input_details, seed) for seed in range(RANDOM_CASES)]
         cases = [Case(each, LiteRT(path, 1, reference=True).run(each)) for each in inputs]
@@ -125,8 +125,7 @@ def print_speeds(results: list[Result]) -> None:
     print_table(["Model", "Tenon", "XNNPACK", "Speed", "Tenon differs", "XNNPACK differs"], rows)
     print("\n'Differs' is the share of output elements that are not the reference kernels'.")
     if not all(r.stored_reference for r in results):
-        print("(1) Random inputs, judged by the installed LiteRT's reference kernels. Those round")
-        print("a few operators otherwise than TensorFlow 2.19.1's, which Tenon follows by default.")
+        print("(1) Random inputs, LiteRT's own reference kernels, and Tenon's --rounding litert.")
 
 
 def print_startups(results: list[Result]) -> None:

@@ -20,6 +20,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from .models import Arrays
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
+TN_ROUNDING_LITERT = 1
 
 
 class Engine(Protocol):
@@ -46,12 +47,14 @@ def tenon_library() -> ctypes.CDLL:
 
 
 class Tenon:
-    def __init__(self, path: Path, threads: int):
+    def __init__(self, path: Path, threads: int, rounds_as_litert: bool = False):
         c = self.library = tenon_library()
         options, model, program, self.context = (c_void_p() for _ in range(4))
         try:
             self.check(c.tn_options_create(byref(options)))
             self.check(c.tn_options_set_threads(options, threads))
+            if rounds_as_litert:
+                self.check(c.tn_options_set_rounding(options, TN_ROUNDING_LITERT))
             self.check(c.tn_model_load(os.fsencode(path), options, byref(model)))
             self.check(c.tn_model_compile(model, options, byref(program)))
             self.check(c.tn_context_create(program, byref(self.context)))

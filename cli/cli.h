@@ -125,10 +125,10 @@ void cli_runner_close(cli_runner *runner);
 
 /* Printing (print.c). */
 
-/* As fprintf, with control characters other than line breaks made harmless. For anything that
- * holds a name from a file. */
+/* As fprintf for one line, or a part of one, with control characters made harmless. For anything
+ * that holds a name from a file. */
 void cli_print(FILE *stream, const char *format, ...) TN_PRINTF(2, 3);
-/* Prints and frees `text` likewise, unless it has run out of memory. */
+/* Prints many lines likewise, and frees `text`, unless it has run out of memory. */
 tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err);
 /* Prints and releases `json`. NULL stands for a failed allocation. */
 tn_status cli_print_json(json_t *json, tn_error *err);

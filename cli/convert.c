@@ -15,7 +15,8 @@ static tn_status convert(const cli_args *args, tn_error *err)
     tn_buffer notes = {0};
     tn_write_options how = {.compile = &options, .exact = cli_flag(args, "exact"), .notes = &notes};
     tn_status status = tn_write_model_file(model, format, &how, path, err);
-    cli_print(stderr, "%s", tn_buffer_text(&notes));
+    if (status == TN_OK)
+        status = cli_print_buffer(stderr, &notes, err);
     tn_buffer_free(&notes);
     tn_model_free(model);
     return status;

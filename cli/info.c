@@ -24,7 +24,8 @@ static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
 {
     tn_buffer_printf(text, "\n%s\n", title);
     for (size_t i = 0; i < count; i++) {
-        tn_buffer_printf(text, "  %zu \"%s\": ", i, values[i]->name);
+        tn_buffer_printf(text, "  %zu", i);
+        tn_append_name(text, " \"", values[i]->name, "\": ");
         tn_describe_type(text, values[i]);
         for (int axis = 0, shown = 0; axis < values[i]->shape.rank; axis++)
             if (is_dynamic(f, values[i], axis))
@@ -44,8 +45,8 @@ static tn_status print_text(const facts *f, tn_error *err)
     if (model->evidence[0])
         tn_buffer_printf(&text, "Evidence       %s\n", model->evidence);
     for (size_t i = 0, count = tn_model_signature_count(model); i < count; i++)
-        tn_buffer_printf(&text, "%s%s%s", i ? ", " : "Signatures     ",
-                         tn_model_signature_name(model, i), i + 1 == count ? "\n" : "");
+        tn_append_name(&text, i ? ", " : "Signatures     ", tn_model_signature_name(model, i),
+                       i + 1 == count ? "\n" : "");
     tn_buffer_printf(&text, "Multiply-adds  %s\nWeights        %s\n",
                      cli_count_text(summary->multiply_adds).text,
                      cli_bytes_text(summary->weight_bytes).text);
@@ -61,9 +62,10 @@ static tn_status print_text(const facts *f, tn_error *err)
     if (model->module->graph_count > 1)
         tn_buffer_printf(&text, ", in %zu graphs", model->module->graph_count);
     tn_buffer_printf(&text, ")\n");
-    for (size_t i = 0; i < summary->operator_kinds; i++)
-        tn_buffer_printf(&text, "%6zu  %s\n", summary->operators[i].count,
-                         summary->operators[i].name);
+    for (size_t i = 0; i < summary->operator_kinds; i++) {
+        tn_buffer_printf(&text, "%6zu", summary->operators[i].count);
+        tn_append_name(&text, "  ", summary->operators[i].name, "\n");
+    }
     return cli_print_buffer(stdout, &text, err);
 }
 

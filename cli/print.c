@@ -10,26 +10,28 @@ void cli_print(FILE *stream, const char *format, ...)
     va_start(args, format);
     int length = vsnprintf(NULL, 0, format, args);
     va_end(args);
-    char *text = length < 0 ? NULL : tn_alloc((size_t)length + 1, 1);
+    char *text = length <= 0 ? NULL : tn_alloc((size_t)length + 1, 1);
     if (!text)
         return;
     va_start(args, format);
     vsnprintf(text, (size_t)length + 1, format, args);
     va_end(args);
-    for (char *line = text, *end; line; line = end ? end + 1 : NULL) {
-        if ((end = strchr(line, '\n')))
-            *end = '\0';
-        tn_make_printable(line);
-        fprintf(stream, "%s%s", line, end ? "\n" : "");
-    }
+    tn_make_printable(text);
+    if (format[strlen(format) - 1] == '\n')
+        text[length - 1] = '\n';
+    fputs(text, stream);
     tn_free(text);
 }
 
 tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err)
 {
     tn_status status = tn_buffer_status(text, err);
-    if (status == TN_OK)
-        cli_print(stream, "%s", tn_buffer_text(text));
+    for (char *line = text->data, *end; line && status == TN_OK; line = end ? end + 1 : NULL) {
+        if ((end = strchr(line, '\n')))
+            *end = '\0';
+        tn_make_printable(line);
+        fprintf(stream, "%s%s", line, end ? "\n" : "");
+    }
     tn_buffer_free(text);
     return status;
 }

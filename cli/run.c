@@ -69,8 +69,9 @@ static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_err
 
     tn_buffer text = {0};
     for (size_t i = 0; i < graph->output_count; i++) {
-        tn_buffer_printf(&text, "output %zu \"%s\": ", i, graph->outputs[i]->name);
         tn_value output = output_of_run(runner, i);
+        tn_buffer_printf(&text, "output %zu", i);
+        tn_append_name(&text, " \"", output.name, "\": ");
         tn_describe_type(&text, &output);
         tn_buffer_printf(&text, "\n");
         tn_summarise_contents(&text, &output, runner->outputs[i], names[i], (size_t)top);

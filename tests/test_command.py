@@ -22,7 +22,7 @@ def save(folder, model):
 @pytest.fixture
 def conv(tmp_path):
     model = Model()
-    x = model.input("int8", [1, 4, 4, 2], 0.5, -1, name="x\x1b[2J", signature=[-1, 4, 4, 2])
+    x = model.input("int8", [1, 4, 4, 2], 0.5, -1, name="x\x1b[2J\n", signature=[-1, 4, 4, 2])
     weights = model.constant(np.ones((3, 3, 3, 2), "int8"), 0.25)
     bias = model.constant(np.zeros(3, "int32"), 0.125)
     y = model.tensor("int8", [1, 4, 4, 3], 2, name="y", signature=[-1, 4, 4, 3])
@@ -177,7 +177,7 @@ def test_info(tenon, conv):
     assert facts["format"] == "tflite"
     assert facts["inputs"] == [
         {
-            "name": "x\x1b[2J",
+            "name": "x\x1b[2J\n",
             "dtype": "int8",
             "shape": [1, 4, 4, 2],
             "dynamic_axes": [0],
@@ -192,7 +192,7 @@ def test_info(tenon, conv):
     assert larger["outputs"][0]["shape"] == [5, 4, 4, 3]
     assert larger["multiply_adds"] == 5 * 48 * 18
 
-    assert '0 "x?[2J": int8 [1, 4, 4, 2], scale 0.5, zero point -1' in tenon("info", conv).stdout
+    assert '0 "x?[2J?": int8 [1, 4, 4, 2], scale 0.5, zero point -1' in tenon("info", conv).stdout
     listing = tenon("info", conv, "--graph").stdout
     assert "CONV_2D(%0, const int8 [3, 3, 3, 2], const int32 [3])" in listing
     assert "\x1b" not in listing

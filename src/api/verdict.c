@@ -5,6 +5,7 @@
 #include "api/mlir_format.h"
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
+#include "lower/versions/standard.h"
 
 static int gravity(tn_status status)
 {
@@ -78,6 +79,33 @@ static tn_status judge_mlir(const tn_model *model, const tn_check_options *targe
     return status;
 }
 
+/* Profiles and levels apply to the standard TOSA that `convert` would write. */
+static tn_status judge_lowered(const tn_module *lowered, const tn_check_options *target,
+                               tn_verdict *verdict, tn_error *err)
+{
+    TN_TRY(judge_tosa(lowered, &(tn_check_options){0}, TN_SPEC_SUPERSET, verdict, err));
+    if (verdict->status != TN_OK)
+        return TN_OK;
+    tn_buffer notes = {0};
+    tn_module *standard = NULL;
+    tn_standard_options how = {.spec = TN_SPEC_1_0, .notes = &notes};
+    tn_status status = tn_tosa_standardise(lowered, &how, &standard, err);
+    for (char *line = notes.data, *end; line && (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        add(verdict, TN_OK, NULL, "not-standard", line);
+    }
+    tn_buffer_free(&notes);
+    if (status == TN_OK) {
+        status = judge_tosa(standard, target, TN_SPEC_1_0, verdict, err);
+        tn_module_free(standard);
+    } else if (status == TN_UNSUPPORTED) {
+        bool has_target = target->level != TN_LEVEL_NONE || target->features;
+        add(verdict, has_target ? status : TN_OK, NULL, "not-standard", err->message);
+        status = TN_OK;
+    }
+    return status;
+}
+
 /* Nodes are judged against the file's own shapes, so one fault does not cause others. */
 static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, bool *lacks_builtin,
                                   tn_error *err)
@@ -126,9 +154,7 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
         tn_fail(err, status, "%s", after(err->message, &prefix));
         return tn_verdict_add_error(verdict, "lowering", err);
     }
-    bool has_target = target->level != TN_LEVEL_NONE || target->features;
-    status = judge_tosa(program->tosa, target, has_target ? TN_SPEC_1_0 : TN_SPEC_SUPERSET, verdict,
-                        err);
+    status = judge_lowered(program->tosa, target, verdict, err);
     tn_program_free(program);
     return status;
 }

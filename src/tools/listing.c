@@ -12,6 +12,15 @@ enum {
     BAR_WIDTH = 20
 };
 
+void tn_append_name(tn_buffer *out, const char *before, const char *name, const char *after)
+{
+    size_t start = out->size + strlen(before);
+    tn_buffer_printf(out, "%s%s", before, name);
+    if (!out->failed)
+        tn_make_printable(out->data + start);
+    tn_buffer_printf(out, "%s", after);
+}
+
 void tn_describe_type(tn_buffer *out, const tn_value *value)
 {
     const tn_quant *quant = &value->quant;
@@ -86,7 +95,7 @@ static void print_attr(tn_buffer *out, const tn_attr *attr)
     case TN_ATTR_INTS: print_elements(out, TN_INT64, attr->integers, attr->count); break;
     case TN_ATTR_FLOATS: print_elements(out, TN_FLOAT64, attr->reals, attr->count); break;
     case TN_ATTR_BYTES: tn_buffer_printf(out, "(%zu bytes)", attr->count); break;
-    case TN_ATTR_STRING: tn_buffer_printf(out, "\"%s\"", attr->string); break;
+    case TN_ATTR_STRING: tn_append_name(out, "\"", attr->string, "\""); break;
     case TN_ATTR_GRAPH: tn_buffer_printf(out, "@%" PRIu32, attr->graph->id); break;
     }
 }
@@ -96,18 +105,20 @@ static void print_definition(tn_buffer *out, const char *opening, const tn_value
     tn_buffer_printf(out, "%s%%%" PRIu32 ": ", opening, value->id);
     tn_describe_type(out, value);
     if (value->name[0])
-        tn_buffer_printf(out, " \"%s\"", value->name);
+        tn_append_name(out, " \"", value->name, "\"");
     tn_buffer_printf(out, "\n");
 }
 
 static void list_graph(tn_buffer *out, const tn_graph *graph)
 {
-    tn_buffer_printf(out, "graph @%" PRIu32 " \"%s\"\n", graph->id, graph->name);
+    tn_buffer_printf(out, "graph @%" PRIu32, graph->id);
+    tn_append_name(out, " \"", graph->name, "\"\n");
     for (size_t i = 0; i < graph->input_count; i++)
         print_definition(out, "  input ", graph->inputs[i]);
     for (size_t n = 0; n < graph->node_count; n++) {
         const tn_node *node = graph->nodes[n];
-        tn_buffer_printf(out, "  %4d %s(", node->origin.index, tn_node_label(node));
+        tn_buffer_printf(out, "  %4d", node->origin.index);
+        tn_append_name(out, " ", tn_node_label(node), "(");
         print_operands(out, node->inputs, node->input_count);
         tn_buffer_printf(out, ")");
         for (size_t i = 0; i < node->attrs.count; i++)

@@ -1,9 +1,11 @@
-/* Models and tensors as text for people. Names are copied as they are, so the caller makes them
- * printable. */
+/* Models and tensors as text for people. */
 #ifndef TN_TOOLS_LISTING_H
 #define TN_TOOLS_LISTING_H
 
 #include "ir/graph.h"
+
+/* Appends text from a file, with its control characters and line breaks made harmless. */
+void tn_append_name(tn_buffer *out, const char *before, const char *name, const char *after);
 
 /* int8 [1, 96, 96, 3], scale 0.00392157, zero point -128 */
 void tn_describe_type(tn_buffer *out, const tn_value *value);
