@@ -19,11 +19,24 @@ static const char *keep(tn_verdict *verdict, const char *text)
     return copy ? copy : "";
 }
 
+/* One source operator becomes several nodes, which may all have the same fault. */
+static bool repeats_last(const tn_verdict *verdict, tn_status status, const tn_node *node,
+                         const char *message)
+{
+    if (verdict->finding_count == 0)
+        return false;
+    const tn_finding *last = &verdict->findings[verdict->finding_count - 1];
+    return last->status == status && last->origin.index == (node ? node->origin.index : 0) &&
+           strcmp(last->message, message) == 0;
+}
+
 static void add(tn_verdict *verdict, tn_status status, const tn_node *node, const char *rule,
                 const char *message)
 {
     if (gravity(status) > gravity(verdict->status))
         verdict->status = status;
+    if (repeats_last(verdict, status, node, message))
+        return;
     if (!tn_arena_reserve(&verdict->arena, &verdict->findings, verdict->finding_count,
                           &verdict->finding_capacity, sizeof *verdict->findings)) {
         verdict->out_of_memory = true;
@@ -37,10 +50,10 @@ static void add(tn_verdict *verdict, tn_status status, const tn_node *node, cons
 }
 
 /* A finding keeps its place apart from its message, so the place is taken off again. */
-static const char *after(const char *message, const tn_error *prefix)
+static const char *after(const char *message, const char *prefix)
 {
-    size_t length = strlen(prefix->message);
-    return strncmp(message, prefix->message, length) == 0 ? message + length : message;
+    size_t length = strlen(prefix);
+    return strncmp(message, prefix, length) == 0 ? message + length : message;
 }
 
 tn_status tn_verdict_add_error(tn_verdict *verdict, const char *rule, tn_error *err)
@@ -92,7 +105,7 @@ static tn_status judge_lowered(const tn_module *lowered, const tn_check_options 
     tn_status status = tn_tosa_standardise(lowered, &how, &standard, err);
     for (char *line = notes.data, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
-        add(verdict, TN_OK, NULL, "not-standard", line);
+        add(verdict, TN_OK, NULL, "not-standard", after(line, "note: "));
     }
     tn_buffer_free(&notes);
     if (status == TN_OK) {
@@ -124,7 +137,7 @@ static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, 
                 return status;
             tn_error prefix = {0};
             tn_error_at(&prefix, &node->origin);
-            add(verdict, status, node, "types-and-shapes", after(err->message, &prefix));
+            add(verdict, status, node, "types-and-shapes", after(err->message, prefix.message));
         }
     }
     return TN_OK;
@@ -151,7 +164,7 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
     if (status != TN_OK) {
         tn_error prefix = {0};
         tn_error_in_model(&prefix, model);
-        tn_fail(err, status, "%s", after(err->message, &prefix));
+        tn_fail(err, status, "%s", after(err->message, prefix.message));
         return tn_verdict_add_error(verdict, "lowering", err);
     }
     status = judge_lowered(program->tosa, target, verdict, err);
