@@ -197,7 +197,7 @@ static int64_t saturate(int64_t value)
 int64_t tn_saturating_add(int64_t a, int64_t b)
 {
     int64_t sum;
-    return saturate(tn_add_i64(a, b, &sum) ? sum : a);
+    return tn_add_i64(a, b, &sum) ? saturate(sum) : a < 0 ? -saturated : saturated;
 }
 
 int64_t tn_saturating_mul(int64_t a, int64_t b)

@@ -68,6 +68,7 @@ static const verdict errors[] = {
     {{"SLICE", "int8[4]; shape[1] 3; shape[1] 2", "", "int8[2]"}, "shape"},
     {{"TILE", "int8[4]; shape[1] 0x4000000000000001", "", "int8[4]"}, "output-shape"},
     {{"PAD", "int8[4]; shape[2] -1 1; int8[1]", "", "int8[4]"}, "pad"},
+    {{"PAD", "int8[4]; shape[2] 0x7fffffffffffffff 0; int8[1]", "", "int8[4]"}, "output-shape"},
     {{"CONCAT", "int8[1,2]; int8[1,3]", "axis=0", "int8[2,2]"}, "shape"},
     {{"RESCALE", "int32[2]; int16[1]; int8[1] 9; int32[1]; int8[1]", "rounding_mode=3 per_channel=1", "int8[2]"}, "attribute shape shape"},
     {{"IDENTITY", "blocks fp4e2m1[31]", "", "int8[31]"}, "block"},
