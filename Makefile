@@ -52,6 +52,10 @@ differential: all ## Compare random models with TensorFlow, LiteRT and tflite-mi
 conformance: all ## Compare with Arm's TOSA tools on 10,000 generated cases; CONFORMANCE=--help
 	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
 
+.PHONY: upgrades
+upgrades: all ## Upgrade a corpus of old TOSA tests and run it in Arm's model; UPGRADES=--help
+	@OMP_NUM_THREADS=1 PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m tosa_files $(UPGRADES)
+
 PREFIX ?= /usr/local
 install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_reference_model and tosa_verify
 	install -d "$(DESTDIR)$(PREFIX)/bin"

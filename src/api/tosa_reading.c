@@ -9,7 +9,7 @@ static tn_status read_as(const tn_model *model, tn_bytes bytes, tn_tosa_versions
 {
     tn_tosa_version version = tn_tosa_likeliest(set);
     TN_TRY(tn_read_tosa(bytes, model->path, version, out_module, err));
-    return tn_tosa_upgrade(*out_module, version, err);
+    return tn_tosa_upgrade(*out_module, set, err);
 }
 
 static tn_status try_reading(const tn_model *model, tn_bytes bytes, tn_tosa_versions set,

@@ -121,7 +121,7 @@ bool tn_expect_zero_point(tn_judge *j, size_t input, tn_dtype dtype, const char 
     if (!tn_expect_type(j, value, dtype, role) || !tn_expect_shape(j, value, &TN_SHAPE_OF(1), role))
         return false;
     const void *data = tn_known_input(j, input);
-    if (!data || dtype == TN_INT8)
+    if (!data || dtype == TN_INT8 || dtype == TN_UINT8)
         return true;
     bool real = tn_dtype_is_float(dtype);
     double zero_point = tn_load_float(real && j->precise ? TN_FLOAT64 : dtype, data, 0);

@@ -174,6 +174,20 @@ tn_value *tn_edit_slice(tn_builder *b, tn_value *x, int axis, int64_t start, int
                                 tn_edit_shape(b, sizes.dims, (size_t)sizes.rank)));
 }
 
+tn_value *tn_edit_with(tn_builder *b, tn_tosa_id id, tn_value *x, int64_t y)
+{
+    return tn_edit_op(b, id, TN_VALUES(x, tn_edit_int(b, x->dtype, x->shape.rank, y)));
+}
+
+tn_value *tn_edit_saturate(tn_builder *b, tn_value *x, tn_dtype range, tn_dtype dtype)
+{
+    if (tn_dtype_min(range) > tn_dtype_min(x->dtype))
+        x = tn_edit_with(b, TN_TOSA_MAXIMUM, x, tn_dtype_min(range));
+    if (tn_dtype_max(range) < tn_dtype_max(x->dtype))
+        x = tn_edit_with(b, TN_TOSA_MINIMUM, x, tn_dtype_max(range));
+    return tn_edit_cast(b, x, dtype);
+}
+
 tn_value *tn_edit_mul(tn_builder *b, tn_value *x, tn_value *y)
 {
     return tn_edit_op(b, TN_TOSA_MUL, TN_VALUES(x, y, tn_edit_int(b, TN_INT8, 1, 0)));

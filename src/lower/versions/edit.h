@@ -38,6 +38,10 @@ tn_value *tn_edit_reshape(tn_builder *b, tn_value *x, const tn_shape *shape);
 tn_value *tn_edit_cast(tn_builder *b, tn_value *x, tn_dtype dtype);
 tn_value *tn_edit_slice(tn_builder *b, tn_value *x, int axis, int64_t start, int64_t size);
 
+/* With a number of x's type as the second operand. */
+tn_value *tn_edit_with(tn_builder *b, tn_tosa_id id, tn_value *x, int64_t y);
+/* Saturates int32 `x` to the range of the type `range`, and gives it the type `dtype`. */
+tn_value *tn_edit_saturate(tn_builder *b, tn_value *x, tn_dtype range, tn_dtype dtype);
 tn_value *tn_edit_mul(tn_builder *b, tn_value *x, tn_value *y);
 tn_value *tn_edit_along(tn_builder *b, tn_tosa_id id, tn_value *const *inputs, size_t count,
                         int axis);

@@ -21,11 +21,6 @@ static tn_dtype unsigned_if(bool is_unsigned, tn_dtype dtype)
                                : dtype;
 }
 
-static tn_value *with_int(tn_builder *b, tn_tosa_id id, tn_value *x, int64_t y)
-{
-    return tn_edit_op(b, id, TN_VALUES(x, tn_edit_int(b, x->dtype, x->shape.rank, y)));
-}
-
 /* `x`, read as `dtype`, in int32. The mask makes it right whichever sign x ends up with. */
 static tn_value *widen_as(tn_builder *b, tn_value *x, tn_dtype dtype)
 {
@@ -33,8 +28,9 @@ static tn_value *widen_as(tn_builder *b, tn_value *x, tn_dtype dtype)
         return tn_build_fail(b, TN_UNSUPPORTED, "TOSA has no arithmetic in %s",
                              tn_dtype_label(dtype));
     x = tn_edit_cast(b, x, TN_INT32);
-    return tn_dtype_is_unsigned(dtype) ? with_int(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype))
-                                       : x;
+    return tn_dtype_is_unsigned(dtype)
+               ? tn_edit_with(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype))
+               : x;
 }
 
 static tn_dtype wide_type(tn_dtype dtype)
@@ -49,15 +45,6 @@ static tn_value *widen(tn_builder *b, tn_value *x)
 {
     tn_dtype wide = wide_type(x->dtype);
     return wide == TN_INT32 ? widen_as(b, x, x->dtype) : tn_edit_cast(b, x, wide);
-}
-
-tn_value *tn_saturate_to(tn_builder *b, tn_value *x, tn_dtype range, tn_dtype dtype)
-{
-    if (tn_dtype_min(range) > tn_dtype_min(x->dtype))
-        x = with_int(b, TN_TOSA_MAXIMUM, x, tn_dtype_min(range));
-    if (tn_dtype_max(range) < tn_dtype_max(x->dtype))
-        x = with_int(b, TN_TOSA_MINIMUM, x, tn_dtype_max(range));
-    return tn_edit_cast(b, x, dtype);
 }
 
 static tn_value *with_zero_point(tn_builder *b, tn_tosa_id id, tn_value *x, tn_value *zero_point,
@@ -92,7 +79,7 @@ void tn_rescale_through_int32(tn_builder *b, tn_node *node)
     tn_set_int(b, &node->attrs, "output_unsigned", false);
     x = tn_edit_redirect(b, node, TN_INT32, &output->shape);
     x = with_zero_point(b, TN_TOSA_ADD, x, output_zp, to);
-    tn_edit_define(b, output, tn_saturate_to(b, x, to, output->dtype));
+    tn_edit_define(b, output, tn_edit_saturate(b, x, to, output->dtype));
 }
 
 /* Every cast that TOSA lacks can go by way of int32, float32 or both. */
@@ -105,10 +92,10 @@ static void cast_in_steps(tn_builder *b, const tn_node *node)
         x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from)
                                                                     : widen(b, x);
     if (from != to && tn_dtype_is_float(from) && to == TN_BOOL) {
-        tn_value *is_zero = with_int(b, TN_TOSA_EQUAL, x, 0);
+        tn_value *is_zero = tn_edit_with(b, TN_TOSA_EQUAL, x, 0);
         x = tn_edit_op(b, TN_TOSA_LOGICAL_NOT, &is_zero, 1);
     } else if (tn_dtype_is_float(from) && tn_dtype_is_unsigned(to)) {
-        x = tn_saturate_to(b, tn_edit_cast(b, x, TN_INT32), to, to);
+        x = tn_edit_saturate(b, tn_edit_cast(b, x, TN_INT32), to, to);
     } else if (!tn_dtype_is_float(from) && tn_dtype_is_float(to) && tn_dtype_bits(to) <= 8) {
         x = tn_edit_cast(b, x, TN_FLOAT32);
     } else if (from != to && (x->dtype == TN_INT64 || to == TN_INT64) && !tn_dtype_is_float(from) &&
@@ -123,9 +110,9 @@ static void clamp_by_extremes(tn_builder *b, const tn_node *node)
     tn_value *x = widen(b, node->inputs[0]), *output = node->outputs[0];
     int64_t low = tn_attr_int(&node->attrs, "min_val"), high = tn_attr_int(&node->attrs, "max_val");
     if (low > tn_dtype_min(output->dtype))
-        x = with_int(b, TN_TOSA_MAXIMUM, x, low);
+        x = tn_edit_with(b, TN_TOSA_MAXIMUM, x, low);
     if (high < tn_dtype_max(output->dtype))
-        x = with_int(b, TN_TOSA_MINIMUM, x, high);
+        x = tn_edit_with(b, TN_TOSA_MINIMUM, x, high);
     tn_edit_define(b, output, tn_edit_cast(b, x, output->dtype));
 }
 
@@ -143,7 +130,7 @@ static void argmax_by_comparing(tn_builder *b, tn_node *node)
 static void table_by_gathering(tn_builder *b, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
-    tn_value *index = with_int(b, TN_TOSA_SUB, widen(b, x), tn_dtype_min(x->dtype));
+    tn_value *index = tn_edit_with(b, TN_TOSA_SUB, widen(b, x), tn_dtype_min(x->dtype));
     tn_value *table =
         node->inputs[1]->dtype == TN_BOOL ? widen(b, node->inputs[1]) : node->inputs[1];
     index = tn_edit_reshape(b, index, &TN_SHAPE_OF(1, tn_shape_count(&x->shape)));

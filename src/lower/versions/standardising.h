@@ -25,8 +25,6 @@ void tn_standardise_signs(tn_builder *b, tn_node *node, void *context);
 void tn_standardise_types(tn_builder *b, tn_node *node, void *context);
 /* Replaces a RESCALE by one from int32 to int32 between plain arithmetic, with no sign flags. */
 void tn_rescale_through_int32(tn_builder *b, tn_node *node);
-/* Saturates int32 `x` to the range of `dtype`, and gives it that type. */
-tn_value *tn_saturate_to(tn_builder *b, tn_value *x, tn_dtype range, tn_dtype dtype);
 /* The signed type of the same width; any other type itself. */
 tn_dtype tn_signless(tn_dtype dtype);
 

@@ -190,8 +190,9 @@ static void raise_scalars(tn_builder *b, tn_node *node)
             node->inputs[i] = tn_edit_reshape(b, node->inputs[i], &ones);
 }
 
-static void upgrade_sound_node(tn_builder *b, tn_node *node, tn_tosa_version version)
+static void upgrade_sound_node(tn_builder *b, tn_node *node, const tn_tosa_past *past)
 {
+    tn_tosa_version version = past->version;
     switch (node->op->id) {
     case TN_TOSA_CONV2D:
     case TN_TOSA_CONV3D:
@@ -217,7 +218,13 @@ static void upgrade_sound_node(tn_builder *b, tn_node *node, tn_tosa_version ver
     case TN_TOSA_RESHAPE: upgrade_reshape(b, node); break;
     case TN_TOSA_PAD: upgrade_pad(b, node, version); break;
     case TN_TOSA_CLAMP: upgrade_clamp(b, node); break;
-    case TN_TOSA_RESCALE: upgrade_rescale(b, node); break;
+    case TN_TOSA_RESCALE:
+        upgrade_rescale(b, node);
+        tn_upgrade_rescale_range(b, node, version);
+        return;
+    case TN_TOSA_POW: tn_upgrade_pow(b, node, version); return;
+    case TN_TOSA_LOGICAL_LEFT_SHIFT:
+    case TN_TOSA_LOGICAL_RIGHT_SHIFT: tn_upgrade_logical_shift(b, node, version); return;
     case TN_TOSA_MUL: upgrade_mul(b, node); break;
     case TN_TOSA_TRANSPOSE:
         if (node->input_count == 2)
@@ -227,7 +234,9 @@ static void upgrade_sound_node(tn_builder *b, tn_node *node, tn_tosa_version ver
         if (node->input_count == 1)
             add_input(b, node, take_list(b, node, "table", node->inputs[0]->dtype, SIZE_MAX));
         node->attrs.count = 0;
-        break;
+        if (b->status == TN_OK)
+            tn_upgrade_table(b, node, past->oldest);
+        return;
     default: break;
     }
     tn_build_append(b, node);
@@ -242,7 +251,7 @@ static void upgrade_node(tn_builder *b, tn_node *node, void *context)
         if (past->version == TN_V0_22 && node->op->id < TN_TOSA_OP_COUNT &&
             tn_tosa_has(node, TN_ELEMENTWISE))
             raise_scalars(b, node);
-        upgrade_sound_node(b, node, past->version);
+        upgrade_sound_node(b, node, past);
     } else {
         tn_build_append(b, node);
     }
@@ -254,15 +263,16 @@ static void upgrade_node(tn_builder *b, tn_node *node, void *context)
         tn_set_int(b, &node->attrs, "nan_mode", nan_mode ? nan_mode : TN_NAN_PROPAGATE);
 }
 
-tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_version version, tn_error *err)
+tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_versions possible, tn_error *err)
 {
+    tn_tosa_version version = tn_tosa_likeliest(possible);
     if (version >= TN_V1_0)
         return TN_OK;
     tn_builder b;
     tn_builder_init(&b, module, err);
     tn_tosa_past *past = tn_build_array(&b, 1, sizeof *past);
     if (past)
-        past->version = version;
+        *past = (tn_tosa_past){version, tn_tosa_oldest(possible)};
     module->past = past;
     tn_edit_nodes(&b, upgrade_node, past);
     return b.status;

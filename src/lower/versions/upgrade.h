@@ -8,12 +8,18 @@
 
 #include "lower/versions/edit.h"
 
-tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_version version, tn_error *err);
+/* `possible` holds the versions that may have written it; it was read as the likeliest. */
+tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_versions possible, tn_error *err);
 
 /* The larger steps. Each takes a node that its version's rules found sound, and appends it. */
 void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version version);
 void tn_upgrade_pool(tn_builder *b, tn_node *node, tn_tosa_version version);
 void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node);
+/* These take it with today's operands. */
+void tn_upgrade_logical_shift(tn_builder *b, tn_node *node, tn_tosa_version version);
+void tn_upgrade_pow(tn_builder *b, tn_node *node, tn_tosa_version version);
+void tn_upgrade_table(tn_builder *b, tn_node *node, tn_tosa_version version);
+void tn_upgrade_rescale_range(tn_builder *b, tn_node *node, tn_tosa_version version);
 
 /* Removes the attribute, and gives its value as a constant of shape [1]. */
 tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype);

@@ -26,6 +26,16 @@ static void trim_unreached(tn_builder *b, tn_node *node, size_t axes, const int6
             continue;
         int64_t spare = room % stride.items[axis], cut = tn_max(spare - *after, 0);
         *after -= spare - cut;
+        if (cut >= size &&
+            node->input_count == 5) { /* it sees only padding, so that must become input */
+            int64_t amounts[10] = {0};
+            size += amounts[2 * axis + 2] = trimmed[2 * axis];
+            trimmed[2 * axis] = 0;
+            node->inputs[0] =
+                tn_edit_op(b, TN_TOSA_PAD,
+                           TN_VALUES(node->inputs[0], tn_edit_shape(b, amounts, 2 * axes + 4),
+                                     node->inputs[3]));
+        }
         if (cut < size)
             node->inputs[0] = tn_edit_slice(b, node->inputs[0], (int)axis + 1, 0, size - cut);
     }
@@ -117,10 +127,14 @@ static void turn_out_pad(tn_builder *b, tn_node *node)
 
 void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version version)
 {
-    /* A float sum could be wider than its factors; now they are widened first. */
-    tn_dtype sum = node->outputs[0]->dtype;
-    for (int i = 0; i < 2 && sum == TN_FLOAT32; i++)
-        node->inputs[i] = tn_edit_cast(b, node->inputs[i], sum);
+    /* A float sum, or its bias alone, could be wider than its factors. Now all are widened. */
+    tn_value *output = node->outputs[0];
+    bool has_wide_bias = version >= TN_V0_100_BYTES && node->inputs[2]->dtype == TN_FLOAT32 &&
+                         tn_attr_int(&node->attrs, "acc_type") == TN_FLOAT32;
+    tn_dtype sum = has_wide_bias ? TN_FLOAT32 : output->dtype;
+    for (size_t i = 0; i < node->input_count && sum == TN_FLOAT32; i++)
+        if (i != 2)
+            node->inputs[i] = tn_edit_cast(b, node->inputs[i], sum);
     if (node->input_count == 3)
         tn_edit_inputs(b, node, 3,
                        TN_VALUES(tn_take_scalar(b, node, "input_zp", node->inputs[0]->dtype),
@@ -138,6 +152,10 @@ void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version versio
         fully_connected_to_conv(b, node);
     } else if (id == TN_TOSA_TRANSPOSE_CONV2D && version <= TN_V0_30) {
         turn_out_pad(b, node);
+    } else if (sum != output->dtype) {
+        tn_edit_define(
+            b, output,
+            tn_edit_cast(b, tn_edit_redirect(b, node, sum, &output->shape), output->dtype));
     } else {
         if (version < TN_V0_30 && weight->rank == (id == TN_TOSA_CONV3D ? 5 : 4))
             trim_unreached(b, node, (size_t)weight->rank - 2,

@@ -190,6 +190,8 @@ static tn_status run_test(tn_session *session, tn_error *err)
     tn_log_operators(session);
     if (!options->validate_only)
         TN_TRY(read_inputs(session, err));
+    if (will_run)
+        TN_TRY(tn_session_judge_shapes(session, err));
     return will_run ? run_graph(session, err) : TN_OK;
 }
 

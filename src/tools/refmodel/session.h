@@ -17,6 +17,8 @@ typedef struct tn_session {
 
 /* Judges the model by its own version's rules, and makes session->program of it (judge.c). */
 tn_status tn_session_compile(tn_session *session, tn_engine engine, tn_error *err);
+/* Judges it again with the shapes among session->inputs, as the models before 1.0 did. */
+tn_status tn_session_judge_shapes(tn_session *session, tn_error *err);
 
 /* A value's elements, and the scales that follow them if it is block-scaled (values.c). */
 typedef struct tn_value_part {

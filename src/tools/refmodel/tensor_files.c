@@ -26,8 +26,8 @@ typedef struct convention {
  * takes any row for the type, so a test may mix files from several releases. */
 static const convention conventions[] = {
     /* Narrow integers were int32 at first. 0.80.1 changed more of them than 0.90 did. */
-    {TN_INT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
-    {TN_UINT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
+    {TN_INT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_70)},
+    {TN_UINT8, TN_INT32, BY_VALUE, UNTIL(TN_V0_70)},
     {TN_INT4, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
     {TN_INT16, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},
     {TN_UINT16, TN_INT32, BY_VALUE, UNTIL(TN_V0_80_0)},

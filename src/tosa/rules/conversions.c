@@ -19,7 +19,7 @@ void tn_rule_cast(tn_judge *j)
 static void expect_rescale_zero_point(tn_judge *j, size_t input, tn_dtype dtype, bool is_unsigned,
                                       const char *role)
 {
-    if (dtype != TN_INT16 || !is_unsigned) {
+    if (dtype != TN_UINT16 && (dtype != TN_INT16 || !is_unsigned)) {
         tn_expect_zero_point(j, input, dtype, role);
         return;
     }

@@ -313,16 +313,6 @@ static void judge_reshape(old_judge *j)
              tn_list_text(stated, (size_t)shape->rank).text);
 }
 
-static void judge_pad(old_judge *j)
-{
-    tn_dtype dtype = j->input->dtype;
-    expect_zero_point(j, "input_zp", dtype);
-    if (tn_dtype_is_integer(dtype))
-        expect_fit(j, "the padding's value",
-                   tn_attr_int(j->attrs, "pad_const_int") + tn_attr_int(j->attrs, "input_zp"),
-                   dtype);
-}
-
 static void expect_scalar_condition(old_judge *j, const tn_value *condition)
 {
     /* 1.0 takes any shape of one element. */
@@ -359,7 +349,7 @@ static void judge_attributes(old_judge *j)
     case TN_TOSA_RESCALE: judge_rescale(j); break;
     case TN_TOSA_TABLE: judge_table(j); break;
     case TN_TOSA_RESHAPE: judge_reshape(j); break;
-    case TN_TOSA_PAD: judge_pad(j); break;
+    case TN_TOSA_PAD: expect_zero_point(j, "input_zp", j->input->dtype); break;
     case TN_TOSA_COND_IF: expect_scalar_condition(j, j->input); break;
     case TN_TOSA_WHILE_LOOP:
         if (condition && condition->output_count)

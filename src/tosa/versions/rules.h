@@ -17,6 +17,7 @@ typedef struct tn_finding {
 /* Where an upgraded module came from. */
 typedef struct tn_tosa_past {
     tn_tosa_version version;
+    tn_tosa_version oldest; /* that the file may be of, if it does not say */
     tn_finding *findings;
     size_t count, capacity;
 } tn_tosa_past;
