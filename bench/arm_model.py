@@ -4,6 +4,7 @@ Runs in the environment of requirements/tosa.txt.
 """
 
 import argparse
+import ctypes
 import importlib.metadata
 import json
 import os
@@ -13,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import xml.etree.ElementTree as ElementTree
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
 
@@ -51,6 +53,20 @@ def timed(job: Callable[[], object]) -> float:
     return perf_counter() - start
 
 
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Arm's model remarks on the file's version, on standard output, at every run."""
+    kept = os.dup(1)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 def write_test(model: Path, inputs: Arrays, folder: Path) -> list[Path]:
     """Converts the model and describes it in desc.json. Returns where its outputs will be."""
     folder.mkdir()
@@ -67,9 +83,15 @@ def write_test(model: Path, inputs: Arrays, folder: Path) -> list[Path]:
 
 
 def time_test(folder: Path, engine: str) -> float:
-    """By the batch's own clock, which leaves out the start of the process."""
-    call(TENON, "refmodel", "--batch", folder, "--engine", engine)
-    return float(next(ElementTree.parse(folder / "junit.xml").iter("testcase")).attrib["time"])
+    """The second of two in a batch, by the batch's own clock, so that the process is warm."""
+    with tempfile.TemporaryDirectory(dir=folder.parent) as name:
+        tree, results = Path(name), Path(name) / "results"
+        for copy in "ab":
+            (tree / copy).symlink_to(folder)
+        flags = ["--output_dir", results, "--engine", engine, "--threads", 1]
+        call(TENON, "refmodel", "--batch", tree, *flags)
+        *_, last = ElementTree.parse(results / "junit.xml").iter("testcase")
+    return float(last.attrib["time"])
 
 
 def time_model(model: Path, folder: Path, seconds: float) -> tuple[list[float], int]:
@@ -85,7 +107,7 @@ def time_model(model: Path, folder: Path, seconds: float) -> tuple[list[float], 
         raise RuntimeError(f"Arm's model gives {status}")
     differing = 0
     for engine in ENGINES:
-        time_test(folder, engine)
+        call(TENON, "refmodel", "--test_desc", folder / "desc.json", "--engine", engine)
         differing += sum(map(count_differences, map(np.load, files), theirs))
 
     timers = [lambda: timed(lambda: run(graph, inputs))]
@@ -116,7 +138,8 @@ def compare_models(models: dict[str, Path], scratch: Path, seconds: float) -> No
     )
     ratios = []
     for number, (name, model) in enumerate(models.items()):
-        (theirs, *ours), differing = time_model(model, scratch / str(number), seconds)
+        with without_warnings():
+            (theirs, *ours), differing = time_model(model, scratch / str(number), seconds)
         ratios.append([theirs / time for time in ours])
         cells = [f"{time * 1e3:.3g} ms ({theirs / time:.1f}x)" for time in ours]
         print_row(name, f"{theirs * 1e3:.4g} ms", *cells, differing)

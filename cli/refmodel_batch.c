@@ -1,6 +1,9 @@
 #include "refmodel_batch.h"
 
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "cli.h"
 
@@ -39,6 +42,15 @@ static tn_status print_results(const tn_batch *batch)
     return gravest;
 }
 
+/* Otherwise each case gives its memory back to the system, and the next faults it in again. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+#endif
+}
+
 static tn_status run_and_report(tn_batch *batch, const char *junit,
                                 const tn_refmodel_options *options, tn_error *err)
 {
@@ -46,6 +58,7 @@ static tn_status run_and_report(tn_batch *batch, const char *junit,
     TN_TRY(tn_make_folder(folder, err));
     if (!junit && !(junit = tn_arena_printf(&batch->arena, "%s/junit.xml", folder)))
         return tn_fail_memory(err);
+    keep_freed_memory();
     tn_batch_run(batch, options, isatty(STDERR_FILENO) ? draw_progress : NULL);
     tn_status gravest = print_results(batch);
     fflush(stdout);
