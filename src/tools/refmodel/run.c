@@ -63,18 +63,18 @@ static tn_status read_inputs(tn_session *session, tn_error *err)
     return TN_OK;
 }
 
-static tn_status allocate_outputs(tn_session *session, tn_error *err)
+static tn_status allocate_outputs(tn_session *session, void ***out_buffers, tn_error *err)
 {
     const tn_graph *graph = session->program->interface;
-    if (!(session->outputs = TN_NEW(&session->test.arena, void *, graph->output_count)))
-        return tn_fail_memory(err);
-    for (size_t i = 0; i < graph->output_count; i++)
-        if (!(session->outputs[i] = new_buffer(session, graph->outputs[i])))
+    void **buffers = *out_buffers = TN_NEW(&session->test.arena, void *, graph->output_count);
+    for (size_t i = 0; buffers && i < graph->output_count; i++)
+        if (!(buffers[i] = new_buffer(session, graph->outputs[i])))
             return tn_fail_memory(err);
-    return TN_OK;
+    return buffers ? TN_OK : tn_fail_memory(err);
 }
 
-static tn_status write_outputs(tn_session *session, const char *prefix, tn_error *err)
+static tn_status write_outputs(tn_session *session, void *const *buffers, const char *prefix,
+                               tn_error *err)
 {
     const tn_graph *graph = session->program->interface;
     const tn_named_files *files = &session->test.outputs;
@@ -83,7 +83,7 @@ static tn_status write_outputs(tn_session *session, const char *prefix, tn_error
         TN_TRY(find_value(files, files->names.items[i], graph->outputs, graph->output_count, &at,
                           err));
         TN_TRY(tn_write_value(session, files->paths.items[i], prefix, graph->outputs[at],
-                              session->outputs[at], err));
+                              buffers[at], err));
     }
     return TN_OK;
 }
@@ -130,13 +130,14 @@ static void stop_engine(tn_session *session)
     session->interpreter = NULL;
 }
 
-static tn_status evaluate(tn_session *session, bool for_bounds, tn_error *err)
+static tn_status evaluate(tn_session *session, bool for_bounds, void ***out_buffers, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
     const tn_program *program = session->program;
     tn_interpreter_options how = {.keep_intermediates = options->dump_intermediates && !for_bounds,
                                   .precise = options->precise,
                                   .bounds = for_bounds};
+    TN_TRY(allocate_outputs(session, out_buffers, err));
     stop_engine(session);
     tn_status status =
         program->plan ? tn_executor_create(program->plan, options->threads ? options->threads : 1,
@@ -149,26 +150,26 @@ static tn_status evaluate(tn_session *session, bool for_bounds, tn_error *err)
 
     const void *const *inputs = (const void *const *)session->inputs;
     status = session->executor
-                 ? tn_executor_run(session->executor, inputs, session->outputs, NULL, err)
-                 : tn_interpreter_run(session->interpreter, inputs, session->outputs, err);
+                 ? tn_executor_run(session->executor, inputs, *out_buffers, NULL, err)
+                 : tn_interpreter_run(session->interpreter, inputs, *out_buffers, err);
     return status == TN_OK ? TN_OK : tn_error_in_model(err, session->model);
 }
 
 static tn_status run_graph(tn_session *session, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
-    TN_TRY(allocate_outputs(session, err));
-    /* Bounds come first, while the variables' files still hold the state before this run. */
-    if (options->precise && tn_desc_needs_bounds(session->test.desc) && !options->skip_outputs) {
-        TN_TRY(evaluate(session, true, err));
-        TN_TRY(write_outputs(session, "bounds_", err));
-    }
-    TN_TRY(evaluate(session, false, err));
+    void **outputs = NULL, **bounds = NULL;
+    /* Bounds come first, so that the engine is left with the variables of the real run. */
+    if (options->precise && tn_desc_needs_bounds(session->test.desc) && !options->skip_outputs)
+        TN_TRY(evaluate(session, true, &bounds, err));
+    TN_TRY(evaluate(session, false, &outputs, err));
     if (options->dump_intermediates)
         TN_TRY(tn_dump_intermediates(session, err));
     if (options->skip_outputs)
         return TN_OK;
-    TN_TRY(write_outputs(session, "", err));
+    TN_TRY(write_outputs(session, outputs, "", err));
+    if (bounds)
+        TN_TRY(write_outputs(session, bounds, "bounds_", err));
     return transfer_variables(session, false, err);
 }
 

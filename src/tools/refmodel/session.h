@@ -12,7 +12,7 @@ typedef struct tn_session {
     tn_program *program;
     tn_executor *executor; /* this or the interpreter */
     tn_interpreter *interpreter;
-    void **inputs, **outputs; /* in the graph's order */
+    void **inputs; /* in the graph's order */
 } tn_session;
 
 /* Judges the model by its own version's rules, and makes session->program of it (judge.c). */
