@@ -59,4 +59,8 @@ typedef enum tn_rounding {
     TN_ROUNDING_MICRO = 2 /* tflite-micro */
 } tn_rounding;
 
+/* A part of a custom operator, given one node of the model. See tn_options_add_custom_operator. */
+typedef struct tn_custom_call tn_custom_call;
+typedef tn_status tn_custom_function(tn_custom_call *call, void *user_data);
+
 #endif

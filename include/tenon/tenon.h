@@ -124,6 +124,27 @@ TN_API size_t tn_context_output_rows(const tn_context *context, size_t index);
 /* Returns a streaming model's state to what it was before the first run. */
 TN_API tn_status tn_context_reset(tn_context *context);
 
+/* Custom operators of TFLite and Circle models. */
+
+/* Provides the operator of this name, in place of any that Tenon has. `prepare`, which may be NULL,
+ * is called for each node while compiling; `run` in each run, perhaps by several contexts at once.
+ * A status other than TN_OK ends either. `user_data` must outlive the programs. */
+TN_API tn_status tn_options_add_custom_operator(tn_options *options, const char *name,
+                                                tn_custom_function *prepare,
+                                                tn_custom_function *run, void *user_data);
+
+/* The node's options, as the file has them. */
+TN_API const void *tn_custom_options(const tn_custom_call *call, size_t *out_size);
+/* NULL past the end. An input that the file leaves out is an empty tensor. */
+TN_API const tn_tensor *tn_custom_input(const tn_custom_call *call, size_t index);
+TN_API const tn_tensor *tn_custom_output(const tn_custom_call *call, size_t index);
+/* In `prepare`, only constant inputs have data. */
+TN_API const void *tn_custom_input_data(const tn_custom_call *call, size_t index);
+TN_API void *tn_custom_output_data(const tn_custom_call *call, size_t index);
+/* For `prepare`. Otherwise an output keeps the file's shape. */
+TN_API tn_status tn_custom_set_output_shape(tn_custom_call *call, size_t index,
+                                            const int64_t *shape, size_t rank);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,6 +9,7 @@
 
 #include "api/formats.h"
 #include "base/file.h"
+#include "lower/lite/lower.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
 #include "tosa/versions/version.h"
@@ -25,6 +26,7 @@ struct tn_options {
     const char *signature;         /* NULL for the first graph */
     const tn_shape **input_shapes; /* by input; NULL keeps the file's */
     size_t input_shape_count;
+    const tn_custom_operator *custom_operators;
     tn_arena arena; /* for what the public setters copy */
 
     bool checked;                   /* the fast engine reports failed REQUIREs too */

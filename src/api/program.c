@@ -31,8 +31,10 @@ static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn
         return tn_fail_memory(err);
     for (size_t i = 0; i < entry->input_count && i < options->input_shape_count; i++)
         shapes[i] = options->input_shapes[i];
-    tn_lower_options how = {
-        .rounding = options->rounding, .entry = entry->id, .input_shapes = shapes};
+    tn_lower_options how = {.rounding = options->rounding,
+                            .entry = entry->id,
+                            .input_shapes = shapes,
+                            .custom_operators = options->custom_operators};
     tn_status status =
         tn_lower_lite(program->model->module, &how, &program->tosa, &program->source, err);
     tn_free(shapes);
@@ -93,6 +95,7 @@ tn_status tn_program_lower(const tn_model *model, const tn_options *options,
     tn_status status = lower(program, kept, err);
     kept->signature = NULL;
     kept->input_shapes = NULL;
+    kept->custom_operators = NULL;
     kept->input_shape_count = 0;
     kept->arena = (tn_arena){0};
     return status == TN_OK ? TN_OK : give_up(out_program, err);

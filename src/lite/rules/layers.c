@@ -62,6 +62,15 @@ tn_status tn_window_3d(const tn_node *node, tn_window_axis axes[3], tn_error *er
                          3, axes, err);
 }
 
+/* A shape that arrives only as the model runs is taken to be the file's. */
+static tn_status transposed_output(const tn_node *node, tn_shape *shape, tn_error *err)
+{
+    *shape = node->outputs[0]->shape;
+    if (!node->inputs[0]->data && shape->rank == node->inputs[2]->shape.rank)
+        return TN_OK;
+    return tn_constant_dims(node->inputs[0], "the output's shape", shape, err);
+}
+
 tn_status tn_transposed_window(const tn_node *node, tn_window_axis axes[3], tn_error *err)
 {
     int rank = tn_is_lite(node, TN_LITE_CONV_3D_TRANSPOSE) ? 5 : 4;
@@ -69,7 +78,7 @@ tn_status tn_transposed_window(const tn_node *node, tn_window_axis axes[3], tn_e
     TN_TRY(tn_want_rank(node->inputs[2], rank, "the input", err));
     TN_TRY(tn_want_rank(node->inputs[1], rank, "the weights", err));
     TN_TRY(tn_want_shape(node->inputs[0], &TN_SHAPE_OF(rank), "the output's shape", err));
-    TN_TRY(tn_constant_dims(node->inputs[0], "the output's shape", &output, err));
+    TN_TRY(transposed_output(node, &output, err));
     for (int axis = 0; axis < rank; axis++)
         TN_EXPECT(output.dims[axis] >= 0 && output.dims[axis] <= INT32_MAX,
                   "the output cannot have shape %s", tn_shape_text(&output).text);
@@ -151,7 +160,7 @@ tn_status tn_infer_transpose_conv(const tn_node *node, tn_inferred *out, tn_erro
     int last = input->shape.rank - 1;
     TN_TRY(expect_input_channels(input, weights[last], err));
     out->dtype = input->dtype;
-    TN_TRY(tn_constant_dims(node->inputs[0], "the output's shape", &out->shape, err));
+    TN_TRY(transposed_output(node, &out->shape, err));
     TN_EXPECT(out->shape.dims[0] == input->shape.dims[0] &&
                   out->shape.dims[last] == weights[last == 3 ? 0 : 3],
               "the output's shape %s does not suit input %s and weights %s",

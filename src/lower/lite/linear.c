@@ -27,6 +27,23 @@ tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activati
     return tn_make_clamp(l, x, low, high);
 }
 
+static tn_value *mean_along(tn_lowering *l, tn_value *x, uint32_t axes)
+{
+    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, axes);
+    return tn_make_with(l, TN_TOSA_MUL, sum,
+                        (double)tn_value_count(sum) / (double)tn_value_count(x));
+}
+
+tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
+                             double epsilon)
+{
+    if (centred)
+        x = tn_make_sub(l, x, mean_along(l, x, axes));
+    tn_value *spread =
+        tn_make_with(l, TN_TOSA_ADD, mean_along(l, tn_make_mul(l, x, x), axes), epsilon);
+    return tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RSQRT, spread));
+}
+
 tn_value *tn_make_cropped(tn_lowering *l, tn_value *x, const tn_window_axis *axes, int count)
 {
     tn_shape kept = x->shape;
@@ -289,6 +306,19 @@ tn_value *tn_make_float_layer(tn_lowering *l, const tn_product *product, tn_valu
     weights = tn_dtype_is_integer(weights->dtype) ? tn_make_dequantize(l, weights)
                                                   : tn_make_cast(l, weights, TN_FLOAT32);
     return tn_make_sums(l, product, x, weights, bias, 0, 0);
+}
+
+tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value *bias,
+                        bool asymmetric)
+{
+    if (!tn_lowering_ok(l))
+        return x;
+    tn_shape shape = x->shape;
+    int last = shape.rank - 1;
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, last), shape.dims[last]));
+    shape.dims[last] = weights->shape.dims[0];
+    x = tn_make_float_layer(l, &tn_dense_product, x, weights, bias, asymmetric);
+    return tn_make_reshape(l, x, &shape);
 }
 
 /* The kernels for one scale multiply the two scales as floats, and those for a scale a channel as

@@ -28,6 +28,9 @@ void tn_set_window(tn_lowering *l, tn_node *node, const tn_window_axis *axes, in
  * quantised to its own range, about 0 or not. Other quantised weights are made float. */
 tn_value *tn_make_float_layer(tn_lowering *l, const tn_product *product, tn_value *x,
                               tn_value *weights, tn_value *bias, bool asymmetric);
+/* The same for a dense layer, from [..., depth] to [..., units]. */
+tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value *bias,
+                        bool asymmetric);
 /* Input `index` of the node in hand, as weights for that: old files call int8 weights uint8. */
 tn_value *tn_float_layer_weights(tn_lowering *l, const tn_node *node, size_t index);
 
@@ -49,5 +52,10 @@ tn_value *tn_make_quantized_layer(tn_lowering *l, const tn_node *node, const tn_
 tn_value *tn_make_like(tn_lowering *l, tn_value *x, const tn_shape *shape, const tn_value *like);
 /* An activation on floats, TANH and SIGN_BIT included, as the recurrent layers apply it. */
 tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activation);
+
+/* Floats over the root of their mean square along the axes in a mask, plus epsilon; `centred`
+ * takes their mean off first. */
+tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
+                             double epsilon);
 
 #endif

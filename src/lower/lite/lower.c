@@ -8,12 +8,12 @@
 #include "ir/rewrite.h"
 #include "lite/details.h"
 #include "lite/infer.h"
-#include "lower/lite/quantized.h"
+#include "lower/lite/custom/custom.h"
 #include "lower/lite/row_counts.h"
 
 enum {
     /* Subgraphs are expanded at each use, so a small file could otherwise ask for any amount. */
-    MOST_NODES_LOWERED = 1 << 20
+    MOST_NODES_LOWERED = 1 << 18
 };
 
 static tn_lower_op *const lowerings[] = {
@@ -25,6 +25,8 @@ static tn_lower_op *const lowerings[] = {
 
 bool tn_lite_can_lower(const tn_node *node)
 {
+    if (tn_is_lite(node, TN_LITE_CUSTOM))
+        return tn_knows_custom(tn_attr_string(&node->attrs, "custom_code"), NULL);
     return lowerings[node->op->id] != tn_lower_none;
 }
 
@@ -64,108 +66,18 @@ void tn_set_result(tn_lowering *l, size_t output, tn_value *value)
     l->results[output] = value;
 }
 
+void tn_set_shaped_result(tn_lowering *l, size_t output, tn_value *value)
+{
+    l->source->outputs[output]->shape = value->shape;
+    l->results[output] = value;
+}
+
 static void *scratch_array(tn_lowering *l, size_t count, size_t item_size)
 {
     void *items = tn_lowering_ok(l) ? tn_arena_alloc(&l->scratch, count, item_size) : NULL;
     if (!items && tn_lowering_ok(l))
         l->b.status = tn_fail_memory(l->b.err);
     return items;
-}
-
-tn_value tn_describe(tn_lowering *l, const tn_value *source)
-{
-    static const float unit_scale = 1;
-    static const int64_t moved_zero = -128;
-    tn_value look = {.name = source->name,
-                     .dtype = source->dtype,
-                     .shape = source->shape,
-                     .quant = source->quant};
-    if (source->dtype != TN_UINT8)
-        return look;
-    look.dtype = TN_INT8;
-    int64_t *moved = tn_build_array(&l->b, look.quant.count, sizeof *moved);
-    if (!moved || !look.quant.count) {
-        look.quant = (tn_quant){1, &unit_scale, &moved_zero};
-        return look;
-    }
-    for (size_t i = 0; i < look.quant.count; i++)
-        moved[i] = (int64_t)((uint64_t)look.quant.zero_points[i] - 128);
-    look.quant.zero_points = moved;
-    return look;
-}
-
-/* Between uint8 and the int8 that stands for it. */
-static tn_value *change_signedness(tn_lowering *l, tn_value *x)
-{
-    bool is_unsigned = x->dtype == TN_UINT8;
-    return tn_make_rescale(l, x, tn_multiplier_of(1), is_unsigned ? 128 : 0, is_unsigned ? 0 : 128,
-                           is_unsigned ? TN_INT8 : TN_UINT8);
-}
-
-static tn_value *labelled(tn_value *value, const tn_value *look)
-{
-    value->name = look->name;
-    value->quant = look->quant;
-    return value;
-}
-
-static tn_value *lower_constant(tn_lowering *l, const tn_value *source)
-{
-    tn_value look = tn_describe(l, source);
-    if (source->dtype != TN_UINT8) {
-        tn_dtype dtype = tn_dtype_bits(look.dtype) == 4 ? TN_INT8 : look.dtype;
-        return labelled(tn_build_constant(&l->b, dtype, &look.shape, source->data), &look);
-    }
-    void *data;
-    tn_value *value = tn_build_blank_constant(&l->b, TN_INT8, &look.shape, &data);
-    size_t count = data ? tn_value_count(value) : 0;
-    for (size_t i = 0; i < count; i++)
-        ((uint8_t *)data)[i] = ((const uint8_t *)source->data)[i] ^ 0x80;
-    return labelled(value, &look);
-}
-
-/* A variable tensor starts at its zero point if it is int8, and otherwise with all bits clear. */
-static tn_value *lower_variable(tn_lowering *l, const tn_value *source)
-{
-    tn_value look = tn_describe(l, source);
-    int64_t start = source->dtype == TN_UINT8  ? -128
-                    : source->dtype == TN_INT8 ? tn_zero_point_of(l, &look)
-                                               : 0;
-    tn_value *variable = source->data ? lower_constant(l, source)
-                                      : tn_make_filled(l, look.dtype, &look.shape, (double)start);
-    variable->is_variable = true;
-    return labelled(variable, &look);
-}
-
-static tn_value *lower_operand(tn_lowering *l, const tn_value *source)
-{
-    tn_value **lowered = &l->lowered[source->id];
-    const tn_lite_tensor *details = tn_lite_tensor_of(source);
-    if (*lowered)
-        return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
-    if (details->external_buffer)
-        return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
-    if (source->dtype == TN_OPAQUE || details->scheme != TN_QUANT_AFFINE)
-        return TN_REFUSE(l, "tensor \"%.120s\" is %s%s, which Tenon does not compute on",
-                         source->name, details->scheme ? "specially quantised " : "",
-                         tn_lite_type_label(source));
-    if (source->is_variable)
-        return tn_make_variable_read(l, *lowered = lower_variable(l, source));
-    if (source->data)
-        return *lowered = lower_constant(l, source);
-    return TN_REJECT(l, "tensor \"%.120s\" is read, but has no data and is never written",
-                     source->name);
-}
-
-void tn_write_state(tn_lowering *l, size_t input, tn_value *contents)
-{
-    tn_value *variable = l->lowered[l->source->inputs[input]->id];
-    if (!tn_lowering_ok(l))
-        return;
-    if (!variable->is_variable)
-        TN_REJECT(l, "input %zu holds state, so it must be a variable tensor", input);
-    else
-        tn_make_variable_write(l, variable, tn_make_reshape(l, contents, &variable->shape));
 }
 
 static bool same_quant(const tn_quant *a, const tn_quant *b)
@@ -189,9 +101,9 @@ static void bind(tn_lowering *l, tn_value *source, tn_value *value, size_t first
     if (value->dtype != TN_OPAQUE) {
         value = tn_make_reshape(l, value, &look.shape);
         if (value->id >= first_new && !*value->name)
-            labelled(value, &look);
+            tn_labelled(value, &look);
         else if (!same_quant(&value->quant, &look.quant))
-            value = labelled(tn_make_view(l, value, &look.shape), &look);
+            value = tn_labelled(tn_make_view(l, value, &look.shape), &look);
     }
     l->lowered[source->id] = value;
     source->data = value->dtype == source->dtype && !source->is_bound ? value->data : NULL;
@@ -204,7 +116,7 @@ static tn_node view_of(tn_lowering *l, const tn_node *source)
     view.outputs = scratch_array(l, view.output_count, sizeof *view.outputs);
     tn_value *looks = scratch_array(l, view.output_count, sizeof *looks);
     for (size_t i = 0; i < view.input_count && tn_lowering_ok(l); i++)
-        view.inputs[i] = source->inputs[i] ? lower_operand(l, source->inputs[i]) : NULL;
+        view.inputs[i] = source->inputs[i] ? tn_lower_operand(l, source->inputs[i]) : NULL;
     for (size_t i = 0; i < view.output_count && tn_lowering_ok(l); i++) {
         looks[i] = tn_describe(l, source->outputs[i]);
         view.outputs[i] = &looks[i];
@@ -231,9 +143,10 @@ static void lower_node(tn_lowering *l, const tn_node *source)
 
     size_t first_new = l->b.module->value_count;
     const tn_value *only = tn_lite_row_of(source->op->id)->outputs == 1 ? view.outputs[0] : NULL;
-    tn_value *first = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0
-                          ? tn_make_filled(l, only->dtype, &only->shape, 0)
-                          : lowerings[source->op->id](l, &view);
+    bool is_empty = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0 &&
+                    !tn_is_lite(source, TN_LITE_READ_VARIABLE);
+    tn_value *first = is_empty ? tn_make_filled(l, only->dtype, &only->shape, 0)
+                               : lowerings[source->op->id](l, &view);
     for (size_t i = 0; i < view.output_count; i++)
         bind(l, source->outputs[i], i == 0 && first ? first : l->results[i], first_new);
 }
@@ -262,7 +175,7 @@ static tn_value **lower_graph(tn_lowering *l, const tn_graph *graph, tn_value *c
     l->results = results;
     tn_value **outputs = scratch_array(l, graph->output_count, sizeof *outputs);
     for (size_t i = 0; i < graph->output_count && tn_lowering_ok(l); i++)
-        outputs[i] = lower_operand(l, graph->outputs[i]);
+        outputs[i] = tn_lower_operand(l, graph->outputs[i]);
     return tn_lowering_ok(l) ? outputs : NULL;
 }
 
@@ -290,7 +203,8 @@ static tn_value *entry_input(tn_lowering *l, const tn_value *source, const tn_sh
     if (source->dtype == TN_OPAQUE)
         return TN_REFUSE(l, "input \"%.120s\" is %s, which Tenon does not compute on", source->name,
                          tn_lite_type_label(source));
-    return labelled(tn_build_value(&l->b, source->dtype, shape ? shape : &source->shape), source);
+    return tn_labelled(tn_build_value(&l->b, source->dtype, shape ? shape : &source->shape),
+                       source);
 }
 
 static tn_value *entry_output(tn_lowering *l, const tn_value *source, tn_value *value)
@@ -301,9 +215,9 @@ static tn_value *entry_output(tn_lowering *l, const tn_value *source, tn_value *
     if (source->producer)
         l->b.origin = source->producer->origin;
     if (source->dtype == TN_UINT8)
-        return labelled(change_signedness(l, value), source);
+        return tn_labelled(tn_make_signedness_change(l, value), source);
     if (strcmp(value->name, source->name) != 0)
-        return labelled(tn_make_view(l, value, &value->shape), source);
+        return tn_labelled(tn_make_view(l, value, &value->shape), source);
     return value;
 }
 
@@ -320,7 +234,7 @@ static void lower_entry(tn_lowering *l, const tn_graph *entry)
             continue;
         tn_value look = tn_describe(l, inputs[i]);
         l->b.origin = (tn_origin){0, "input", look.name};
-        inputs[i] = change_signedness(l, inputs[i]);
+        inputs[i] = tn_make_signedness_change(l, inputs[i]);
         inputs[i]->quant = look.quant;
     }
     l->b.origin = (tn_origin){0};

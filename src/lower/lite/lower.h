@@ -4,12 +4,21 @@
 
 #include "ir/graph.h"
 
+/* One of a list of the caller's own operators. */
+typedef struct tn_custom_operator {
+    const char *name;
+    tn_custom_function *prepare, *run;
+    void *user_data;
+    const struct tn_custom_operator *next;
+} tn_custom_operator;
+
 /* Zeroed options give the defaults. */
 typedef struct tn_lower_options {
     tn_rounding rounding;
     uint32_t entry; /* the graph to lower, such as a signature's */
     /* NULL, or one for each of the entry's inputs: its shape, or NULL to keep the file's. */
     const tn_shape *const *input_shapes;
+    const tn_custom_operator *custom_operators;
 } tn_lower_options;
 
 /* Derives every shape from the entry's inputs, computes what is constant, and lowers the rest.

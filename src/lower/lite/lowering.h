@@ -35,7 +35,9 @@ typedef struct tn_lowering {
     size_t nodes_lowered;
     tn_arena scratch;
     tn_name_map resources;
-    bool initialising; /* within CALL_ONCE */
+    bool initialising;    /* within CALL_ONCE */
+    tn_value *is_running; /* NULL, or a bool of the entry graph without which no state changes */
+    tn_value *gate_tables[8]; /* the integer LSTM's, made once */
 } tn_lowering;
 
 typedef tn_value *tn_lower_op(tn_lowering *l, const tn_node *node);
@@ -51,6 +53,8 @@ static inline bool tn_lowering_ok(const tn_lowering *l)
 }
 
 void tn_set_result(tn_lowering *l, size_t output, tn_value *value);
+/* For an operator whose rule cannot know the shape: the output takes the value's. */
+void tn_set_shaped_result(tn_lowering *l, size_t output, tn_value *value);
 
 /* Each records a failure at the node in hand and returns a stand-in, as tn_build_fail does. */
 #define TN_REFUSE(l, ...) tn_build_fail(&(l)->b, TN_UNSUPPORTED, __VA_ARGS__)
@@ -71,5 +75,11 @@ tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inp
 
 /* A lite value as a lowering sees it: its type, shape and quantisation. */
 tn_value tn_describe(tn_lowering *l, const tn_value *source);
+/* What stands for a lite value that is defined by now. Each call reads a variable afresh. */
+tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source);
+/* Gives a new value the name and quantisation of `look`, and returns it. */
+tn_value *tn_labelled(tn_value *value, const tn_value *look);
+/* Between uint8 and the int8 that stands for it. */
+tn_value *tn_make_signedness_change(tn_lowering *l, tn_value *x);
 
 #endif

@@ -32,13 +32,14 @@ static uint64_t total_bytes(tn_value *const *values, size_t count)
     return total;
 }
 
-static bool is_foldable(const tn_node *node)
+static bool is_foldable(const tn_lowering *l, const tn_node *node)
 {
     return !tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH | TN_USES_VARIABLE) &&
            all_constant(node->inputs, node->input_count) &&
            node->output_count <= MOST_FOLDED_OUTPUTS &&
-           total_bytes(node->outputs, node->output_count) <=
-               FOLD_ALLOWANCE + FOLD_GROWTH * total_bytes(node->inputs, node->input_count);
+           (l->initialising ||
+            total_bytes(node->outputs, node->output_count) <=
+                FOLD_ALLOWANCE + FOLD_GROWTH * total_bytes(node->inputs, node->input_count));
 }
 
 /* A node that fails, as on a bad index, stays in the graph and fails if a run reaches it. */
@@ -78,7 +79,7 @@ tn_value *tn_finish_op(tn_lowering *l, tn_node *node)
         tn_tosa_infer(b, node);
     if (b->status != TN_OK)
         return tn_build_value(b, TN_INT8, &(tn_shape){0});
-    if (b->graph->nodes[b->graph->node_count - 1] == node && is_foldable(node))
+    if (b->graph->nodes[b->graph->node_count - 1] == node && is_foldable(l, node))
         fold_last_node(b, node);
     return node->output_count ? node->outputs[0] : NULL;
 }
@@ -276,6 +277,15 @@ tn_value *tn_make_matmul(tn_lowering *l, tn_value *x, tn_value *y, int64_t x_zer
     return tn_finish_op(l, tn_start_op(l, TN_TOSA_MATMUL, TN_VALUES(x, y, x_zero, y_zero), dtype));
 }
 
+tn_value *tn_make_variable(tn_lowering *l, const char *name, const tn_value *like, double start)
+{
+    tn_value *variable = tn_make_filled(l, like->dtype, &like->shape, start);
+    variable->name = name;
+    variable->quant = like->quant;
+    variable->is_variable = true;
+    return variable;
+}
+
 tn_value *tn_make_variable_read(tn_lowering *l, tn_value *variable)
 {
     tn_value *contents = tn_build_op(&l->b, tn_tosa_op(TN_TOSA_VARIABLE_READ), &variable, 1,
@@ -286,6 +296,8 @@ tn_value *tn_make_variable_read(tn_lowering *l, tn_value *variable)
 
 void tn_make_variable_write(tn_lowering *l, tn_value *variable, tn_value *contents)
 {
+    if (l->is_running && l->b.graph->id == 0)
+        contents = tn_make_select(l, l->is_running, contents, tn_make_variable_read(l, variable));
     tn_build_node(&l->b, tn_tosa_op(TN_TOSA_VARIABLE_WRITE), TN_VALUES(variable, contents), NULL,
                   0);
 }

@@ -65,7 +65,11 @@ tn_value *tn_make_tile(tn_lowering *l, tn_value *x, const int64_t *multiples);
 tn_value *tn_make_broadcast(tn_lowering *l, tn_value *x, const tn_shape *shape);
 /* [N, K, C] at int32 [N, W] gives [N, W, C]. */
 tn_value *tn_make_gather(tn_lowering *l, tn_value *values, tn_value *indices);
+/* `values` [N, K, C] with the rows at int32 [N, W] replaced by `rows` [N, W, C]. */
+tn_value *tn_make_scatter(tn_lowering *l, tn_value *values, tn_value *indices, tn_value *rows);
 
+/* With the type, shape and quantisation of `like`, and every element `start` after a reset. */
+tn_value *tn_make_variable(tn_lowering *l, const char *name, const tn_value *like, double start);
 /* The result has the variable's quantisation. */
 tn_value *tn_make_variable_read(tn_lowering *l, tn_value *variable);
 void tn_make_variable_write(tn_lowering *l, tn_value *variable, tn_value *contents);

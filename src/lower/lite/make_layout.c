@@ -128,3 +128,8 @@ tn_value *tn_make_gather(tn_lowering *l, tn_value *values, tn_value *indices)
 {
     return make(l, TN_TOSA_GATHER, TN_VALUES(values, indices));
 }
+
+tn_value *tn_make_scatter(tn_lowering *l, tn_value *values, tn_value *indices, tn_value *rows)
+{
+    return make(l, TN_TOSA_SCATTER, TN_VALUES(values, indices, rows));
+}

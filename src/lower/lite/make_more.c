@@ -183,8 +183,8 @@ tn_value *tn_make_top_k(tn_lowering *l, tn_value *x, int64_t k)
     return tn_finish_op(l, node);
 }
 
-tn_value *tn_make_scatter(tn_lowering *l, tn_combiner combiner, tn_value *start, int64_t rows,
-                          tn_value *indices, tn_value *updates)
+tn_value *tn_make_scatter_reduce(tn_lowering *l, tn_combiner combiner, tn_value *start,
+                                 int64_t rows, tn_value *indices, tn_value *updates)
 {
     tn_value *base = tn_make_broadcast(l, start, &TN_SHAPE_OF(rows, updates->shape.dims[1]));
     indices = tn_make_reshape(l, indices, &TN_SHAPE_OF(updates->shape.dims[0]));

@@ -40,8 +40,8 @@ tn_value *tn_make_take(tn_lowering *l, tn_value *x, int axis, tn_value *indices)
 tn_value *tn_make_running_sum(tn_lowering *l, tn_value *x, int axis);
 /* tosa/tenon_arrays.h defines these. The scatter's base is `rows` rows of the scalar `start`. */
 tn_value *tn_make_top_k(tn_lowering *l, tn_value *x, int64_t k);
-tn_value *tn_make_scatter(tn_lowering *l, tn_combiner combiner, tn_value *start, int64_t rows,
-                          tn_value *indices, tn_value *updates);
+tn_value *tn_make_scatter_reduce(tn_lowering *l, tn_combiner combiner, tn_value *start,
+                                 int64_t rows, tn_value *indices, tn_value *updates);
 tn_value *tn_make_bitcast(tn_lowering *l, tn_value *x, tn_dtype dtype);
 
 /* complex64 as float32 [count, 2], and back. */

@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/name_map.h"
-#include "lite/ops.h"
+#include "lower/lite/custom/custom.h"
 
 enum {
     MOST_LISTED = 16
@@ -80,7 +79,9 @@ static void count_unsupported(survey *s, const tn_node *node)
 
 static void visit(survey *s, const tn_node *node)
 {
-    if (!tn_lite_can_lower(node))
+    if (tn_is_lite(node, TN_LITE_CUSTOM)
+            ? !tn_knows_custom(tn_attr_string(&node->attrs, "custom_code"), s->options)
+            : !tn_lite_can_lower(node))
         count_unsupported(s, node);
     for (size_t i = 0; i < node->attrs.count; i++) {
         const tn_attr *attr = &node->attrs.items[i];

@@ -105,8 +105,8 @@ tn_value *tn_lower_scatter_nd(tn_lowering *l, const tn_node *node)
         return tn_refuse_types(l);
     indices = row_numbers(l, as_rows(l, tn_make_indices(l, indices), last), depth, shape);
     tn_value *updates = as_rows(l, as_numbers(l, node, 1), last);
-    tn_value *sums = tn_make_scatter(l, TN_COMBINE_ADD, tn_make_int(l, updates->dtype, 0),
-                                     tn_shape_span(shape, 0, depth), indices, updates);
+    tn_value *sums = tn_make_scatter_reduce(l, TN_COMBINE_ADD, tn_make_int(l, updates->dtype, 0),
+                                            tn_shape_span(shape, 0, depth), indices, updates);
     return tn_make_wrapped(l, node, sums);
 }
 
@@ -122,9 +122,9 @@ tn_value *tn_lower_sparse_to_dense(tn_lowering *l, const tn_node *node)
     tn_value *values = tn_make_broadcast(l, as_numbers(l, node, 2), &TN_SHAPE_OF(count));
     values = as_rows(l, values, 1);
     tn_value *rest = as_list(l, as_numbers(l, node, 3));
-    return tn_make_wrapped(
-        l, node,
-        tn_make_scatter(l, TN_COMBINE_REPLACE, rest, tn_shape_count(shape), indices, values));
+    return tn_make_wrapped(l, node,
+                           tn_make_scatter_reduce(l, TN_COMBINE_REPLACE, rest,
+                                                  tn_shape_count(shape), indices, values));
 }
 
 /* SEGMENT_SUM and the unsorted segment operators. */
@@ -148,8 +148,8 @@ tn_value *tn_lower_segments(tn_lowering *l, const tn_node *node)
         tn_set_row_count(l, 0, tn_make_with(l, TN_TOSA_ADD, last, 1));
     }
     tn_value *start = tn_make_neutral(l, reducer, x);
-    return tn_make_scatter(l, combiner, start, rows, ids,
-                           as_rows(l, x, node->inputs[1]->shape.rank));
+    return tn_make_scatter_reduce(l, combiner, start, rows, ids,
+                                  as_rows(l, x, node->inputs[1]->shape.rank));
 }
 
 tn_value *tn_lower_reverse_sequence(tn_lowering *l, const tn_node *node)

@@ -54,8 +54,8 @@ static tn_value *keep_flagged(tn_lowering *l, tn_value *list, tn_value *flags, t
     tn_set_row_count(l, 0, tn_make_with(l, TN_TOSA_ADD, last, 1));
     tn_value *places = tn_make_select(l, flags, numbers, tn_make_int(l, TN_INT32, -1));
     tn_value *column = tn_make_reshape(l, list, &TN_SHAPE_OF(length, 1));
-    return tn_make_scatter(l, TN_COMBINE_REPLACE, tn_make_int(l, list->dtype, 0), length, places,
-                           column);
+    return tn_make_scatter_reduce(l, TN_COMBINE_REPLACE, tn_make_int(l, list->dtype, 0), length,
+                                  places, column);
 }
 
 tn_value *tn_lower_where(tn_lowering *l, const tn_node *node)
@@ -90,11 +90,11 @@ static tn_value *first_equal(tn_lowering *l, tn_value *x, int64_t length)
         tn_make_binary(l, TN_TOSA_EQUAL, sorted, tn_make_slice_axis(l, before, 0, 0, length));
     is_head = tn_make_cast(l, tn_make_unary(l, TN_TOSA_LOGICAL_NOT, is_head), TN_INT32);
     tn_value *runs = tn_make_running_sum(l, is_head, 0), *end = tn_make_int(l, TN_INT32, length);
-    tn_value *heads = tn_make_scatter(l, TN_COMBINE_MIN, end, length + 1, runs,
-                                      tn_make_reshape(l, order, &column));
+    tn_value *heads = tn_make_scatter_reduce(l, TN_COMBINE_MIN, end, length + 1, runs,
+                                             tn_make_reshape(l, order, &column));
     heads = tn_make_take(l, heads, 0, runs);
-    return tn_make_reshape(l, tn_make_scatter(l, TN_COMBINE_REPLACE, end, length, order, heads),
-                           &list);
+    return tn_make_reshape(
+        l, tn_make_scatter_reduce(l, TN_COMBINE_REPLACE, end, length, order, heads), &list);
 }
 
 tn_value *tn_lower_unique(tn_lowering *l, const tn_node *node)

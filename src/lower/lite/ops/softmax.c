@@ -9,7 +9,7 @@ static uint32_t last_axis(const tn_value *x)
     return x->shape.rank ? UINT32_C(1) << (x->shape.rank - 1) : 0;
 }
 
-static tn_value *softmax_float(tn_lowering *l, tn_value *input, double beta)
+tn_value *tn_make_softmax(tn_lowering *l, tn_value *input, double beta)
 {
     tn_composite c = tn_begin_composite(l, "softmax", &input, 1);
     tn_set_float(&l->b, &c.parameters, "beta", beta);
@@ -123,7 +123,7 @@ tn_value *tn_lower_softmax(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     double beta = tn_attr_float(&node->attrs, "beta");
     if (x->dtype == TN_FLOAT32)
-        return softmax_float(l, x, beta);
+        return tn_make_softmax(l, x, beta);
     if (!(beta > 0))
         return TN_REJECT(l, "beta is %g, but must be positive for a quantised input", beta);
     if (x->dtype == TN_INT8)

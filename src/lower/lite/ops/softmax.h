@@ -4,6 +4,9 @@
 
 #include "lower/lite/make.h"
 
+/* Of float32. */
+tn_value *tn_make_softmax(tn_lowering *l, tn_value *input, double beta);
+
 /* How far each integer lies below its row's largest, as int32. */
 tn_value *tn_make_distances(tn_lowering *l, tn_value *x);
 
