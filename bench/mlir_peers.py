@@ -61,7 +61,9 @@ def serialize_for_arm(peers: Path, model: Path, folder: Path) -> bytes:
     )
     text = re.sub(r"(tosa\.const_shape +values\(dense<\[)-1", r"\g<1>1", text.replace("?x", "1x"))
     (folder / "arm.mlir").write_text(text)
-    call(ARM_TOOLS / "tosa-translate", "--serialize", folder / "arm.mlir", "-o", folder / "arm.tosa")
+    call(
+        ARM_TOOLS / "tosa-translate", "--serialize", folder / "arm.mlir", "-o", folder / "arm.tosa"
+    )
     return (folder / "arm.tosa").read_bytes()
 
 
@@ -80,8 +82,10 @@ def compare_with_arm(peers: Path, model: Path, converted: Path, folder: Path) ->
 
 
 def time_ratio(converted: Path, model: Path, seconds: float) -> float:
+    """By each round's fastest run, which other work on the machine disturbs least."""
+
     def microseconds(path: Path) -> float:
-        return float(json.loads(call(TENON, "bench", path, "--runs", 30, "--json"))["median_us"])
+        return float(json.loads(call(TENON, "bench", path, "--runs", 50, "--json"))["min_us"])
 
     ours, base = medians([lambda: microseconds(converted), lambda: microseconds(model)], seconds)
     return ours / base

@@ -27,10 +27,9 @@ static tn_status check(const tn_model *model, const tn_check_options *target, tn
         (model->tosa_version == TN_V_NONE || model->tosa_version >= TN_V1_0))
         return tn_tosa_check(model->module, target, NULL, err);
     tn_standard_model standard = {0};
-    tn_status status =
-        tn_model_is_mlir(model)
-            ? tn_mlir_model_as_tosa(model, &standard.module, err)
-            : tn_model_standardise(model, &(tn_write_options){0}, target->spec, &standard, err);
+    tn_status status = tn_model_is_mlir(model) ? tn_mlir_model_as_tosa(model, &standard.module, err)
+                                               : tn_model_standardise(model, &(tn_write_options){0},
+                                                                      target->spec, &standard, err);
     if (status == TN_OK)
         status = tn_tosa_check(standard.module, target, NULL, err);
     tn_standard_model_free(&standard);

@@ -73,10 +73,10 @@ static void add_layer(tn_graph_builder *g)
     tn_operator_set_ints(op, "stride", SIZES(1, 1));
     tn_operator_set_ints(op, "dilation", SIZES(1, 1));
     tn_operator_set_int(op, "acc_type", TN_INT32);
-    op = tn_graph_add_operator(g, "RESCALE",
-                               OPERANDS(tn_operator_result(op, 0), ONE(g, TN_INT32, int32_t, 1 << 30),
-                                        ONE(g, TN_INT8, int8_t, 31), ONE(g, TN_INT32, int32_t, 0),
-                                        zero));
+    op = tn_graph_add_operator(
+        g, "RESCALE",
+        OPERANDS(tn_operator_result(op, 0), ONE(g, TN_INT32, int32_t, 1 << 30),
+                 ONE(g, TN_INT8, int8_t, 31), ONE(g, TN_INT32, int32_t, 0), zero));
     tn_operator_set_int(op, "scale32", 1);
     tn_operator_set_text(op, "rounding_mode", "DOUBLE_ROUND");
     tn_operator_declare_result(op, TN_INT8, NULL, 0);
@@ -122,7 +122,8 @@ TEST(loops_and_variables)
 {
     /* total += x, doubled until it is at least 100 */
     tn_graph_builder *g = start();
-    const tn_tensor *total = tn_graph_add_variable(g, "total", TN_INT32, SIZES(1), &(int32_t){1}, 4);
+    const tn_tensor *total =
+        tn_graph_add_variable(g, "total", TN_INT32, SIZES(1), &(int32_t){1}, 4);
     const tn_tensor *limit = ONE(g, TN_INT32, int32_t, 100);
     tn_operator *loop = tn_graph_add_operator(g, "WHILE_LOOP", OPERANDS(number_input(g)));
     tn_graph_builder *cond = tn_operator_add_graph(loop, "cond_graph");
@@ -143,7 +144,8 @@ TEST(loops_and_variables)
 static tn_operator *start_argmax(tn_graph_builder **g)
 {
     *g = start();
-    return tn_graph_add_operator(*g, "ARGMAX", OPERANDS(tn_graph_add_input(*g, "x", TN_INT8, SIZES(2))));
+    return tn_graph_add_operator(*g, "ARGMAX",
+                                 OPERANDS(tn_graph_add_input(*g, "x", TN_INT8, SIZES(2))));
 }
 
 TEST(the_first_mistake_is_reported_at_the_end)

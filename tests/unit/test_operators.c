@@ -45,9 +45,8 @@ static tosa_tensor_t tensor(tosa_datatype_t type, const int32_t *dims, int32_t r
     for (size_t i = 0; i < count; i++)
         tn_store_float(dtype, data, i, values[i]);
     memmove(data + 1, data, size);
-    return (tosa_tensor_t){"t",  tn_arena_copy(&arena, dims, (size_t)rank, sizeof *dims),
-                           rank, type,
-                           data + 1, size};
+    return (tosa_tensor_t){
+        "t", tn_arena_copy(&arena, dims, (size_t)rank, sizeof *dims), rank, type, data + 1, size};
 }
 
 static tosa_tensor_t vector(tosa_datatype_t type, const double *values, size_t count)
@@ -253,8 +252,9 @@ TEST(convolutions_and_products)
     refused(tosa_run_transpose_conv2d(x, w, bias, LIST(0, 0, 0, -1), ones, LIST(1, 1, 4, 1), 1, 2,
                                       false, out, NULL),
             tosa_status_error, "out_shape");
-    GIVES(tosa_run_fully_connected(TENSOR(I8, DIMS(1, 2), 2, 3), TENSOR(I8, DIMS(2, 2), 3, 12, 2, 3),
-                                   bias, 1, 2, OUT(I32, DIMS(1, 2)), NULL),
+    GIVES(tosa_run_fully_connected(TENSOR(I8, DIMS(1, 2), 2, 3),
+                                   TENSOR(I8, DIMS(2, 2), 3, 12, 2, 3), bias, 1, 2,
+                                   OUT(I32, DIMS(1, 2)), NULL),
           121, 102);
     /* 1.0 has no such widening; float16 could not hold the sum. */
     GIVES(tosa_run_fully_connected(TENSOR(F16, DIMS(1, 2), 2048, 1), TENSOR(F16, DIMS(1, 2), 1, 1),
@@ -318,11 +318,12 @@ TEST(levels_limit_rank_kernel_stride_and_scale)
     assert_int_equal(tosa_run_max_pool2d(x, ones, LIST(1, 8192), zeros, 0, 0, x, &eight_k), 0);
     refused(tosa_run_max_pool2d(x, ones, LIST(1, 8193), zeros, 0, 0, x, &eight_k),
             tosa_status_unpredictable, "MAX_STRIDE");
-    refused(tosa_run_conv2d(x, x, VECTOR(F32, 0), zeros, ones, LIST(8193, 1), 0, 0, false, x,
-                            &eight_k),
-            tosa_status_unpredictable, "MAX_KERNEL");
-    refused(tosa_run_resize(x, VECTOR(I16, 65, 1, 1, 1), none, none, tosa_mode_nearest, x, &eight_k),
-            tosa_status_unpredictable, "MAX_SCALE");
+    refused(
+        tosa_run_conv2d(x, x, VECTOR(F32, 0), zeros, ones, LIST(8193, 1), 0, 0, false, x, &eight_k),
+        tosa_status_unpredictable, "MAX_KERNEL");
+    refused(
+        tosa_run_resize(x, VECTOR(I16, 65, 1, 1, 1), none, none, tosa_mode_nearest, x, &eight_k),
+        tosa_status_unpredictable, "MAX_SCALE");
 }
 
 TEST(running_out_of_memory_is_an_error)
