@@ -1,5 +1,50 @@
+#include <string.h>
+
+#include "api/optimise.h"
 #include "cli.h"
+#include "tools/equivalence.h"
 #include "tools/model_files.h"
+
+static tn_status choose_passes(const cli_args *args, const tn_format *format,
+                               tn_pass_options *passes, tn_error *err)
+{
+    *passes = (tn_pass_options){.standard = cli_flag(args, "optimise"),
+                                .for_tflite = strcmp(format->name, "tflite") == 0};
+    const char *list;
+    for (int i = 0; (list = cli_text_at(args, "passes", i)); i++)
+        TN_TRY(tn_name_passes(list, passes, err));
+    if (cli_flag(args, "verify") && !passes->standard && !cli_flag(args, "passes"))
+        return tn_fail(err, TN_BAD_ARGUMENT, "--verify checks passes; give -O or --passes too");
+    return TN_OK;
+}
+
+/* The original is given the new interface first, if a pass changes that. */
+static tn_status verify(const tn_model *model, const tn_model *optimised,
+                        const tn_pass_options *passes, const tn_write_options *how, tn_error *err)
+{
+    tn_pass_options interface = {0};
+    for (int id = 0; id < TN_PASS_COUNT; id++)
+        interface.named[id] = passes->named[id] && tn_pass_changes_interface((tn_pass_id)id);
+    tn_model *original;
+    TN_TRY(tn_model_optimise(model, &interface, &original, NULL, err));
+    tn_status status = tn_check_equivalent(original, optimised, how->compile, how->notes, err);
+    tn_model_free(original);
+    return status;
+}
+
+/* Replaces *model, if any pass is asked for. */
+static tn_status optimise(const cli_args *args, const tn_pass_options *passes,
+                          const tn_write_options *how, tn_model **model, tn_error *err)
+{
+    if (!passes->standard && !cli_flag(args, "passes"))
+        return TN_OK;
+    tn_model *original = *model;
+    tn_status status = tn_model_optimise(original, passes, model, how->notes, err);
+    if (status == TN_OK && cli_flag(args, "verify"))
+        status = verify(original, *model, passes, how, err);
+    tn_model_free(original);
+    return status;
+}
 
 static tn_status convert(const cli_args *args, tn_error *err)
 {
@@ -8,13 +53,18 @@ static tn_status convert(const cli_args *args, tn_error *err)
         return tn_fail(err, TN_BAD_ARGUMENT, "convert needs -o FILE; see `tenon convert --help`");
     const tn_format *format;
     TN_TRY(tn_choose_output_format(cli_text(args, "to"), path, &format, err));
+    tn_pass_options passes;
+    TN_TRY(choose_passes(args, format, &passes, err));
     tn_options options;
     tn_model *model;
     TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
+    passes.rounding = options.rounding;
 
     tn_buffer notes = {0};
     tn_write_options how = {.compile = &options, .exact = cli_flag(args, "exact"), .notes = &notes};
-    tn_status status = tn_write_model_file(model, format, &how, path, err);
+    tn_status status = optimise(args, &passes, &how, &model, err);
+    if (status == TN_OK)
+        status = tn_write_model_file(model, format, &how, path, err);
     if (status == TN_OK)
         status = cli_print_buffer(stderr, &notes, err);
     tn_buffer_free(&notes);
@@ -33,10 +83,14 @@ const cli_command cli_convert = {
             {"output", 'o', "FILE", "Where to write. Its extension chooses the format"},
             {"to", 0, "FORMAT", "The format, whatever the extension"},
             {"exact", 0, NULL, "Refuse what the format can only say approximately"},
+            {"optimise", 'O', NULL, "Run the passes that leave results unchanged"},
+            {"passes", 0, "NAME,...", "Run these passes, under circle2circle's names"},
+            {"verify", 0, NULL, "Run the model before and after the passes, and compare"},
             CLI_MODEL_OPTIONS,
             {0},
         },
     .examples = "tenon convert model.tflite -o model.tosa\n"
-                "tenon convert model.tflite -o model.circle\n",
+                "tenon convert model.tflite -o model.circle -O --verify\n"
+                "tenon convert model.circle -o package --to nnpackage\n",
     .run = convert,
 };

@@ -51,6 +51,7 @@ struct tn_model {
     const char *path; /* "" when not from a file */
     tn_file file;     /* zeroed when the caller owns the bytes */
     tn_bytes bytes;
+    tn_model *borrowed_from; /* the original of an optimised model; else NULL */
 
     /* Set by the format's reader. */
     const tn_format *format;

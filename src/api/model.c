@@ -118,6 +118,7 @@ void tn_model_free(tn_model *model)
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
     tn_module_free(model->module);
+    tn_model_free(model->borrowed_from);
     tn_file_close(&model->file);
     tn_arena_free(&model->arena);
     tn_free(model);

@@ -7,7 +7,9 @@ enum {
     FLEX_INT = 1,
     FLEX_UINT = 2,
     FLEX_FLOAT = 3,
+    FLEX_STRING = 5,
     FLEX_MAP = 9,
+    FLEX_VECTOR_INT = 11,
     FLEX_BOOL = 26
 };
 
@@ -69,23 +71,75 @@ static double as_float(uint64_t bits, size_t width)
     return width == 8 ? wide : narrow;
 }
 
+static int64_t as_signed(uint64_t bits, size_t width)
+{
+    uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    return (int64_t)((bits ^ sign) - sign);
+}
+
+/* NULL unless the key is sound and short. */
+static const char *key_of(const tn_flex_map *map, size_t index)
+{
+    size_t at;
+    if (!follow(map->bytes, map->keys_at + index * map->key_width, map->key_width, &at))
+        return NULL;
+    size_t room = map->bytes.size - at;
+    const char *key = (const char *)map->bytes.data + at;
+    return memchr(key, 0, room < LONGEST_KEY ? room : LONGEST_KEY) ? key : NULL;
+}
+
 bool tn_flex_number_at(const tn_flex_map *map, size_t index, const char **key, double *number)
 {
     tn_bytes bytes = map->bytes;
-    size_t key_at, width = map->value_width;
-    if (!follow(bytes, map->keys_at + index * map->key_width, map->key_width, &key_at))
-        return false;
-    size_t room = bytes.size - key_at;
-    *key = (const char *)bytes.data + key_at;
-    if (!memchr(*key, 0, room < LONGEST_KEY ? room : LONGEST_KEY))
+    size_t width = map->value_width;
+    if (!(*key = key_of(map, index)))
         return false;
     uint64_t bits = load(bytes, map->values_at + index * width, width);
-    uint64_t sign = UINT64_C(1) << (8 * width - 1);
     switch (bytes.data[map->values_at + map->count * width + index] >> 2) {
-    case FLEX_INT: *number = (double)(int64_t)((bits ^ sign) - sign); return true;
+    case FLEX_INT: *number = (double)as_signed(bits, width); return true;
     case FLEX_UINT:
     case FLEX_BOOL: *number = (double)bits; return true;
     case FLEX_FLOAT: *number = as_float(bits, width); return width >= 4;
     default: return false;
     }
+}
+
+/* Finds a key whose value lies elsewhere, after its length. Gives the value's type, or 0. */
+static int find_sequence(const tn_flex_map *map, const char *wanted, size_t *at, size_t *width,
+                         uint64_t *length)
+{
+    tn_bytes bytes = map->bytes;
+    for (size_t i = 0; i < map->count; i++) {
+        const char *key = key_of(map, i);
+        if (!key || strcmp(key, wanted) != 0)
+            continue;
+        int type = bytes.data[map->values_at + map->count * map->value_width + i];
+        *width = (size_t)1 << (type & 3);
+        if (!follow(bytes, map->values_at + i * map->value_width, map->value_width, at) ||
+            *at < *width)
+            return 0;
+        *length = load(bytes, *at - *width, *width);
+        return type >> 2;
+    }
+    return 0;
+}
+
+bool tn_flex_ints(const tn_flex_map *map, const char *key, int64_t *items, size_t count)
+{
+    size_t at = 0, width = 1;
+    uint64_t length = 0;
+    if (find_sequence(map, key, &at, &width, &length) != FLEX_VECTOR_INT || length != count ||
+        count > (map->bytes.size - at) / width)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        items[i] = as_signed(load(map->bytes, at + i * width, width), width);
+    return true;
+}
+
+bool tn_flex_is_text(const tn_flex_map *map, const char *key, const char *text)
+{
+    size_t at = 0, width = 1;
+    uint64_t length = 0;
+    return find_sequence(map, key, &at, &width, &length) == FLEX_STRING && length == strlen(text) &&
+           length <= map->bytes.size - at && memcmp(map->bytes.data + at, text, strlen(text)) == 0;
 }

@@ -1,0 +1,13 @@
+/* Passes, for a model. */
+#ifndef TN_API_OPTIMISE_H
+#define TN_API_OPTIMISE_H
+
+#include "api/api.h"
+#include "passes/optimise.h"
+
+/* Makes another model, which keeps `model` alive. Appends to `report`, which may be NULL, a line
+ * for each pass that changed something, and a total. */
+tn_status tn_model_optimise(const tn_model *model, const tn_pass_options *passes,
+                            tn_model **out_model, tn_buffer *report, tn_error *err);
+
+#endif

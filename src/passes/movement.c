@@ -1,0 +1,152 @@
+#include "passes/pass.h"
+
+#include <string.h>
+
+#include "lite/slicing.h"
+
+bool tn_is_picture(const tn_value *value)
+{
+    return value->shape.rank == 4 && value->quant.count <= 1 && value->dtype != TN_OPAQUE &&
+           !value->is_variable;
+}
+
+tn_shape tn_permutation_of(const tn_node *transpose)
+{
+    tn_shape permutation = {transpose->inputs[0]->shape.rank};
+    for (int axis = 0; axis < permutation.rank; axis++) {
+        int64_t from = tn_constant_int(transpose->inputs[1], (size_t)axis);
+        permutation.dims[axis] = from < 0 ? from + permutation.rank : from;
+    }
+    return permutation;
+}
+
+tn_shape tn_inverse_permutation(const tn_shape *permutation)
+{
+    tn_shape inverse = {permutation->rank};
+    for (int axis = 0; axis < inverse.rank; axis++)
+        inverse.dims[permutation->dims[axis]] = axis;
+    return inverse;
+}
+
+bool tn_keeps_order(const tn_shape *permutation, uint32_t ignored)
+{
+    int64_t last = -1;
+    for (int axis = 0; axis < permutation->rank; axis++) {
+        if (ignored >> axis & 1)
+            continue;
+        if (permutation->dims[axis] < last)
+            return false;
+        last = permutation->dims[axis];
+    }
+    return true;
+}
+
+tn_value *tn_transposed_constant(tn_rewriter *r, const tn_value *constant,
+                                 const tn_shape *permutation)
+{
+    tn_shape shape = {permutation->rank};
+    int64_t strides[TN_MAX_RANK];
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int from = (int)permutation->dims[axis] - (shape.rank - constant->shape.rank);
+        shape.dims[axis] = from < 0 ? 1 : constant->shape.dims[from];
+        strides[axis] =
+            from < 0 ? 0 : tn_shape_span(&constant->shape, from + 1, constant->shape.rank);
+    }
+    tn_value *result = tn_temporary(r, constant, &(tn_value){.shape = shape});
+    size_t size = tn_dtype_size(constant->dtype), count = tn_value_count(constant);
+    uint8_t *data = tn_build_array(&r->b, count, size);
+    if (!data)
+        return result;
+    for (size_t i = 0; i < count; i++) {
+        int64_t rest = (int64_t)i, from = 0;
+        for (int axis = shape.rank; axis-- > 0; rest /= shape.dims[axis])
+            from += rest % shape.dims[axis] * strides[axis];
+        memcpy(data + i * size, (const uint8_t *)constant->data + (size_t)from * size, size);
+    }
+    result->data = data;
+    return result;
+}
+
+void tn_emit_transpose(tn_rewriter *r, tn_value *x, const tn_shape *permutation, tn_value *output)
+{
+    tn_value *axes = tn_int32_list(r, permutation->dims, (size_t)permutation->rank);
+    tn_emit(r, TN_LITE_TRANSPOSE, TN_VALUES(x, axes), output);
+}
+
+void tn_permute_shape(tn_rewriter *r, tn_value *value, const tn_shape *permutation)
+{
+    tn_value old = *value;
+    int64_t *signature = tn_build_array(&r->b, (size_t)old.shape.rank, sizeof *signature);
+    tn_lite_tensor *details = tn_edit_details(r, value);
+    if (!details)
+        return;
+    for (int axis = 0; axis < old.shape.rank; axis++) {
+        int from = (int)permutation->dims[axis];
+        value->shape.dims[axis] = old.shape.dims[from];
+        signature[axis] = tn_lite_is_dynamic(&old, from) ? -1 : old.shape.dims[from];
+    }
+    if (details->shape_signature.count)
+        details->shape_signature = (tn_ints){signature, (size_t)old.shape.rank};
+}
+
+tn_value *tn_before_transpose(tn_rewriter *r, const tn_value *value, const tn_shape *permutation)
+{
+    const tn_node *transpose = tn_made_by(r, value, TN_LITE_TRANSPOSE);
+    if (!transpose || value->quant.count > 1 || !tn_same_encoding(value, transpose->inputs[0]))
+        return NULL;
+    tn_shape found = tn_permutation_of(transpose);
+    return tn_shape_equal(&found, permutation) ? transpose->inputs[0] : NULL;
+}
+
+size_t tn_elementwise_operands(const tn_node *node)
+{
+    static const tn_lite_id unary[] = {
+        TN_LITE_ABS,   TN_LITE_CEIL,  TN_LITE_COS,        TN_LITE_ELU,         TN_LITE_EXP,
+        TN_LITE_FLOOR, TN_LITE_GELU,  TN_LITE_HARD_SWISH, TN_LITE_LEAKY_RELU,  TN_LITE_LOG,
+        TN_LITE_NEG,   TN_LITE_RELU,  TN_LITE_RELU6,      TN_LITE_RELU_0_TO_1, TN_LITE_RELU_N1_TO_1,
+        TN_LITE_ROUND, TN_LITE_RSQRT, TN_LITE_LOGISTIC,   TN_LITE_SIN,         TN_LITE_SQRT,
+        TN_LITE_TANH,  TN_LITE_SQUARE};
+    static const tn_lite_id binary[] = {
+        TN_LITE_ADD, TN_LITE_SUB,   TN_LITE_MUL,     TN_LITE_DIV,    TN_LITE_SQUARED_DIFFERENCE,
+        TN_LITE_POW, TN_LITE_PRELU, TN_LITE_MAXIMUM, TN_LITE_MINIMUM};
+    for (size_t i = 0; i < TN_COUNT_OF(unary); i++)
+        if (tn_is_lite(node, unary[i]))
+            return 1;
+    for (size_t i = 0; i < TN_COUNT_OF(binary); i++)
+        if (tn_is_lite(node, binary[i]))
+            return 2;
+    return 0;
+}
+
+bool tn_slices_nothing_off(tn_rewriter *r, const tn_node *node)
+{
+    const tn_shape *shape = &node->inputs[0]->shape;
+    tn_slicing slicing;
+    tn_error ignored;
+    if (!tn_is_static(r, node->outputs[0]) || tn_resolve_slicing(node, &slicing, &ignored) != TN_OK)
+        return false;
+    for (int i = 0; i < shape->rank; i++) {
+        const tn_slice_axis *axis = &slicing.axes[i];
+        if (axis->run_time_start != TN_START_KNOWN || axis->count != shape->dims[i] ||
+            (axis->count > 1 && axis->step != 1))
+            return false;
+    }
+    return true;
+}
+
+void tn_emit_reshape(tn_rewriter *r, tn_value *x, const tn_shape *shape, tn_value *output)
+{
+    tn_value *sizes = tn_int32_list(r, shape->dims, (size_t)shape->rank);
+    tn_node *reshape = tn_emit(r, TN_LITE_RESHAPE, TN_VALUES(x, sizes), output);
+    tn_set_ints(&r->b, &reshape->attrs, "new_shape", shape->dims, (size_t)shape->rank);
+}
+
+bool tn_replace_with_reshape(tn_rewriter *r, tn_value *x)
+{
+    tn_value *output = r->node->outputs[0];
+    if (!tn_is_static(r, output) || output->shape.rank == 0 || tn_value_count(output) == 0 ||
+        !tn_same_encoding(x, output) || x->quant.count > 1)
+        return false;
+    tn_emit_reshape(r, x, &output->shape, output);
+    return true;
+}
