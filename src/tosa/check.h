@@ -14,7 +14,7 @@ typedef struct tn_violation {
     const tn_graph *graph;
     const tn_node *node; /* NULL when the graph's own inputs or outputs are at fault */
     /* One of: structure, operands, types, rank, shape, output-shape, broadcast, axis, attribute,
-     * nan-mode, zero-point, pad, stride, dilation, kernel, bias, exact-division, scale,
+     * nan-mode, zero-point, pad, out_pad, stride, dilation, kernel, bias, exact-division, scale,
      * signedness, table, block, empty, variable, not-standard, version, feature; or the name of
      * a level's limit, such as MAX_RANK. */
     const char *rule;

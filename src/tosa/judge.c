@@ -25,36 +25,19 @@ static void keep_if_gravest(tn_judge *j, const tn_violation *violation)
         tn_error_within(j->err, "graph \"%s\"", j->graph->name);
 }
 
-TN_PRINTF(4, 0)
-static void report(tn_judge *j, tn_status status, const char *rule, const char *format,
-                   va_list args)
+bool tn_violate(tn_judge *j, tn_status status, const char *rule, const char *format, ...)
 {
     tn_error text;
+    va_list args;
+    va_start(args, format);
     tn_vfail(&text, status, format, args);
+    va_end(args);
     tn_violation violation = {status, j->graph, j->node, rule, text.message};
     j->violation_count++;
     if (j->options && j->options->on_violation)
         j->options->on_violation(j->options->context, &violation);
     keep_if_gravest(j, &violation);
-}
-
-bool tn_violate(tn_judge *j, tn_status status, const char *rule, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    report(j, status, rule, format, args);
-    va_end(args);
     return false;
-}
-
-bool tn_error_if(tn_judge *j, bool broken, const char *rule, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    if (broken)
-        report(j, TN_INVALID_MODEL, rule, format, args);
-    va_end(args);
-    return !broken;
 }
 
 void tn_level_check(tn_judge *j, tn_level_limit limit, int64_t value, const char *what)

@@ -40,8 +40,6 @@ typedef struct tn_judge {
 /* tosa/check.h lists the names of rules. Returns false. */
 bool tn_violate(tn_judge *j, tn_status status, const char *rule, const char *format, ...)
     TN_PRINTF(4, 5);
-bool tn_error_if(tn_judge *j, bool broken, const char *rule, const char *format, ...)
-    TN_PRINTF(4, 5);
 /* Each takes the rule's name and a message after the condition. */
 #define TN_ERROR_IF(j, broken, ...)                                                                \
     tn_held(!(broken) || tn_violate(j, TN_INVALID_MODEL, __VA_ARGS__))

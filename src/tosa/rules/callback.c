@@ -2,6 +2,6 @@
 
 void tn_rule_callback(tn_judge *j)
 {
-    tn_error_if(j, j->node->op == tn_tosa_op(TN_TOSA_CALLBACK), "structure",
+    TN_ERROR_IF(j, j->node->op == tn_tosa_op(TN_TOSA_CALLBACK), "structure",
                 "only an operator registered through the C interface can be a callback");
 }
