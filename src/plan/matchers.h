@@ -7,8 +7,9 @@
 
 typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 
-tn_matcher tn_match_conv, tn_match_pool, tn_match_add_f32, tn_match_composite;
-tn_matcher tn_match_lookup;
+tn_matcher tn_match_conv, tn_match_pool, tn_match_composite;
+tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize;
+tn_matcher tn_match_lookup, tn_match_map, tn_match_move;
 
 /* Whether tn_match_composite will take this composite, which then need not be expanded. */
 bool tn_composite_has_kernel(const tn_node *node);

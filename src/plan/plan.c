@@ -19,7 +19,8 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
                                                      &tuning, &step->job, p->b.err)))
                 return;
-            plan->scratch_bytes = tn_max(plan->scratch_bytes, step->job.scratch_bytes);
+            plan->scratch_bytes =
+                tn_max(plan->scratch_bytes, tn_max(step->scratch_bytes, step->job.scratch_bytes));
             plan->packed_bytes += step->job.packed_bytes;
             if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
                 tn_file_release_pages(options->source);

@@ -16,9 +16,9 @@ struct tn_value_facts {
 
 /* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
  * Chains are then grown from their last node backwards. */
-static tn_matcher *const layer_matchers[] = {tn_match_conv, tn_match_pool, tn_match_add_f32,
-                                             tn_match_composite};
-static tn_matcher *const chain_matchers[] = {tn_match_lookup};
+static tn_matcher *const layer_matchers[] = {tn_match_conv,   tn_match_pool,   tn_match_composite,
+                                             tn_match_matmul, tn_match_reduce, tn_match_resize};
+static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_map, tn_match_move};
 
 static struct tn_value_facts *facts_of(const tn_planner *p, const tn_node *node)
 {
@@ -53,9 +53,19 @@ tn_node *tn_sole_user(const tn_planner *p, const tn_value *value)
     return facts->uses == 1 && is_open(p, facts->last_user) ? facts->last_user : NULL;
 }
 
+size_t tn_use_count(const tn_planner *p, const tn_value *value)
+{
+    return p->facts[value->id].uses;
+}
+
+tn_node *tn_open_producer(const tn_planner *p, const tn_value *value)
+{
+    return is_open(p, value->producer) ? value->producer : NULL;
+}
+
 tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value)
 {
-    return p->facts[value->id].uses == 1 && is_open(p, value->producer) ? value->producer : NULL;
+    return tn_use_count(p, value) == 1 ? tn_open_producer(p, value) : NULL;
 }
 
 void tn_claim(tn_planner *p, const tn_node *node)

@@ -22,7 +22,11 @@ void tn_cover_module(tn_planner *p);
 
 /* The one use of `value`, if that is by a node still unclaimed; otherwise NULL. */
 tn_node *tn_sole_user(const tn_planner *p, const tn_value *value);
-/* The unclaimed producer of a value that has one use; otherwise NULL. */
+/* By nodes, and as an output of a graph. */
+size_t tn_use_count(const tn_planner *p, const tn_value *value);
+/* The producer, if it is unclaimed; otherwise NULL. */
+tn_node *tn_open_producer(const tn_planner *p, const tn_value *value);
+/* The same, for a value that has one use. */
 tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value);
 /* Takes a neighbour into the current match. The matcher's own node is claimed for it. */
 void tn_claim(tn_planner *p, const tn_node *node);

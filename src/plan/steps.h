@@ -49,7 +49,8 @@ typedef struct tn_step {
     tn_kernel_id kernel;
     const void *layer; /* the portable kernel's struct */
     int32_t parts;
-    bool in_place; /* the output may be the very buffer of the first input */
+    size_t scratch_bytes; /* that the portable kernel needs */
+    bool in_place;        /* the output may be the very buffer of the first input */
     tn_job job;
 
     const tn_node *node;

@@ -1,4 +1,4 @@
-/* Addition with a clamp. Operands: a, b, the output. A part is one element. `b` may be shorter
+/* Quantised addition. Operands: a, b, the output. A part is one element. `b` may be shorter
  * than `a`: it repeats every `period` elements. The output may be `a` itself. */
 #ifndef TN_KERNELS_ADD_H
 #define TN_KERNELS_ADD_H
@@ -17,12 +17,7 @@ typedef struct tn_add_s8_layer {
     int32_t multiplier, shift, zero_point, min, max;
 } tn_add_s8_layer;
 
-typedef struct tn_add_f32_layer {
-    int32_t period;
-    float min, max;
-} tn_add_f32_layer;
-
-tn_kernel_function tn_add_s8, tn_add_f32;
+tn_kernel_function tn_add_s8;
 
 static inline int32_t tn_add_term_of(const tn_add_term *term, int32_t left_shift, int32_t value)
 {

@@ -9,6 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(__GNUC__) || defined(_MSC_VER)
+#define TN_RESTRICT __restrict
+#else
+#define TN_RESTRICT
+#endif
+
 /* One call of a kernel. A layer's work is numbered in parts (rows or elements: its struct says
  * which), and any ranges of them may run in any order, or at once with separate scratch. */
 typedef struct tn_call {

@@ -8,6 +8,6 @@
 typedef bool tn_tuner(const void *layer, const tn_tuning *tuning, tn_job *job);
 
 tn_tuner tn_tune_conv_s8, tn_tune_conv_f32, tn_tune_depthwise_s8, tn_tune_depthwise_f32;
-tn_tuner tn_tune_add_s8;
+tn_tuner tn_tune_matmul_s8, tn_tune_matmul_f32, tn_tune_add_s8;
 
 #endif

@@ -1,8 +1,7 @@
-/* Float ADD [CLAMP], and the composite quantized_add, where one operand has the output's shape and
+/* The composite quantized_add, where one operand has the output's shape and
  * the other repeats along its leading axes. */
 #include "kernels/portable/add.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "plan/match/composites.h"
@@ -34,31 +33,6 @@ static int full_operand(const tn_node *node)
     return -1;
 }
 
-static void add_step(tn_planner *p, const tn_node *node, tn_kernel_id kernel, const void *layer,
-                     size_t layer_size, tn_value *output)
-{
-    int full = full_operand(node);
-    tn_add_kernel(p, kernel, layer, layer_size, (int64_t)tn_value_count(output),
-                  TN_VALUES(node->inputs[full], node->inputs[1 - full]), output)
-        ->in_place = true;
-}
-
-static int32_t period_of(const tn_node *node)
-{
-    return (int32_t)tn_value_count(node->inputs[1 - full_operand(node)]);
-}
-
-bool tn_match_add_f32(tn_planner *p, const tn_node *node)
-{
-    if (!tn_is_tosa(node, TN_TOSA_ADD) || node->outputs[0]->dtype != TN_FLOAT32 ||
-        full_operand(node) < 0)
-        return false;
-    tn_add_f32_layer add = {period_of(node), -INFINITY, INFINITY};
-    tn_value *output = tn_absorb_float_clamps(p, node->outputs[0], &add.min, &add.max);
-    add_step(p, node, TN_KERNEL_ADD_F32, &add, sizeof add, output);
-    return true;
-}
-
 static int32_t parameter(const tn_node *node, const char *term, const char *name)
 {
     char key[32];
@@ -77,7 +51,7 @@ static tn_add_term term_of(const tn_node *node, int input)
 static tn_add_s8_layer layer_of(const tn_node *node)
 {
     int full = full_operand(node);
-    return (tn_add_s8_layer){.period = period_of(node),
+    return (tn_add_s8_layer){.period = (int32_t)tn_value_count(node->inputs[1 - full]),
                              .left_shift = parameter(node, "", "left_shift"),
                              .a = term_of(node, full),
                              .b = term_of(node, 1 - full),
@@ -105,5 +79,8 @@ void tn_plan_quantized_add(tn_planner *p, const tn_node *node)
 {
     tn_add_s8_layer add = layer_of(node);
     tn_value *output = tn_absorb_int_clamps(p, node->outputs[0], &add.min, &add.max);
-    add_step(p, node, TN_KERNEL_ADD_S8, &add, sizeof add, output);
+    int full = full_operand(node);
+    tn_add_kernel(p, TN_KERNEL_ADD_S8, &add, sizeof add, (int64_t)tn_value_count(output),
+                  TN_VALUES(node->inputs[full], node->inputs[1 - full]), output)
+        ->in_place = true;
 }

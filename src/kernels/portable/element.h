@@ -1,0 +1,22 @@
+/* Element types, for the kernels that take several. */
+#ifndef TN_KERNELS_ELEMENT_H
+#define TN_KERNELS_ELEMENT_H
+
+#include "kernel.h"
+
+typedef enum tn_element {
+    TN_S8,
+    TN_U8, /* also bool */
+    TN_S16,
+    TN_U16,
+    TN_S32,
+    TN_U32,
+    TN_S64,
+    TN_F32
+} tn_element;
+
+enum {
+    TN_KERNEL_RANK = 8
+}; /* axes left after neighbours have been merged */
+
+#endif

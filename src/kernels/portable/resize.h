@@ -1,0 +1,44 @@
+/* TOSA's RESIZE. Operands: the input, the output. A part is one row of the output, counted through
+ * the whole batch. */
+#ifndef TN_KERNELS_RESIZE_H
+#define TN_KERNELS_RESIZE_H
+
+#include "kernel.h"
+
+/* Output i lies at (i * step + offset) / unit in the input, which stays within int32. */
+typedef struct tn_resize_axis {
+    int32_t in, out, unit, step, offset;
+} tn_resize_axis;
+
+typedef struct tn_resize_layer {
+    tn_resize_axis y, x;
+    int32_t channels; /* for tn_resize_nearest, a pixel's bytes */
+} tn_resize_layer;
+
+tn_kernel_function tn_resize_nearest, tn_resize_bilinear_f32;
+tn_kernel_function tn_resize_bilinear_s8; /* gives int32, times both units */
+
+/* An output index lies `part` / unit of the way from input `before` to input `after`. */
+typedef struct tn_sample {
+    int32_t before, after, part;
+} tn_sample;
+
+static inline tn_sample tn_sample_at(const tn_resize_axis *axis, int32_t index)
+{
+    int32_t position = index * axis->step + axis->offset, last = axis->in - 1;
+    int32_t below = position / axis->unit - (position % axis->unit < 0);
+    tn_sample sample = {tn_least(tn_most(below, 0), last), tn_least(tn_most(below + 1, 0), last),
+                        position - below * axis->unit};
+    return sample;
+}
+
+/* As tn_sample_at, with rows counted through the whole batch. */
+static inline tn_sample tn_row_sample(const tn_resize_layer *resize, int32_t row)
+{
+    tn_sample sample = tn_sample_at(&resize->y, row % resize->y.out);
+    sample.before += row / resize->y.out * resize->y.in;
+    sample.after += row / resize->y.out * resize->y.in;
+    return sample;
+}
+
+#endif

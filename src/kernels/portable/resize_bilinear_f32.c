@@ -1,0 +1,24 @@
+#include "resize.h"
+
+int tn_resize_bilinear_f32(const void *layer, const tn_call *call)
+{
+    const tn_resize_layer *resize = (const tn_resize_layer *)layer;
+    const int32_t channels = resize->channels, pitch = resize->x.in * channels;
+    float *TN_RESTRICT output = (float *)call->operands[1] + call->begin * resize->x.out * channels;
+    for (int32_t row = call->begin; row < call->end; row++) {
+        tn_sample y = tn_row_sample(resize, row);
+        const float *upper = (const float *)call->operands[0] + y.before * pitch;
+        const float *lower = (const float *)call->operands[0] + y.after * pitch;
+        float below = (float)y.part / (float)resize->y.unit, above = 1 - below;
+        for (int32_t column = 0; column < resize->x.out; column++, output += channels) {
+            tn_sample x = tn_sample_at(&resize->x, column);
+            int32_t first = x.before * channels, second = x.after * channels;
+            float right = (float)x.part / (float)resize->x.unit, left = 1 - right;
+            for (int32_t i = 0; i < channels; i++)
+                output[i] = upper[first + i] * (above * left) +
+                            upper[second + i] * (above * right) +
+                            lower[first + i] * (below * left) + lower[second + i] * (below * right);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,97 @@
+/* [TRANSPOSE] MATMUL [TRANSPOSE]  =>  one step, which takes its operands as they lie
+ *
+ * That covers attention, whose heads are split off and joined again by transposes. */
+#include "kernels/portable/matmul.h"
+
+#include "plan/match/epilogue.h"
+#include "plan/matchers.h"
+
+/* Reads the strides of a tensor of `shape`, if that is `operand` apart from leading ones. */
+static bool read_matrix(const tn_shape *shape, const int64_t *strides, const tn_shape *operand,
+                        tn_matrix *matrix)
+{
+    int rank = shape->rank;
+    if (rank < 3 || tn_shape_span(shape, 0, rank - 3) != 1)
+        return false;
+    for (int back = 1; back <= 3; back++)
+        if (shape->dims[rank - back] != operand->dims[3 - back])
+            return false;
+    *matrix = (tn_matrix){(int32_t)strides[rank - 3], (int32_t)strides[rank - 2],
+                          (int32_t)strides[rank - 1]};
+    return true;
+}
+
+static tn_matrix dense_matrix(const tn_shape *shape)
+{
+    return (tn_matrix){shape->dims[0] > 1 ? (int32_t)(shape->dims[1] * shape->dims[2]) : 0,
+                       (int32_t)shape->dims[2], 1};
+}
+
+static tn_value *absorb_input(tn_planner *p, tn_value *value, bool any_columns, tn_matrix *matrix)
+{
+    const tn_node *reshape = tn_sole_producer(p, value), *transpose = reshape;
+    *matrix = dense_matrix(&value->shape);
+    if (tn_is_tosa(reshape, TN_TOSA_RESHAPE))
+        transpose = tn_sole_producer(p, reshape->inputs[0]);
+    if (!tn_is_tosa(transpose, TN_TOSA_TRANSPOSE))
+        return value;
+    const tn_shape *stored = &transpose->inputs[0]->shape;
+    int64_t strides[TN_MAX_RANK];
+    for (int axis = 0; axis < stored->rank; axis++) {
+        int from = (int)tn_attr_ints(&transpose->attrs, "perms").items[axis];
+        strides[axis] = stored->dims[from] > 1 ? tn_shape_span(stored, from + 1, stored->rank) : 0;
+    }
+    tn_matrix strided;
+    if (!read_matrix(&transpose->outputs[0]->shape, strides, &value->shape, &strided) ||
+        (!any_columns && strided.column_stride != 1))
+        return value;
+    *matrix = strided;
+    tn_claim(p, reshape);
+    tn_claim(p, transpose);
+    return transpose->inputs[0];
+}
+
+static tn_value *absorb_output(tn_planner *p, tn_value *value, tn_matrix *matrix)
+{
+    const tn_node *transpose = tn_user_past_reshape(p, value);
+    *matrix = dense_matrix(&value->shape);
+    if (!tn_is_tosa(transpose, TN_TOSA_TRANSPOSE))
+        return value;
+    const tn_shape *stored = &transpose->outputs[0]->shape;
+    int64_t strides[TN_MAX_RANK];
+    for (int axis = 0; axis < stored->rank; axis++)
+        strides[tn_attr_ints(&transpose->attrs, "perms").items[axis]] =
+            tn_shape_span(stored, axis + 1, stored->rank);
+    tn_matrix strided;
+    if (!read_matrix(&transpose->inputs[0]->shape, strides, &value->shape, &strided) ||
+        strided.column_stride != 1)
+        return value;
+    *matrix = strided;
+    return tn_claim_user(p, value, transpose);
+}
+
+bool tn_match_matmul(tn_planner *p, const tn_node *node)
+{
+    if (!tn_is_tosa(node, TN_TOSA_MATMUL) || !tn_constant_from(node, 2))
+        return false;
+    tn_value *a = node->inputs[0], *b = node->inputs[1], *output = node->outputs[0];
+    bool floats = a->dtype == TN_FLOAT32;
+    if (a->shape.rank != 3 || b->shape.rank != 3 || a->dtype != b->dtype ||
+        (!floats && a->dtype != TN_INT8) || output->dtype != (floats ? TN_FLOAT32 : TN_INT32))
+        return false;
+    const int64_t *dims = output->shape.dims, depth = a->shape.dims[2];
+    if (p->checked && !floats && depth * 255 * 255 > INT32_MAX)
+        return false;
+    tn_matmul_layer matmul = {(int32_t)dims[0], (int32_t)dims[1], (int32_t)depth, (int32_t)dims[2]};
+    if (!floats) {
+        matmul.a_zero_point = (int32_t)tn_constant_int(node->inputs[2], 0);
+        matmul.b_zero_point = (int32_t)tn_constant_int(node->inputs[3], 0);
+    }
+    a = absorb_input(p, a, false, &matmul.a);
+    b = absorb_input(p, b, true, &matmul.b);
+    output = absorb_output(p, output, &matmul.out);
+    tn_add_kernel(p, floats ? TN_KERNEL_MATMUL_F32 : TN_KERNEL_MATMUL_S8, &matmul, sizeof matmul,
+                  dims[0] * dims[1], TN_VALUES(a, b), output)
+        ->multiply_adds = tn_value_count(output) * (uint64_t)depth;
+    return true;
+}
