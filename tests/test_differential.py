@@ -27,6 +27,8 @@ def test_family_agrees_with_litert(judged, family):
     root, cases = judged
     assert cases[family], "LiteRT declined every model"
     problems = [
-        problem for case in cases[family] if (problem := compare.check(case, "litert", root))
+        problem
+        for case in cases[family]
+        if (problem := compare.check(case, "litert", root, runs=1))
     ]
     assert not problems, "\n".join(problems)

@@ -18,6 +18,7 @@ class Case(Model):
         optimised one judges. That also happens by itself where they have no reference kernel.
     not_for: from a peer's name to the reason why it cannot judge.
     tolerance: for floats, as a share of the tensor's largest value.
+    steps: from a peer's name to how far integers may differ from its own, where its builds differ.
     """
 
     def __init__(self, family: str, seed: int):
@@ -29,6 +30,7 @@ class Case(Model):
         self.optimised: set[str] = set()
         self.not_for: dict[str, str] = {}
         self.tolerance = 1e-4
+        self.steps: dict[str, int] = {}
 
     def pick(self, *choices):
         return choices[self.random.integers(len(choices))]

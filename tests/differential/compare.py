@@ -71,11 +71,11 @@ def judge(cases: list[Case], peer: str, root: Path) -> dict[str, str]:
     return declined
 
 
-def difference(got: np.ndarray, want: np.ndarray, tolerance: float) -> str | None:
+def difference(got: np.ndarray, want: np.ndarray, tolerance: float, steps=0) -> str | None:
     if got.dtype != want.dtype or (got.shape or (1,)) != (want.shape or (1,)):
         return f"is {got.dtype}{list(got.shape)}, expected {want.dtype}{list(want.shape)}"
     got, want = got.ravel(), want.ravel()
-    wrong = got != want
+    wrong = np.abs(got.astype(int) - want) > steps if steps else got != want
     if want.dtype.kind in "fc":
         finite = np.isfinite(want)
         allowed = tolerance * np.abs(want[finite]).max(initial=0)
@@ -97,15 +97,15 @@ def check_run(case: Case, peer: str, engine: str, run: Path) -> str | None:
         return f"exit {done.returncode}: {done.stderr.strip()[-300:]}"
     for k in range(len(case.outputs)):
         got, want = np.load(run / engine / f"output-{k}.npy"), np.load(run / f"expected-{k}.npy")
-        if problem := difference(got, want, case.tolerance):
+        if problem := difference(got, want, case.tolerance, case.steps.get(peer, 0)):
             return f"output {k} {problem}"
     return None
 
 
-def check(case: Case, peer: str, root: Path, engines=ENGINES) -> str | None:
+def check(case: Case, peer: str, root: Path, engines=ENGINES, runs=RUNS) -> str | None:
     """Runs a judged case through Tenon, and describes the first disagreement."""
     for engine in engines:
-        for run in range(RUNS):
+        for run in range(runs):
             if problem := check_run(case, peer, engine, root / case.name / str(run)):
                 types = "/".join(dict.fromkeys(t.dtype for t in [*case.inputs, *case.outputs]))
                 return f"{case.name} ({types}), {engine} engine against {peer}: {problem}"

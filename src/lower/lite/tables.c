@@ -61,6 +61,13 @@ void tn_fill_table_16(double (*function)(double), double low, double high, int16
     }
 }
 
+/* TensorFlow's Arm64 build fuses these, and its x86 build does not, which now and then moves an
+ * entry by one. The default follows Arm64; LiteRT and tflite-micro are followed as on x86. */
+static float multiply_add(const tn_lowering *l, float a, float b, float c)
+{
+    return l->rounding == TN_ROUNDING_TENSORFLOW ? fmaf(a, b, c) : a * b + c;
+}
+
 static tn_value *function_16(tn_lowering *l, tn_value *x, const tn_value *like,
                              tn_real_function *function, float parameter)
 {
@@ -71,10 +78,11 @@ static tn_value *function_16(tn_lowering *l, tn_value *x, const tn_value *like,
     float units = 65536 / (out_scale * INT16_MAX - out_scale * INT16_MIN);
     int16_t table[513];
     for (int i = 0; i < 512; i++) {
-        float start = function(low + (float)i * step, parameter) * units;
-        float middle = function(low + (float)i * step + step / 2, parameter) * units;
-        float end = function(low + (float)(i + 1) * step, parameter) * units;
-        table[i] = entry_16(start, middle, (end + roundf(start)) / 2);
+        float at = multiply_add(l, (float)i, step, low);
+        float start = function(at, parameter) * units;
+        float middle = function(at + step / 2, parameter) * units;
+        float end = function(multiply_add(l, (float)(i + 1), step, low), parameter);
+        table[i] = entry_16(start, middle, multiply_add(l, end, units, roundf(start)) / 2);
     }
     table[512] = (int16_t)limited(roundf(function(high, parameter) * units), TN_INT16);
     return tn_make_table_16(l, x, table);

@@ -52,16 +52,28 @@ def add_powers_of_two(c: Case) -> None:
 
 
 def mul(c: Case) -> None:
-    a, b, shape = pair(c, c.cycle(*NUMBERS), most_rank=5)
+    a, b, shape = pair(c, c.cycle(*NUMBERS, "complex64"), most_rank=5)
     y = c.result(a.dtype, shape, reach_of(a) * reach_of(b) * c.spread(0.1, 2))
-    c.output(c.op("MUL", [a, b], y, options("Mul", fused_activation_function=c.activation())))
+    activation = 0 if a.dtype == "complex64" else c.activation()
+    c.output(c.op("MUL", [a, b], y, options("Mul", fused_activation_function=activation)))
+
+
+def mul_narrowing(c: Case) -> None:
+    """The product of two gates in TFLite's older LSTM cell."""
+    a, b = (c.operand("int16", [300], (2**-15, 0)) for _ in range(2))
+    y = c.tensor(*c.cycle(("int8", [300], 1 / 128, 0), ("uint8", [300], 1 / 128, 128)))
+    c.not_for["micro"] = "it takes the output for int16"
+    c.output(c.op("MUL", [a, b], y, options("Mul")))
 
 
 def div(c: Case) -> None:
     dtype = c.cycle("float32", "int32", "uint8", "int8", "int16")
     shapes = c.broadcast_shapes()
     a, b = c.operand(dtype, shapes[0]), divisor(c, dtype, shapes[1])
-    y = c.result(dtype, np.broadcast_shapes(*shapes), reach_of(a) / reach_of(b) * c.spread(1, 10))
+    y = c.like(a, np.broadcast_shapes(*shapes))
+    if dtype in QUANTISED:  # under a coarser scale, TFLite shifts small quotients by over 31 bits
+        ratio = (1 << 14 if dtype == "int16" else 64) * c.spread(1.01, 2)
+        y = c.tensor(dtype, y.shape, a.scale / b.scale / ratio, a.zero_point)
     c.output(c.op("DIV", [a, b], y, options("Div", fused_activation_function=c.activation())))
 
 
@@ -141,7 +153,7 @@ def comparison(name: str, more=()):
 
 
 def prelu(c: Case) -> None:
-    dtype, shape = c.cycle("int8", "float32", "uint8"), c.shape(2)
+    dtype, shape = c.cycle("int8", "float32", "uint8", "int16"), c.shape(2)
     x = c.operand(dtype, shape)
     slopes = c.pick(shape, shape[-1:], (1, shape[-1]), (1,))
     alpha = c.operand(dtype, slopes, c.quantisation(dtype, 1), constant=c.chance(0.7))
@@ -175,6 +187,7 @@ FAMILIES = {
     "add_powers_of_two": add_powers_of_two,
     "add_n": add_n,
     "mul": mul,
+    "mul_narrowing": mul_narrowing,
     "div": div,
     "floor_div": flooring("FLOOR_DIV", ("float32", "int32", "int8", "int16")),
     "floor_mod": flooring("FLOOR_MOD", ("float32", "int32", "int64", "int8", "int16")),

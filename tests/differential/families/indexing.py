@@ -1,7 +1,7 @@
 """Operators that move elements to places given by another tensor, constant or not."""
 
 import numpy as np
-from tflite_builder import Tensor, options
+from tflite_builder import Tensor, options, tensor_type
 
 from ..case import Case
 
@@ -43,6 +43,8 @@ def embedding_lookup(c: Case) -> None:
     scale = c.random.uniform(0.01, 0.1, c.pick((), shape[0]) if hybrid else ())
     table = c.constant(c.values(dtype, shape), scale if dtype == "int8" else None)
     at = c.operand("int32", c.shape(1, 1), low=0, high=shape[0] - 1)
+    if np.ndim(scale):
+        c.not_for["micro"] = "it ignores all scales but the first"
     result = at.shape + shape[1:]
     y = c.tensor("float32", result) if hybrid else c.like(table, result)
     c.output(c.op("EMBEDDING_LOOKUP", [at, table], y))
@@ -125,7 +127,37 @@ def slice_from_input(c: Case) -> None:
     c.output(c.op("SLICE", [x, begin, sizes], c.like(x, sizes)))
 
 
+def row_from_input(c: Case) -> None:
+    """x[:, i], as in the body of a loop."""
+    x = c.operand(c.cycle(*NUMBERS), c.shape(2))
+    i = c.operand("int32", (), low=-x.shape[1], high=x.shape[1] - 1)
+    begin = c.op("PACK", [0, i], c.tensor("int32", [2]), options("Pack", values_count=2))
+    end = c.op("ADD", [begin, 1], c.like(begin), options("Add"))
+    settings = options("StridedSlice", begin_mask=1, end_mask=1, shrink_axis_mask=2)
+    c.not_for["micro"] = "it needs a constant start"
+    y = c.like(x, np.delete(x.shape, 1))
+    c.output(c.op("STRIDED_SLICE", [x, begin, end, [1, 1]], y, settings))
+
+
+def boolean_mask(c: Case) -> None:
+    """The number of rows depends on data, and passes through several operators."""
+    x = c.operand(c.cycle(*NUMBERS), c.shape(2))
+    at = c.tensor("int64", [1, 2], signature=[-1, 2])
+    c.op("WHERE", [c.operand("bool", x.shape[:2])], at)
+    rows = c.tensor("int64", [1], signature=[-1])
+    settings = options("StridedSlice", begin_mask=1, end_mask=1, shrink_axis_mask=2)
+    c.op("STRIDED_SLICE", [at, [0, 0], [0, 1], [1, 1]], rows, settings)
+    for name, indices, rest in ("GATHER_ND", at, x.shape[2:]), ("GATHER", rows, x.shape[1:]):
+        y = c.tensor(x.dtype, (1, *rest), x.scale, x.zero_point, signature=[-1, *rest])
+        c.output(c.op(name, [x, indices], y))
+    c.output(
+        c.op("SHAPE", [at], c.tensor("int32", [2]), options("Shape", out_type=tensor_type("int32")))
+    )
+
+
 FAMILIES = {
+    "row_from_input": row_from_input,
+    "boolean_mask": boolean_mask,
     "gather": gather,
     "gather_nd": gather_nd,
     "embedding_lookup": embedding_lookup,

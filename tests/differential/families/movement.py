@@ -187,6 +187,13 @@ def mirror_pad(c: Case) -> None:
     c.output(c.op("MIRROR_PAD", [x, amounts], y, options("MirrorPad", mode=symmetric)))
 
 
+def dilate(c: Case) -> None:
+    x = anything(c, types=NUMBERS)
+    steps = np.int32([c.integer(1, 3) for _ in x.shape])
+    y = c.like(x, (np.array(x.shape) - 1) * steps + 1)
+    c.output(c.op("DILATE", [x, steps, another(c, x, ())], y))
+
+
 def depth_and_space(name: str, table: str):
     def generate(c: Case) -> None:
         (n, h, w, depth), block = c.shape(4, 4, 3), c.integer(1, 3)
@@ -207,6 +214,8 @@ def batch_and_space(name: str):
         shapes = [(batch, *padded - margins.sum(1), depth), (batch * blocks.prod(), *inner, depth)]
         source, target = shapes if name == "SPACE_TO_BATCH_ND" else shapes[::-1]
         x = c.operand(c.cycle(*NUMBERS), source)
+        if name == "SPACE_TO_BATCH_ND" and x.zero_point and margins.any():
+            c.not_for["micro"] = "it pads with 0 and not the zero point"
         c.output(c.op(name, [x, blocks, margins], c.like(x, target)))
 
     return generate
@@ -301,6 +310,7 @@ FAMILIES = {
     "pad": pad("PAD"),
     "padv2": pad("PADV2"),
     "mirror_pad": mirror_pad,
+    "dilate": dilate,
     "space_to_depth": depth_and_space("SPACE_TO_DEPTH", "SpaceToDepth"),
     "depth_to_space": depth_and_space("DEPTH_TO_SPACE", "DepthToSpace"),
     "space_to_batch_nd": batch_and_space("SPACE_TO_BATCH_ND"),

@@ -1,5 +1,7 @@
 """Functions of one tensor. An 8-bit input holds all 256 values, or all that the function takes."""
 
+import platform
+
 import numpy as np
 from tflite_builder import Tensor, options
 
@@ -8,6 +10,10 @@ from ..case import QUANTISED, Case, reach_of
 FLOAT = ("float32",)
 ALL_QUANTISED = ("int8", "float32", "uint8", "int16")
 SIGNED = ("int8", "float32", "int16")
+# Fused multiply-adds move an entry of these int16 tables by one. Tenon follows TensorFlow as built
+# for Arm64, and the other peers as built for x86.
+INTERPOLATED = ("EXP", "LOG", "RSQRT", "GELU")
+ON_ARM = platform.machine() in ("aarch64", "arm64")
 CASTABLE = ("float32", "int32", "int64", "int16", "uint8", "int8", "bool")
 
 
@@ -30,6 +36,8 @@ def function(name: str, types, *, positive=False, settings=None):
             y = c.like(x)
         else:
             y = c.result(x.dtype, x.shape, reach_of(x) * c.spread(0.2, 3))
+        if x.dtype == "int16" and name in INTERPOLATED:
+            c.steps = {"litert": 1} if ON_ARM else {"tensorflow": 1}
         c.output(c.op(name, [x], y, settings and settings(c)))
 
     return generate
@@ -98,6 +106,7 @@ def dequantize(c: Case) -> None:
         scales = c.random.uniform(0.01, 0.1, shape[axis])
         x = c.input(dtype, shape, scales, c.values(dtype, [shape[axis]]), axis=axis)
         c.feed(x, lambda: c.values(dtype, shape))
+        c.not_for["micro"] = "it ignores all scales but the first"
     else:
         x = sweep(c, dtype)
     c.tolerance = 0
@@ -105,7 +114,9 @@ def dequantize(c: Case) -> None:
 
 
 def cast(c: Case) -> None:
-    source, target = c.cycle(*CASTABLE), c.pick(*CASTABLE)
+    source, target = c.cycle(*CASTABLE, "complex64"), c.pick(*CASTABLE, "complex64")
+    if source == "complex64":
+        target = c.pick("float32", "int32")
     # C leaves a float beyond the target's range undefined.
     bounds = {"low": 0 if target == "uint8" else -100, "high": 100} if source == "float32" else {}
     x = c.operand(source, c.shape(0), (None, 0), **bounds)
@@ -130,6 +141,13 @@ def fake_quant(c: Case) -> None:
     low, high = c.pick(0.0, -c.spread(0.5, 4)), c.spread(0.5, 4)
     settings = options("FakeQuant", min=low, max=high, num_bits=c.pick(4, 8, 16))
     c.output(c.op("FAKE_QUANT", [x], c.like(x), settings))
+
+
+def bucketize(c: Case) -> None:
+    x = c.operand(c.cycle("float32", "int32", "int64"), c.shape(), low=-4, high=4)
+    boundaries = sorted(c.values("int32", [c.integer(1, 6)], -8, 8) / 2)
+    settings = options("Bucketize", boundaries=boundaries)
+    c.output(c.op("BUCKETIZE", [x], c.tensor("int32", x.shape), settings))
 
 
 def complex_part(name: str):
@@ -191,6 +209,7 @@ FAMILIES = {
     "cast": cast,
     "bitcast": bitcast,
     "fake_quant": fake_quant,
+    "bucketize": bucketize,
     "real": complex_part("REAL"),
     "imag": complex_part("IMAG"),
     "complex_abs": complex_part("COMPLEX_ABS"),
