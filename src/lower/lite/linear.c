@@ -322,9 +322,12 @@ tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value
 }
 
 /* The kernels for one scale multiply the two scales as floats, and those for a scale a channel as
- * doubles. The signed convolutions are all of the second kind. */
+ * doubles. The signed convolutions are all of the second kind, and so is tflite-micro's
+ * FULLY_CONNECTED. */
 static bool multiplies_as_floats(tn_lowering *l, const tn_product *product, const tn_value *weights)
 {
+    if (l->rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED))
+        return false;
     return weights->quant.count == 1 &&
            (product->id == TN_TOSA_MATMUL || l->source->outputs[0]->dtype == TN_UINT8);
 }

@@ -229,7 +229,11 @@ void tn_make_integer_basic_lstm(tn_lowering *l, const tn_node *node, tn_value *j
         tn_refuse_types(l);
     tn_value *all =
         tn_make_sums(l, &tn_dense_product, joined, weights, bias, 0, tn_zero_point_of(l, weights));
-    all = tn_make_rescale(l, all, tn_multiplier_of(4096.0 * tn_scale_of(l, bias)), 0, 0, TN_INT16);
+    /* TFLite has only an optimised kernel for this, whose second rounding takes halves up. */
+    tn_multiplier m = tn_multiplier_of(4096.0 * tn_scale_of(l, bias));
+    all = tn_make_mul_shifted(l, all, tn_make_int(l, TN_INT32, m.multiplier), (int)tn_min(m.shift, 31));
+    all = tn_make_shift_right(l, all, tn_make_int(l, TN_INT32, tn_max(m.shift - 31, 0)), true);
+    all = tn_make_narrow(l, all, 0, TN_INT16);
     all = tn_make_reshape(l, all, &node->outputs[3]->shape);
     for (int i = 0; i < 4; i++) {
         tn_value *x = tn_make_slice_axis(l, all, 1, i * shape->dims[1], shape->dims[1]);
