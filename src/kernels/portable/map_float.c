@@ -60,10 +60,10 @@ static void compute_floats(const tn_map_tile *tile, const tn_map_instruction *in
     case TN_MAP_DIVIDE: TN_MAP_BINARY(float, float, a / b) break;
     case TN_MAP_POWER: TN_MAP_BINARY(float, float, powf(a, b)) break;
     case TN_MAP_REMAINDER: TN_MAP_BINARY(float, float, fmodf(a, b)) break;
-    case TN_MAP_MIN: TN_MAP_BINARY(float, float, (a < b) | (a != a) ? a : b) break;
-    case TN_MAP_MAX: TN_MAP_BINARY(float, float, (a >= b) | (a != a) ? a : b) break;
-    case TN_MAP_MIN_NUMBER: TN_MAP_BINARY(float, float, (a < b) | (b != b) ? a : b) break;
-    case TN_MAP_MAX_NUMBER: TN_MAP_BINARY(float, float, (a >= b) | (b != b) ? a : b) break;
+    case TN_MAP_MIN: TN_MAP_BINARY(float, float, ((a < b) | (a != a)) ? a : b) break;
+    case TN_MAP_MAX: TN_MAP_BINARY(float, float, ((a >= b) | (a != a)) ? a : b) break;
+    case TN_MAP_MIN_NUMBER: TN_MAP_BINARY(float, float, ((a < b) | (b != b)) ? a : b) break;
+    case TN_MAP_MAX_NUMBER: TN_MAP_BINARY(float, float, ((a >= b) | (b != b)) ? a : b) break;
     case TN_MAP_EQUAL: TN_MAP_BINARY(float, int32_t, a == b) break;
     case TN_MAP_GREATER: TN_MAP_BINARY(float, int32_t, a > b) break;
     case TN_MAP_GREATER_EQUAL: TN_MAP_BINARY(float, int32_t, a >= b) break;

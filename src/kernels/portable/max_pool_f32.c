@@ -13,7 +13,7 @@ static void max_pixel_f32(const tn_pool_f32_layer *pool, const tn_patch *patch, 
             const float *values = input + tn_tap_index(window, patch, ky, kx);
             for (int32_t i = 0; i < channels; i++)
                 output[i] =
-                    (values[i] > output[i]) | (values[i] != values[i]) ? values[i] : output[i];
+                    ((values[i] > output[i]) | (values[i] != values[i])) ? values[i] : output[i];
         }
     }
     for (int32_t i = 0; i < channels; i++)

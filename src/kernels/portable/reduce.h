@@ -69,8 +69,8 @@ enum {
 #define TN_DEFINE_REDUCE(name, type, sum_type, is_nan)                                             \
     TN_DEFINE_FOLD(name##_sum, type, (sum_type)a + (sum_type)b)                                    \
     TN_DEFINE_FOLD(name##_product, type, (sum_type)a *(sum_type)b)                                 \
-    TN_DEFINE_FOLD(name##_max, type, (b > a) | (is_nan) ? b : a)                                   \
-    TN_DEFINE_FOLD(name##_min, type, (b < a) | (is_nan) ? b : a)                                   \
+    TN_DEFINE_FOLD(name##_max, type, ((b > a) | (is_nan)) ? b : a)                                 \
+    TN_DEFINE_FOLD(name##_min, type, ((b < a) | (is_nan)) ? b : a)                                 \
     static int32_t name##_find(const tn_reduce_layer *reduce, const type *line)                    \
     {                                                                                              \
         int32_t found = 0, least = reduce->reduction == TN_REDUCE_ARG_MIN;                         \
