@@ -220,7 +220,8 @@ static const char control_flow[] =
     "%old = tosa.variable_read @total : " T "\n"
     "%new = tosa.add %old, %r#0" BINARY //
     "tosa.variable_write @total, %new : " T "\n"
-    "%cast = tensor.cast %new : " T " to " T "\n"
+    "%same = builtin.unrealized_conversion_cast %new : " T " to " T "\n"
+    "%cast = tensor.cast %same : " T " to " T "\n"
     "return %cast : " T " }";
 
 static void expect_totals(const tn_module *module)

@@ -137,7 +137,7 @@ TEST(tables)
     GIVES(tosa_run_table(VECTOR(I8, -128, 5), 256, table, OUT(I8, DIMS(2)), NULL), 127, -6);
     GIVES(tosa_run_table(VECTOR(I16, -32768, 64), 513, table, OUT(I32, DIMS(2)), NULL), 127 * 128,
           -129 * 128 - 64);
-    assert_int_not_equal(tosa_run_table(VECTOR(I16, 0, 0), 256, table, out, NULL), 0);
+    refused(tosa_run_table(VECTOR(I16, 0, 0), 256, table, out, NULL), tosa_status_error, "513");
 }
 
 TEST(rescales)
@@ -303,7 +303,7 @@ TEST(bad_descriptions_are_errors)
     refused(tosa_run_transpose(good, 1, NULL, good, NULL), tosa_status_error, "perms is NULL");
     refused(tosa_run_add(VECTOR(I8, 1), VECTOR(I8, 1), VECTOR(I8, 0), NULL), tosa_status_error,
             "int8");
-    refused(tosa_run_mul(good, good, 1, good, NULL), tosa_status_error, "shift");
+    refused(tosa_run_mul(good, good, 1, good, NULL), tosa_status_unpredictable, "shift");
     refused(tosa_run_add(VECTOR(I32, INT32_MAX), VECTOR(I32, 1), VECTOR(I32, 0), NULL),
             tosa_status_unpredictable, "ADD");
 }

@@ -89,8 +89,6 @@ tosa_status_t tosa_run_mul(tosa_tensor_t input1, tosa_tensor_t input2, int32_t s
     tn_opcall call;
     const tn_tensor *x = tn_opcall_start(&call, context, input1),
                     *y = tn_opcall_operand(&call, input2);
-    (void)TN_OPCALL_EXPECT(&call, shift <= 0 || input1.data_type == tosa_datatype_int32_t,
-                           "the shift is %d, but only int32 operands take one", shift);
     shift = narrow_shift(shift);
     const tn_tensor *by = tn_opcall_numbers(&call, "the shift", TN_INT8, &shift, 1);
     return tn_opcall_run(&call, tn_graph_add_operator(call.graph, "MUL", TN_OPERANDS(x, y, by)),
@@ -142,12 +140,14 @@ tosa_status_t tosa_run_table(tosa_tensor_t input, int32_t table_len, const int16
 {
     tn_opcall call;
     const tn_tensor *x = tn_opcall_start(&call, context, input);
-    /* One entry past the longest table is enough to show that a table is too long. */
-    int32_t entries[514], count = (int32_t)tn_min(table_len, TN_COUNT_OF(entries));
-    for (int32_t i = 0; table && i < count; i++)
+    int32_t entries[513], count = input.data_type == tosa_datatype_int8_t ? 256 : 513;
+    if (!TN_OPCALL_EXPECT(&call, table && table_len == count, "the table has %d entries; wanted %d",
+                          table ? table_len : 0, count))
+        return tn_opcall_run(&call, NULL, output);
+    for (int32_t i = 0; i < count; i++)
         entries[i] = table[i];
     const tn_tensor *lookup =
-        tn_opcall_numbers(&call, "the table", tn_tensor_dtype(x), table ? entries : NULL, count);
+        tn_opcall_numbers(&call, "the table", tn_tensor_dtype(x), entries, count);
     return tn_opcall_run(&call, tn_graph_add_operator(call.graph, "TABLE", TN_OPERANDS(x, lookup)),
                          output);
 }

@@ -48,8 +48,8 @@ static double decimal_value(tn_bytes text)
     for (; i < text.size; i++)
         if (text.data[i] >= '0' && text.data[i] <= '9')
             written = tn_min(written * 10 + (text.data[i] - '0'), INT32_MAX);
-    snprintf(digits + used, sizeof digits - used, "e%lld",
-             (long long)(exponent + (negative ? -written : written)));
+    exponent += negative ? -written : written;
+    snprintf(digits + used, sizeof digits - used, "e%lld", (long long)exponent);
     return strtod(digits, NULL);
 }
 

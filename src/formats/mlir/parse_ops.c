@@ -313,6 +313,7 @@ static const struct form {
     {"func.return", "return", parse_terminator},
     {"func.call", "call", parse_call},
     {"tensor.cast", "quant.scast", parse_cast},
+    {"tensor.cast", "builtin.unrealized_conversion_cast", parse_cast},
     {"tosa.yield", NULL, parse_terminator},
     {"tosa.cond_if", NULL, parse_if},
     {"tosa.while_loop", NULL, parse_while},
