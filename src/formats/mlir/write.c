@@ -4,6 +4,7 @@
 
 #include "base/floats.h"
 #include "base/memory.h"
+#include "base/name_map.h"
 #include "formats/mlir/names.h"
 #include "formats/mlir/writer.h"
 
