@@ -60,6 +60,7 @@ class Subgraph:
         self.table = schema.SubGraphT()
         self.table.name = name
         self.table.tensors, self.table.operators = [], []
+        self.nodes: list[tuple[str, list[Tensor | None], list[Tensor]]] = []
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
         model.subgraphs.append(self)
@@ -113,8 +114,11 @@ class Subgraph:
         """
         table = schema.OperatorT()
         table.opcodeIndex = self.model.code(name, isinstance(settings, bytes), version)
-        table.inputs = [self._index(value) for value in inputs]
-        table.outputs = [t.index for t in ([outputs] if isinstance(outputs, Tensor) else outputs)]
+        operands = [v if v is None or isinstance(v, Tensor) else self.constant(v) for v in inputs]
+        results = [outputs] if isinstance(outputs, Tensor) else list(outputs)
+        self.nodes.append((name, operands, results))
+        table.inputs = [tensor.index if tensor else -1 for tensor in operands]
+        table.outputs = [tensor.index for tensor in results]
         table.intermediates = [tensor.index for tensor in intermediates] or None
         if isinstance(settings, bytes):
             table.customOptions = list(settings)
@@ -131,11 +135,6 @@ class Subgraph:
 
     def output(self, *tensors: Tensor) -> None:
         self.outputs.extend(tensors)
-
-    def _index(self, value) -> int:
-        if value is None:
-            return -1
-        return (value if isinstance(value, Tensor) else self.constant(value)).index
 
 
 class Model(Subgraph):

@@ -44,6 +44,18 @@ tn_status tn_infer_mul(const tn_node *node, tn_inferred *out, tn_error *err)
     return TN_OK;
 }
 
+tn_status tn_infer_prelu(const tn_node *node, tn_inferred *out, tn_error *err)
+{
+    const tn_value *input = node->inputs[0], *alpha = node->inputs[1];
+    if (input->dtype != TN_INT16 || alpha->dtype != TN_INT8)
+        TN_TRY(tn_want_same_type(input, alpha, err));
+    out->dtype = input->dtype;
+    TN_EXPECT(tn_shape_broadcast(&input->shape, &alpha->shape, &out->shape),
+              "shapes %s and %s do not broadcast", tn_shape_text(&input->shape).text,
+              tn_shape_text(&alpha->shape).text);
+    return TN_OK;
+}
+
 tn_status tn_infer_comparison(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     TN_TRY(tn_infer_broadcast(node, out, err));

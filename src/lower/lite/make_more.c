@@ -22,6 +22,12 @@ tn_value *tn_make_stored(tn_lowering *l, const tn_node *node, size_t input)
     return tn_input_is_uint8(l, input) ? tn_make_with(l, TN_TOSA_ADD, x, 128) : x;
 }
 
+tn_value *tn_make_numbers(tn_lowering *l, const tn_node *node, size_t input)
+{
+    tn_value *x = tn_make_stored(l, node, input);
+    return x->dtype == TN_BOOL ? tn_make_cast(l, x, TN_INT32) : x;
+}
+
 tn_value *tn_make_wrapped(tn_lowering *l, const tn_node *node, tn_value *x)
 {
     if (tn_output_is_uint8(l))
@@ -162,6 +168,19 @@ tn_value *tn_make_take(tn_lowering *l, tn_value *x, int axis, tn_value *indices)
     x = tn_make_around(l, x, axis);
     indices = tn_make_broadcast(l, indices, &TN_SHAPE_OF(x->shape.dims[0], shape.dims[axis]));
     return tn_make_reshape(l, tn_make_gather(l, x, indices), &shape);
+}
+
+tn_value *tn_make_dilate(tn_lowering *l, tn_value *x, int axis, int64_t step, tn_value *filler)
+{
+    tn_shape shape = x->shape;
+    if (step == 1 || shape.dims[axis] <= 1)
+        return x;
+    int64_t inner = tn_shape_span(&shape, axis + 1, shape.rank);
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), 1, inner));
+    x = tn_make_pad(l, x, (int64_t[]){0, 0, 0, step - 1, 0, 0}, filler);
+    shape.dims[axis] *= step;
+    return tn_make_slice_axis(l, tn_make_reshape(l, x, &shape), axis, 0,
+                              shape.dims[axis] - step + 1);
 }
 
 /* Each step adds the partial sums from twice as far back, so there are log2(length) of them. */

@@ -10,6 +10,8 @@ bool tn_input_is_uint8(const tn_lowering *l, size_t input);
 bool tn_output_is_uint8(const tn_lowering *l);
 /* Input `input` as the numbers that the file stores. Integers narrower than 32 bits give int32. */
 tn_value *tn_make_stored(tn_lowering *l, const tn_node *node, size_t input);
+/* The same with bool as int32 too. */
+tn_value *tn_make_numbers(tn_lowering *l, const tn_node *node, size_t input);
 /* The reverse, for output 0: integers wrap to its type. */
 tn_value *tn_make_wrapped(tn_lowering *l, const tn_node *node, tn_value *x);
 /* A scalar of output 0's type whose stored bits are clear. */
@@ -36,9 +38,11 @@ tn_value *tn_make_around(tn_lowering *l, tn_value *x, int axis);
 tn_value *tn_make_indices(tn_lowering *l, tn_value *indices);
 /* NumPy's take, for int32 indices of rank 1. */
 tn_value *tn_make_take(tn_lowering *l, tn_value *x, int axis, tn_value *indices);
+/* Moves an axis's elements `step` apart, with `filler` between them. */
+tn_value *tn_make_dilate(tn_lowering *l, tn_value *x, int axis, int64_t step, tn_value *filler);
 /* Running sums along an axis, each with its own element. */
 tn_value *tn_make_running_sum(tn_lowering *l, tn_value *x, int axis);
-/* tosa/tenon_arrays.h defines these. The scatter's base is `rows` rows of the scalar `start`. */
+/* tosa/tenon_arrays.h defines these. The scatter's base is `start`, broadcast to `rows` rows. */
 tn_value *tn_make_top_k(tn_lowering *l, tn_value *x, int64_t k);
 tn_value *tn_make_scatter_reduce(tn_lowering *l, tn_combiner combiner, tn_value *start,
                                  int64_t rows, tn_value *indices, tn_value *updates);

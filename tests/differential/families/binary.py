@@ -156,7 +156,8 @@ def prelu(c: Case) -> None:
     dtype, shape = c.cycle("int8", "float32", "uint8", "int16"), c.shape(2)
     x = c.operand(dtype, shape)
     slopes = c.pick(shape, shape[-1:], (1, shape[-1]), (1,))
-    alpha = c.operand(dtype, slopes, c.quantisation(dtype, 1), constant=c.chance(0.7))
+    kind = "int8" if dtype == "int16" else dtype
+    alpha = c.operand(kind, slopes, c.quantisation(kind, 1), constant=c.chance(0.7))
     c.output(c.op("PRELU", [x, alpha], c.result(dtype, shape, reach_of(x) * c.spread(0.5, 2))))
 
 

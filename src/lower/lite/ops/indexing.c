@@ -89,13 +89,6 @@ tn_value *tn_lower_embedding_lookup(tn_lowering *l, const tn_node *node)
     return tn_make_mul(l, rows, tn_make_take(l, scales, 0, indices));
 }
 
-/* tenon.scatter_reduce takes only numbers. */
-static tn_value *as_numbers(tn_lowering *l, const tn_node *node, size_t input)
-{
-    tn_value *x = tn_make_stored(l, node, input);
-    return x->dtype == TN_BOOL ? tn_make_cast(l, x, TN_INT32) : x;
-}
-
 tn_value *tn_lower_scatter_nd(tn_lowering *l, const tn_node *node)
 {
     const tn_shape *shape = &node->outputs[0]->shape;
@@ -104,7 +97,7 @@ tn_value *tn_lower_scatter_nd(tn_lowering *l, const tn_node *node)
     if (node->inputs[1]->dtype == TN_COMPLEX64)
         return tn_refuse_types(l);
     indices = row_numbers(l, as_rows(l, tn_make_indices(l, indices), last), depth, shape);
-    tn_value *updates = as_rows(l, as_numbers(l, node, 1), last);
+    tn_value *updates = as_rows(l, tn_make_numbers(l, node, 1), last);
     tn_value *sums = tn_make_scatter_reduce(l, TN_COMBINE_ADD, tn_make_int(l, updates->dtype, 0),
                                             tn_shape_span(shape, 0, depth), indices, updates);
     return tn_make_wrapped(l, node, sums);
@@ -119,9 +112,9 @@ tn_value *tn_lower_sparse_to_dense(tn_lowering *l, const tn_node *node)
     tn_value *indices = tn_make_indices(l, node->inputs[0]);
     indices = tn_make_reshape(l, indices, &TN_SHAPE_OF(count, shape->rank));
     indices = row_numbers(l, indices, shape->rank, shape);
-    tn_value *values = tn_make_broadcast(l, as_numbers(l, node, 2), &TN_SHAPE_OF(count));
+    tn_value *values = tn_make_broadcast(l, tn_make_numbers(l, node, 2), &TN_SHAPE_OF(count));
     values = as_rows(l, values, 1);
-    tn_value *rest = as_list(l, as_numbers(l, node, 3));
+    tn_value *rest = as_list(l, tn_make_numbers(l, node, 3));
     return tn_make_wrapped(l, node,
                            tn_make_scatter_reduce(l, TN_COMBINE_REPLACE, rest,
                                                   tn_shape_count(shape), indices, values));

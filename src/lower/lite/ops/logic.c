@@ -17,10 +17,8 @@ static bool compares_real_values(const tn_lowering *l, const tn_node *node)
 static tn_value *comparable(tn_lowering *l, const tn_node *node, size_t input)
 {
     tn_value *x = node->inputs[input];
-    if (x->dtype == TN_BOOL)
-        return tn_make_cast(l, x, TN_INT32);
     if (!compares_real_values(l, node))
-        return tn_make_stored(l, node, input);
+        return tn_make_numbers(l, node, input);
     tn_multiplier m = tn_multiplier_of(tn_scale_of(l, x));
     x = tn_make_rescale(l, x, tn_multiplier_of(256), tn_zero_point_of(l, x), 0, TN_INT32);
     return tn_make_rescale(l, x, m, 0, 0, TN_INT32);

@@ -61,19 +61,9 @@ tn_value *tn_lower_mirror_pad(tn_lowering *l, const tn_node *node)
 tn_value *tn_lower_dilate(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
-    tn_shape shape = x->shape;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        int64_t step = tn_constant_int(node->inputs[1], (size_t)axis), length = shape.dims[axis];
-        int64_t inner = tn_shape_span(&shape, axis + 1, shape.rank);
-        if (length == 1)
-            continue;
-        x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), 1, inner));
-        x = tn_make_pad(l, x, (int64_t[]){0, 0, 0, step - 1, 0, 0}, node->inputs[2]);
-        shape.dims[axis] = length * step;
-        x = tn_make_reshape(l, x, &shape);
-        shape.dims[axis] -= step - 1;
-        x = tn_make_slice_axis(l, x, axis, 0, shape.dims[axis]);
-    }
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        x = tn_make_dilate(l, x, axis, tn_constant_int(node->inputs[1], (size_t)axis),
+                           node->inputs[2]);
     return x;
 }
 
