@@ -18,6 +18,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+from conformance import arm, compare
 from tosa_tools import tosa_reference_model
 
 from tosa_files import flat
@@ -26,6 +27,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FP8 = (ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2)
 DTYPES = [None, bool, np.int8, np.int8, np.int16, np.int32, np.int64, np.float32, np.float16]
 DTYPES += [ml_dtypes.bfloat16, np.int64, *FP8]
+PLAIN = (bool, np.int8, np.int16, np.int32, np.float16, np.float32)
 # Sums may be taken in any order, so their error is measured against the largest result.
 SUMS = re.compile("conv|matmul|fully_connected|avg_pool|reduce_sum|fft|resize|while|cond|examples")
 
@@ -48,6 +50,8 @@ def run_apart(graph, inputs):
     if (child := os.fork()) == 0:
         try:
             os.environ["PATH"] = ""  # so that it starts no debugger
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            os.dup2(1, 2)
             outputs, status = tosa_reference_model.run(graph, inputs, debug_filename=os.devnull)
             with open(writer, "wb") as pipe:
                 pickle.dump((status.name, [output.tobytes() for output in outputs]), pipe)
@@ -58,6 +62,20 @@ def run_apart(graph, inputs):
         answer = pipe.read()
     os.waitpid(child, 0)
     return pickle.loads(answer) if answer else ("a crash", [])
+
+
+def run_program(graph, inputs, block, work):
+    """The Python module lacks int48, shapes and the floats that NumPy lacks."""
+    desc = {"tosa_file": graph.name, "ifm_name": block.texts(3), "ofm_name": block.texts(4)}
+    desc["ifm_file"] = [f"in-{k}.npy" for k in range(len(inputs))]
+    desc["ofm_file"] = [f"out-{k}.npy" for k in range(len(desc["ofm_name"]))]
+    (work / "desc.json").write_text(json.dumps(desc))
+    for file, array in zip(desc["ifm_file"], inputs, strict=True):
+        np.save(work / file, array)
+    outcome, _ = arm.run_model(work, work, "--tosa_level", "NONE")
+    if outcome != "valid":
+        return outcome, []
+    return "TOSA_VALID", [compare.read_npy(work / file)[2] for file in desc["ofm_file"]]
 
 
 def difference(got, want, dtype, is_sum, tolerance):
@@ -94,7 +112,10 @@ def check(case, tenon, via, work):
     dtypes = {tensor.text(0): DTYPES[tensor.number(2)] for tensor in block.children(2)}
     files = dict(zip(desc["ifm_name"], desc["ifm_file"], strict=True))
     inputs = [np.load(case / files[n]).astype(dtypes.get(n, np.int64)) for n in block.texts(3)]
-    status, outputs = run_apart(graph, inputs)
+    if all(dtypes.get(name) in PLAIN for name in block.texts(3) + block.texts(4)):
+        status, outputs = run_apart(graph, inputs)
+    else:
+        status, outputs = run_program(source, inputs, block, work)
     if status != "TOSA_VALID":
         return f"Arm's model gives {status}"
     results = dict(zip(block.texts(4), outputs, strict=True))
@@ -129,7 +150,7 @@ def main():
                 fault = check(case, options.tenon, options.via, Path(work))
             except RefusedError as refusal:
                 reason = re.sub(r"node \d+ \((\w+)[^)]*\)", r"\1", str(refusal))
-                refusals[re.sub(r"\[[^]]*\]", "[...]", reason)] += 1
+                refusals[re.sub(r"\[[^]]*\]|(?<=is )\d+", "...", reason)] += 1
                 counts["refused"] += 1
                 continue
             counts["different" if fault else "equal"] += 1

@@ -275,5 +275,6 @@ tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_versions possible, tn_error
         *past = (tn_tosa_past){version, tn_tosa_oldest(possible)};
     module->past = past;
     tn_edit_nodes(&b, upgrade_node, past);
+    tn_join_epilogues(&b);
     return b.status;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "ir/rewrite.h"
 #include "lower/versions/upgrade.h"
 
 /* Before 0.30 a window could stop short of the padded input's end. What it never reached comes off
@@ -101,7 +102,7 @@ static void turn_out_pad(tn_builder *b, tn_node *node)
     const int64_t *stride = tn_attr_ints(&node->attrs, "stride").items;
     tn_value *output = node->outputs[0];
     tn_shape whole = output->shape;
-    int64_t pads[4], starts[2];
+    int64_t pads[4], starts[4] = {0};
     for (size_t axis = 0; axis < 2; axis++) {
         if (dilation.count)
             node->inputs[1] =
@@ -114,14 +115,16 @@ static void turn_out_pad(tn_builder *b, tn_node *node)
         int64_t after = output->shape.dims[axis + 1] - full - before;
         pads[2 * axis] = before > -kernel ? before : 0;
         pads[2 * axis + 1] = after > -kernel ? after : 0;
-        starts[axis] = pads[2 * axis] - before;
+        starts[axis + 1] = pads[2 * axis] - before;
         whole.dims[axis + 1] = full + pads[2 * axis] + pads[2 * axis + 1];
     }
     tn_attr_remove(&node->attrs, "dilation");
     tn_set_ints(b, &node->attrs, "out_pad", pads, 4);
     tn_value *result = tn_edit_redirect(b, node, output->dtype, &whole);
-    for (int axis = 1; axis < 3; axis++)
-        result = tn_edit_slice(b, result, axis, starts[axis - 1], output->shape.dims[axis]);
+    if (!tn_shape_equal(&whole, &output->shape))
+        result = tn_edit_op(b, TN_TOSA_SLICE,
+                            TN_VALUES(result, tn_edit_shape(b, starts, 4),
+                                      tn_edit_shape(b, output->shape.dims, 4)));
     tn_edit_define(b, output, result);
 }
 
@@ -162,4 +165,46 @@ void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version versio
                            weight->dims + (id != TN_TOSA_DEPTHWISE_CONV2D));
         tn_build_append(b, node);
     }
+}
+
+/* Whether the node is one that the steps above put after a convolution. */
+static bool follows_convolution(const tn_node *node)
+{
+    if (tn_is_tosa(node, TN_TOSA_RESHAPE))
+        return strcmp(node->origin.op_name, "FULLY_CONNECTED") == 0;
+    return tn_is_tosa(node, TN_TOSA_SLICE) &&
+           strcmp(node->origin.op_name, "TRANSPOSE_CONV2D") == 0 &&
+           node->outputs[0]->dtype == TN_INT48;
+}
+
+static void pull_up(tn_builder *b, tn_node *node, void *context)
+{
+    (void)context;
+    bool is_epilogue = (tn_is_tosa(node, TN_TOSA_RESCALE) || tn_is_tosa(node, TN_TOSA_CLAMP)) &&
+                       node->input_count && node->output_count == 1;
+    const tn_node *move = is_epilogue ? node->inputs[0]->producer : NULL;
+    if (!follows_convolution(move) || move->inputs[0]->shape.rank != 4 ||
+        !tn_shape_equal(&node->inputs[0]->shape, &node->outputs[0]->shape)) {
+        tn_build_append(b, node);
+        return;
+    }
+    tn_value *output = node->outputs[0];
+    node->inputs[0] = move->inputs[0];
+    tn_value *result = tn_edit_redirect(b, node, output->dtype, &move->inputs[0]->shape);
+    b->origin = move->origin;
+    tn_node *moved = tn_build_node(b, move->op, move->inputs, move->input_count, &output, 1);
+    if (b->status == TN_OK)
+        moved->inputs[0] = result;
+}
+
+static bool is_from_the_file(const tn_node *node)
+{
+    return !follows_convolution(node);
+}
+
+void tn_join_epilogues(tn_builder *b)
+{
+    tn_edit_nodes(b, pull_up, NULL);
+    if (b->status == TN_OK)
+        b->status = tn_remove_dead_nodes(b->module, is_from_the_file, b->err);
 }
