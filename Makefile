@@ -52,9 +52,14 @@ differential: all ## Compare random models with TensorFlow, LiteRT and tflite-mi
 conformance: all ## Compare with Arm's TOSA tools on 10,000 generated cases; CONFORMANCE=--help
 	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
 
-.PHONY: upgrades
+.PHONY: upgrades tosa-exports
 upgrades: all ## Upgrade a corpus of old TOSA tests and run it in Arm's model; UPGRADES=--help
-	@OMP_NUM_THREADS=1 PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m tosa_files $(UPGRADES)
+	@OMP_NUM_THREADS=1 PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" \
+		-m tosa_files.upgrades $(UPGRADES)
+
+tosa-exports: all ## Convert models to .tosa for Arm's model and Vela; TOSA_EXPORTS=--help
+	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m tosa_files.exports \
+		--vela "$$(scripts/python-env vela)/bin/vela" $(TOSA_EXPORTS)
 
 PREFIX ?= /usr/local
 install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_reference_model and tosa_verify

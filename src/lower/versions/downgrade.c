@@ -120,9 +120,21 @@ static void avoid_sign_flags(tn_builder *b, tn_node *node, void *context)
         tn_build_append(b, node);
 }
 
+static void refuse_newer_types(tn_builder *b, tn_value *const *values, size_t count,
+                               tn_tosa_version version)
+{
+    for (size_t i = 0; i < count; i++) {
+        tn_dtype dtype = values[i]->dtype;
+        if (tn_dtype_is_float(dtype) && tn_dtype_bits(dtype) < (version < TN_V0_50 ? 32 : 16))
+            REFUSE(b, version, "has no type %s", tn_dtype_label(dtype));
+    }
+}
+
 static void prepare(tn_builder *b, tn_node *node, void *context)
 {
     tn_tosa_version version = ((const tn_tosa_past *)context)->version;
+    refuse_newer_types(b, node->inputs, node->input_count, version);
+    refuse_newer_types(b, node->outputs, node->output_count, version);
     size_t parameters = (size_t)tn_tosa_info_of(node->op->id)->parameter_count;
     for (size_t i = node->input_count - parameters; i < node->input_count; i++)
         if (!tn_value_is_constant(node->inputs[i]))
@@ -233,7 +245,7 @@ static void restate(tn_builder *b, tn_node *node, void *context)
     if (b->status == TN_OK)
         restate_attributes(b, node, past->version);
     if (b->status == TN_OK && !tn_judge_old_node(b, past, node) && b->status == TN_OK)
-        REFUSE(b, past->version, "cannot express this: %s",
+        REFUSE(b, past->version, "cannot express it: %s",
                past->findings[past->count - 1].violation.message);
     tn_build_append(b, node);
 }

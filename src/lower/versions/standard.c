@@ -74,6 +74,10 @@ static void fold_shape(tn_builder *b, tn_node *node, void *context)
         inputs[i] = node->inputs[i]->data;
         is_known &= inputs[i] || tn_is_tosa(node, TN_TOSA_DIM);
     }
+    if (inputs && !is_known)
+        tn_build_fail(b, TN_UNSUPPORTED,
+                      "TOSA 1.0 has no arithmetic on shapes that are known only at run time; try "
+                      "--to tosa-1.1");
     if (!is_known || !inputs) {
         tn_build_append(b, node);
         return;

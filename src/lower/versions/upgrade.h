@@ -21,8 +21,8 @@ void tn_upgrade_pow(tn_builder *b, tn_node *node, tn_tosa_version version);
 void tn_upgrade_table(tn_builder *b, tn_node *node, tn_tosa_version version);
 void tn_upgrade_rescale_range(tn_builder *b, tn_node *node, tn_tosa_version version);
 
-/* Moves the RESHAPE that ends an upgraded FULLY_CONNECTED, and an int48 SLICE, below the RESCALE
- * and CLAMP that follow. Those then fuse with the convolution, and 1.0 cannot move int48 at all. */
+/* Moves the RESHAPE that ends an upgraded FULLY_CONNECTED below the RESCALE
+ * and CLAMP that follow. Those then fuse with the convolution, and 1.0 cannot reshape int48. */
 void tn_join_epilogues(tn_builder *b);
 
 /* Removes the attribute, and gives its value as a constant of shape [1]. */

@@ -93,39 +93,56 @@ static tn_value *dilate(tn_builder *b, tn_value *weight, tn_value *zero, int axi
     return tn_edit_slice(b, tn_edit_reshape(b, weight, &shape), axis, 0, (size - 1) * dilation + 1);
 }
 
-/* Until 0.30 out_pad was taken off, not added, and the output's size decided the far edge. Today
- * an edge loses less than a kernel; a SLICE takes the rest. */
+/* How many input rows lie wholly within a crop of `-pad` output rows. */
+static int64_t rows_cropped(int64_t pad, int64_t kernel, int64_t stride)
+{
+    return pad > -kernel ? 0 : (-pad - kernel) / stride + 1;
+}
+
+/* Today an edge loses less than a kernel, so the input rows that it would lose whole are dropped.
+ * If that is all of them, one stays, holding the zero point, and the output is the bias. */
+static void limit_crop(tn_builder *b, tn_node *node, int axis, int64_t stride, int64_t pads[2])
+{
+    int64_t kernel = node->inputs[1]->shape.dims[axis], size = node->inputs[0]->shape.dims[axis];
+    int64_t first = rows_cropped(pads[0], kernel, stride),
+            last = rows_cropped(pads[1], kernel, stride);
+    if (first + last < size) {
+        node->inputs[0] = tn_edit_slice(b, node->inputs[0], axis, first, size - first - last);
+        pads[0] += first * stride;
+        pads[1] += last * stride;
+        return;
+    }
+    int64_t amounts[8] = {0};
+    amounts[2 * (size_t)axis] = 1;
+    tn_value *padded = tn_edit_op(
+        b, TN_TOSA_PAD, TN_VALUES(node->inputs[0], tn_edit_shape(b, amounts, 8), node->inputs[3]));
+    node->inputs[0] = tn_edit_slice(b, padded, axis, 0, 1);
+    pads[0] = 0;
+    pads[1] = node->outputs[0]->shape.dims[axis] - kernel;
+}
+
+/* Until 0.30 out_pad was taken off, not added, and the output's size decided the far edge. */
 static void turn_out_pad(tn_builder *b, tn_node *node)
 {
     tn_ints crop = tn_attr_ints(&node->attrs, "out_pad");
     tn_ints dilation = tn_attr_ints(&node->attrs, "dilation");
     const int64_t *stride = tn_attr_ints(&node->attrs, "stride").items;
-    tn_value *output = node->outputs[0];
-    tn_shape whole = output->shape;
-    int64_t pads[4], starts[4] = {0};
-    for (size_t axis = 0; axis < 2; axis++) {
+    int64_t pads[4] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        int axis = (int)i + 1;
         if (dilation.count)
-            node->inputs[1] =
-                dilate(b, node->inputs[1], node->inputs[4], (int)axis + 1, dilation.items[axis]);
+            node->inputs[1] = dilate(b, node->inputs[1], node->inputs[4], axis, dilation.items[i]);
         if (b->status != TN_OK)
             return;
-        int64_t kernel = node->inputs[1]->shape.dims[axis + 1];
-        int64_t full = (node->inputs[0]->shape.dims[axis + 1] - 1) * stride[axis] + kernel;
-        int64_t before = -crop.items[axis * crop.count / 2];
-        int64_t after = output->shape.dims[axis + 1] - full - before;
-        pads[2 * axis] = before > -kernel ? before : 0;
-        pads[2 * axis + 1] = after > -kernel ? after : 0;
-        starts[axis + 1] = pads[2 * axis] - before;
-        whole.dims[axis + 1] = full + pads[2 * axis] + pads[2 * axis + 1];
+        int64_t full =
+            (node->inputs[0]->shape.dims[axis] - 1) * stride[i] + node->inputs[1]->shape.dims[axis];
+        pads[2 * i] = -crop.items[i * crop.count / 2];
+        pads[2 * i + 1] = node->outputs[0]->shape.dims[axis] - full - pads[2 * i];
+        limit_crop(b, node, axis, stride[i], &pads[2 * i]);
     }
     tn_attr_remove(&node->attrs, "dilation");
     tn_set_ints(b, &node->attrs, "out_pad", pads, 4);
-    tn_value *result = tn_edit_redirect(b, node, output->dtype, &whole);
-    if (!tn_shape_equal(&whole, &output->shape))
-        result = tn_edit_op(b, TN_TOSA_SLICE,
-                            TN_VALUES(result, tn_edit_shape(b, starts, 4),
-                                      tn_edit_shape(b, output->shape.dims, 4)));
-    tn_edit_define(b, output, result);
+    tn_build_append(b, node);
 }
 
 void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version version)
@@ -167,14 +184,10 @@ void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version versio
     }
 }
 
-/* Whether the node is one that the steps above put after a convolution. */
-static bool follows_convolution(const tn_node *node)
+static bool ends_fully_connected(const tn_node *node)
 {
-    if (tn_is_tosa(node, TN_TOSA_RESHAPE))
-        return strcmp(node->origin.op_name, "FULLY_CONNECTED") == 0;
-    return tn_is_tosa(node, TN_TOSA_SLICE) &&
-           strcmp(node->origin.op_name, "TRANSPOSE_CONV2D") == 0 &&
-           node->outputs[0]->dtype == TN_INT48;
+    return tn_is_tosa(node, TN_TOSA_RESHAPE) &&
+           strcmp(node->origin.op_name, "FULLY_CONNECTED") == 0;
 }
 
 static void pull_up(tn_builder *b, tn_node *node, void *context)
@@ -183,7 +196,7 @@ static void pull_up(tn_builder *b, tn_node *node, void *context)
     bool is_epilogue = (tn_is_tosa(node, TN_TOSA_RESCALE) || tn_is_tosa(node, TN_TOSA_CLAMP)) &&
                        node->input_count && node->output_count == 1;
     const tn_node *move = is_epilogue ? node->inputs[0]->producer : NULL;
-    if (!follows_convolution(move) || move->inputs[0]->shape.rank != 4 ||
+    if (!ends_fully_connected(move) ||
         !tn_shape_equal(&node->inputs[0]->shape, &node->outputs[0]->shape)) {
         tn_build_append(b, node);
         return;
@@ -199,7 +212,7 @@ static void pull_up(tn_builder *b, tn_node *node, void *context)
 
 static bool is_from_the_file(const tn_node *node)
 {
-    return !follows_convolution(node);
+    return !ends_fully_connected(node);
 }
 
 void tn_join_epilogues(tn_builder *b)

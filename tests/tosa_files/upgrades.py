@@ -27,7 +27,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FP8 = (ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2)
 DTYPES = [None, bool, np.int8, np.int8, np.int16, np.int32, np.int64, np.float32, np.float16]
 DTYPES += [ml_dtypes.bfloat16, np.int64, *FP8]
-PLAIN = (bool, np.int8, np.int16, np.int32, np.float16, np.float32)
+PLAIN = (1, 3, 4, 5, 7, 8)  # the codes of the types that Arm's Python module takes
 # Sums may be taken in any order, so their error is measured against the largest result.
 SUMS = re.compile("conv|matmul|fully_connected|avg_pool|reduce_sum|fft|resize|while|cond|examples")
 
@@ -65,13 +65,13 @@ def run_apart(graph, inputs):
 
 
 def run_program(graph, inputs, block, work):
-    """The Python module lacks int48, shapes and the floats that NumPy lacks."""
+    """The Python module lacks int4, int48, shapes and the floats that NumPy lacks."""
     desc = {"tosa_file": graph.name, "ifm_name": block.texts(3), "ofm_name": block.texts(4)}
     desc["ifm_file"] = [f"in-{k}.npy" for k in range(len(inputs))]
     desc["ofm_file"] = [f"out-{k}.npy" for k in range(len(desc["ofm_name"]))]
     (work / "desc.json").write_text(json.dumps(desc))
     for file, array in zip(desc["ifm_file"], inputs, strict=True):
-        np.save(work / file, array)
+        np.save(work / file, array.view(np.uint8) if array.dtype == FP8[1] else array)
     outcome, _ = arm.run_model(work, work, "--tosa_level", "NONE")
     if outcome != "valid":
         return outcome, []
@@ -112,7 +112,8 @@ def check(case, tenon, via, work):
     dtypes = {tensor.text(0): DTYPES[tensor.number(2)] for tensor in block.children(2)}
     files = dict(zip(desc["ifm_name"], desc["ifm_file"], strict=True))
     inputs = [np.load(case / files[n]).astype(dtypes.get(n, np.int64)) for n in block.texts(3)]
-    if all(dtypes.get(name) in PLAIN for name in block.texts(3) + block.texts(4)):
+    plain = {tensor.text(0) for tensor in block.children(2) if tensor.number(2) in PLAIN}
+    if plain.issuperset(block.texts(3) + block.texts(4)):
         status, outputs = run_apart(graph, inputs)
     else:
         status, outputs = run_program(source, inputs, block, work)
@@ -150,7 +151,7 @@ def main():
                 fault = check(case, options.tenon, options.via, Path(work))
             except RefusedError as refusal:
                 reason = re.sub(r"node \d+ \((\w+)[^)]*\)", r"\1", str(refusal))
-                refusals[re.sub(r"\[[^]]*\]|(?<=is )\d+", "...", reason)] += 1
+                refusals[re.sub(r"\[[^]]*\]", "[...]", reason)] += 1
                 counts["refused"] += 1
                 continue
             counts["different" if fault else "equal"] += 1
