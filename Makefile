@@ -81,6 +81,10 @@ bench-tosa: all ## Time Tenon beside Arm's TOSA reference model; BENCH_TOSA=--he
 mlir-peers: all ## Compare MLIR with Arm's converter and model, and with IREE; MLIR_PEERS=--help
 	@"$$(scripts/python-env tosa)/bin/python" -m bench.mlir_peers $(MLIR_PEERS)
 
+.PHONY: peers
+peers: all ## Exchange .tflite and .circle files with LiteRT, onert and tico (installs PyTorch)
+	@"$$(scripts/python-env test)/bin/pytest" -q tests/peers/check_circle.py
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

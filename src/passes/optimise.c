@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "ir/rewrite.h"
+#include "lite/infer.h"
 #include "passes/pass.h"
 
 enum {
@@ -69,8 +70,23 @@ static void count_reads(tn_rewriter *r, const tn_node *node, int change)
             tn_facts_of(r, node->inputs[i])->uses += (uint32_t)change;
 }
 
+/* A custom node's shapes are never checked, so they may not suit the builtin that replaces it. */
+static bool are_valid(tn_rewriter *r, size_t first_new)
+{
+    for (size_t n = first_new; n < r->b.graph->node_count && r->b.status == TN_OK; n++) {
+        tn_error verdict;
+        tn_survey_node(r, r->b.graph->nodes[n]);
+        tn_status status = tn_lite_check_node(r->b.graph->nodes[n], &verdict);
+        if (status == TN_NO_MEMORY)
+            tn_build_check(&r->b, tn_fail_memory(r->b.err));
+        if (status != TN_OK)
+            return false;
+    }
+    return true;
+}
+
 /* Offers a node to a pass, and brings the facts up to date if the pass takes it. */
-static bool offer(tn_rewriter *r, size_t id, bool is_named, const tn_node *node)
+static bool offer(tn_rewriter *r, size_t id, bool is_named, tn_node *node)
 {
     if (!node->output_count || !tn_facts_of(r, node->outputs[0])->is_sound)
         return false;
@@ -81,11 +97,15 @@ static bool offer(tn_rewriter *r, size_t id, bool is_named, const tn_node *node)
     r->may_reorder = is_named || !decides_integers;
     if ((passes[id].traits & REORDERS && !r->may_reorder) || !passes[id].run(r, node))
         return false;
-    for (size_t n = first_new; n < r->b.graph->node_count && r->b.status == TN_OK; n++) {
-        const tn_node *made = r->b.graph->nodes[n];
-        count_reads(r, made, 1);
-        tn_survey_node(r, made);
+    if (!are_valid(r, first_new)) {
+        r->b.graph->node_count = first_new;
+        for (size_t i = 0; i < node->output_count; i++)
+            node->outputs[i]->producer = node;
+        tn_survey_node(r, node);
+        return false;
     }
+    for (size_t n = first_new; n < r->b.graph->node_count; n++)
+        count_reads(r, r->b.graph->nodes[n], 1);
     count_reads(r, node, -1);
     return true;
 }

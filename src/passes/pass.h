@@ -3,7 +3,8 @@
  * A pass is offered each sound node in turn, and may look at the nodes before it. To decline, it
  * returns false having emitted nothing. Otherwise the node is dropped, and the pass has emitted
  * nodes that define the same outputs, or has named values to stand for them. Nodes that this leaves
- * unread are removed afterwards. Failure is sticky, as in the builder. */
+ * unread are removed afterwards. A rewrite whose nodes fail inference is undone. Failure is sticky,
+ * as in the builder. */
 #ifndef TN_PASSES_PASS_H
 #define TN_PASSES_PASS_H
 
