@@ -44,7 +44,10 @@ unit: sanitized ## Run the C tests
 pytest: all ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)
 
-.PHONY: differential
+.PHONY: docs differential
+docs: all ## Write the tables of docs/operators.md
+	@"$$(scripts/python-env test)/bin/python" tests/operators_page.py
+
 differential: all ## Compare random models with TensorFlow, LiteRT and tflite-micro; DIFFERENTIAL=--help
 	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m differential $(DIFFERENTIAL)
 

@@ -150,6 +150,13 @@ def test_a_whole_quotient_survives_a_cast(run):
     assert run(m, np.arange(1, 201))[0].tolist() == [1] * 200
 
 
+def test_stablehlo_or(run):
+    m = Model()
+    x = m.input("uint8", [3])
+    m.output(m.op("STABLEHLO_OR", [x, np.uint8([1, 128, 6])], m.like(x)))
+    assert run(m, [200, 7, 3])[0].tolist() == [201, 135, 7]
+
+
 def boolean_mask(m):
     x = m.input("float32", [5])
     positive = m.op("GREATER", [x, 0.0], m.tensor("bool", [5]))

@@ -60,7 +60,7 @@ class Subgraph:
         self.table = schema.SubGraphT()
         self.table.name = name
         self.table.tensors, self.table.operators = [], []
-        self.nodes: list[tuple[str, list[Tensor | None], list[Tensor]]] = []
+        self.tensors: list[Tensor] = []
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
         model.subgraphs.append(self)
@@ -86,7 +86,8 @@ class Subgraph:
             scale = scales if np.ndim(scale) else float(scales[0])
         self.table.tensors.append(table)
         label = dtype if isinstance(dtype, str) else np.dtype(dtype).name
-        return Tensor(index, label, tuple(table.shape), scale, zero_point, table)
+        self.tensors.append(Tensor(index, label, tuple(table.shape), scale, zero_point, table))
+        return self.tensors[-1]
 
     def like(self, tensor: Tensor, shape=None) -> Tensor:
         """A new tensor of the same type and quantisation."""
@@ -116,7 +117,6 @@ class Subgraph:
         table.opcodeIndex = self.model.code(name, isinstance(settings, bytes), version)
         operands = [v if v is None or isinstance(v, Tensor) else self.constant(v) for v in inputs]
         results = [outputs] if isinstance(outputs, Tensor) else list(outputs)
-        self.nodes.append((name, operands, results))
         table.inputs = [tensor.index if tensor else -1 for tensor in operands]
         table.outputs = [tensor.index for tensor in results]
         table.intermediates = [tensor.index for tensor in intermediates] or None
@@ -135,6 +135,13 @@ class Subgraph:
 
     def output(self, *tensors: Tensor) -> None:
         self.outputs.extend(tensors)
+
+    def nodes(self):
+        """Each operator's name, the inputs that it is given, and its outputs."""
+        for node in self.table.operators:
+            inputs = [self.tensors[index] for index in node.inputs if index >= 0]
+            outputs = [self.tensors[index] for index in node.outputs]
+            yield self.model.codes[node.opcodeIndex][0], inputs, outputs
 
 
 class Model(Subgraph):
