@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from library import Library, Session
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -49,3 +50,14 @@ def corpus():
     if not folder.is_dir():
         pytest.skip(f"no corpus at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    return Library(tmp_path_factory.mktemp("library"))
+
+
+@pytest.fixture(params=["reference", "fast"])
+def session(request, library):
+    """Opens a model, given as bytes, on each engine in turn."""
+    return lambda model, **more: Session(library, model, request.param, **more)

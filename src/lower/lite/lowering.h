@@ -4,8 +4,9 @@
  * for use, and constant if they can be computed before the model runs. The outputs are only
  * descriptions: the derived shape, the type and the quantisation. The inference rule has passed.
  *
- * Two kinds of tensor change type on the way. uint8 is int8, with the elements and zero points
- * moved down by 128; without quantisation it has scale 1. 4-bit constants are int8 too.
+ * Some tensors change type on the way. uint8 is int8, with the elements and zero points
+ * moved down by 128; without quantisation it has scale 1. 4-bit constants are int8 too, and
+ * weights with a scale for each block are float32.
  *
  * A lowering returns output 0, in any shape with the right number of elements, and gives other
  * outputs to tn_set_result. It is not called for a single output that is empty. Failure is sticky,
@@ -77,6 +78,8 @@ tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inp
 tn_value tn_describe(tn_lowering *l, const tn_value *source);
 /* What stands for a lite value that is defined by now. Each call reads a variable afresh. */
 tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source);
+/* Blockwise and GGML weights as a float32 constant; NULL for any other tensor. */
+tn_value *tn_lower_block_weights(tn_lowering *l, const tn_value *source);
 /* Gives a new value the name and quantisation of `look`, and returns it. */
 tn_value *tn_labelled(tn_value *value, const tn_value *look);
 /* Between uint8 and the int8 that stands for it. */

@@ -74,6 +74,8 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
         return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
     if (details->external_buffer)
         return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
+    if ((*lowered = tn_lower_block_weights(l, source)))
+        return *lowered;
     if (source->dtype == TN_OPAQUE || details->scheme != TN_QUANT_AFFINE)
         return TN_REFUSE(l, "tensor \"%.120s\" is %s%s, which Tenon does not compute on",
                          source->name, details->scheme ? "specially quantised " : "",

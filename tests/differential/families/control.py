@@ -76,7 +76,10 @@ def composite(c: Case) -> None:
     graph = graph_over(c, "decomposition", operands)
     graph.output(combine(c, graph, *graph.inputs))
     settings = options(
-        "StableHLOComposite", name="test.sum", decomposition_subgraph_index=1, composite_attributes=[0, 0, 1]
+        "StableHLOComposite",
+        name="test.sum",
+        decomposition_subgraph_index=1,
+        composite_attributes=[0, 0, 1],
     )
     for _ in range(2):
         operands[0] = c.op("STABLEHLO_COMPOSITE", operands, c.like(operands[0]), settings)
@@ -111,7 +114,9 @@ def detection(c: Case) -> None:
     per_box = 1 if regular or quantised else c.integer(1, classes)
     codes = c.operand(dtype, (1, boxes, 4), (0.03, 128) if quantised else None)
     shape = (1, boxes, classes + c.integer(0, 1))
-    scores = c.operand(dtype, shape, (1 / 256, 0) if quantised else None, low=0, high=255 if quantised else 1)
+    scores = c.operand(
+        dtype, shape, (1 / 256, 0) if quantised else None, low=0, high=255 if quantised else 1
+    )
     anchors = c.values("uint8", (boxes, 4), 20, 100)
     anchors = c.constant(anchors, 0.005) if quantised else c.constant(np.float32(anchors * 0.005))
     settings = {

@@ -201,8 +201,14 @@ def integer_lstm(c: Case) -> None:
 def basic_lstm(c: Case) -> None:
     batch, depth, units = c.integer(1, 3), c.integer(1, 9), c.integer(1, 9)
     if c.seed % 2:
-        narrow, cell_type, gate_type = ("uint8", 1 / 128, 128), ("int16", 2**-11, 0), ("int16", 2**-12, 0)
-        weights = c.constant(c.values("uint8", (4 * units, depth + units)), 0.01, c.integer(100, 150))
+        narrow, cell_type, gate_type = (
+            ("uint8", 1 / 128, 128),
+            ("int16", 2**-11, 0),
+            ("int16", 2**-12, 0),
+        )
+        weights = c.constant(
+            c.values("uint8", (4 * units, depth + units)), 0.01, c.integer(100, 150)
+        )
         bias = c.constant(c.values("int32", [4 * units]), 0.01 / 128)
     else:
         narrow = cell_type = gate_type = ("float32", None, 0)
@@ -244,7 +250,10 @@ def svdf(c: Case) -> None:
     if kind == "int8 state":
         c.not_for |= dict.fromkeys(PEERS, "only tflite-micro has an int8 state")
     settings = options(
-        "SVDF", rank=rank, fused_activation_function=activation, asymmetric_quantize_inputs=c.chance()
+        "SVDF",
+        rank=rank,
+        fused_activation_function=activation,
+        asymmetric_quantize_inputs=c.chance(),
     )
     inputs = [x, features, in_time, bias if c.chance(0.8) else None, held]
     twice(c, "SVDF", inputs, [c.result(x.dtype, (batch, units), 3)], settings)

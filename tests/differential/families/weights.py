@@ -69,6 +69,22 @@ def half_weights(c: Case) -> None:
     replace_weights(c, make)
 
 
+def blockwise_weights(c: Case) -> None:
+    rows, blocks, units = c.integer(1, 4), c.integer(1, 3), c.integer(4, 12)
+    x = c.operand("float32", (rows, 32 * blocks))
+    scales = c.constant(c.values("float16", (units, blocks), 0.01, 0.05))
+    weights = four_bits(c, (units, 32 * blocks), None)
+    table = weights.table.quantization = schema.QuantizationParametersT()
+    table.detailsType = schema.QuantizationDetails.BlockwiseQuantization
+    table.details = schema.BlockwiseQuantizationT()
+    table.details.scales, table.details.zeroPoints, table.details.blockSize = scales.index, -1, 32
+    inputs = [x, weights, c.values("float32", [units])]
+    y = c.tensor("float32", (rows, units))
+    c.output(c.op("FULLY_CONNECTED", inputs, y, options("FullyConnected"), version=12))
+    c.optimised = {"litert"}
+    c.not_for = dict.fromkeys(("tensorflow", "micro"), "it has no blockwise weights")
+
+
 def sparse_axis(size: int, segments=None, indices=None):
     axis = schema.DimensionMetadataT()
     axis.denseSize = size
@@ -181,6 +197,8 @@ def batch_matmul(c: Case) -> None:
     if dtype == "int16" and c.chance():  # enough results to show a multiplier's last bits
         rows, columns = 70, 70
     left, right = c.broadcast_shapes(2) if c.chance(0.7) else (c.shape(0, 2), ())
+    if dtype == "hybrid":  # TFLite misplaces the input's scales under a deeper batch
+        left, right = left[-1:], c.pick((), left[-1:])
     adj_x, adj_y = c.chance(0.3), c.chance()
     if adj_x and not adj_y:
         c.optimised = {"tensorflow", "litert"}
@@ -224,6 +242,7 @@ FAMILIES = {
         hybrid,
         int4_weights,
         half_weights,
+        blockwise_weights,
         sparse_weights,
         narrow_sums,
         grouped_conv,

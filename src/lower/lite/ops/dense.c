@@ -1,4 +1,5 @@
 /* FULLY_CONNECTED and BATCH_MATMUL. */
+#include "lite/details.h"
 #include "lower/lite/linear.h"
 
 /* The stored order is blocks of rows by columns, with either within a block running first. */
@@ -31,6 +32,17 @@ static tn_value *as_rows(tn_lowering *l, tn_value *x, int64_t depth)
     return tn_make_like(l, x, &TN_SHAPE_OF((int64_t)tn_value_count(x) / depth, depth), x);
 }
 
+/* x as a hybrid layer sees it: each row rounded to 8 bits of its own range. */
+static tn_value *rounded_rows(tn_lowering *l, tn_value *x, bool asymmetric)
+{
+    tn_hybrid_input input =
+        tn_make_hybrid_input(l, as_rows(l, x, x->shape.dims[x->shape.rank - 1]), asymmetric);
+    tn_value *rows = tn_make_cast(l, input.numbers, TN_FLOAT32);
+    if (asymmetric)
+        rows = tn_make_sub(l, rows, input.zero_points);
+    return tn_make_reshape(l, tn_make_mul(l, rows, input.scales), &x->shape);
+}
+
 tn_value *tn_lower_fully_connected(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = as_rows(l, node->inputs[0], node->inputs[1]->shape.dims[1]);
@@ -47,6 +59,8 @@ tn_value *tn_lower_fully_connected(tn_lowering *l, const tn_node *node)
         x = tn_make_quantized_layer(l, node, &tn_dense_product, x, weights, bias);
         return tn_make_fused_activation(l, node, x);
     }
+    if (tn_lite_tensor_of(l->source->inputs[1])->scheme == TN_QUANT_BLOCKWISE && tn_lowering_ok(l))
+        x = rounded_rows(l, x, true);
     x = tn_make_float_layer(l, &tn_dense_product, x, weights, bias,
                             tn_attr_int(&node->attrs, "asymmetric_quantize_inputs"));
     if (weights->dtype == TN_FLOAT32)
@@ -89,17 +103,6 @@ static tn_value *as_batch(tn_lowering *l, tn_value *x, const tn_shape *output)
     int64_t columns = full.dims[full.rank - 1] = x->shape.dims[x->shape.rank - 1];
     return tn_make_reshape(l, tn_make_broadcast(l, x, &full),
                            &TN_SHAPE_OF(tn_shape_span(&full, 0, full.rank - 2), rows, columns));
-}
-
-/* x as a hybrid layer sees it: each row rounded to 8 bits of its own range. */
-static tn_value *rounded_rows(tn_lowering *l, tn_value *x, bool asymmetric)
-{
-    tn_hybrid_input input =
-        tn_make_hybrid_input(l, as_rows(l, x, x->shape.dims[x->shape.rank - 1]), asymmetric);
-    tn_value *rows = tn_make_cast(l, input.numbers, TN_FLOAT32);
-    if (asymmetric)
-        rows = tn_make_sub(l, rows, input.zero_points);
-    return tn_make_reshape(l, tn_make_mul(l, rows, input.scales), &x->shape);
 }
 
 tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)

@@ -231,7 +231,8 @@ void tn_make_integer_basic_lstm(tn_lowering *l, const tn_node *node, tn_value *j
         tn_make_sums(l, &tn_dense_product, joined, weights, bias, 0, tn_zero_point_of(l, weights));
     /* TFLite has only an optimised kernel for this, whose second rounding takes halves up. */
     tn_multiplier m = tn_multiplier_of(4096.0 * tn_scale_of(l, bias));
-    all = tn_make_mul_shifted(l, all, tn_make_int(l, TN_INT32, m.multiplier), (int)tn_min(m.shift, 31));
+    all = tn_make_mul_shifted(l, all, tn_make_int(l, TN_INT32, m.multiplier),
+                              (int)tn_min(m.shift, 31));
     all = tn_make_shift_right(l, all, tn_make_int(l, TN_INT32, tn_max(m.shift - 31, 0)), true);
     all = tn_make_narrow(l, all, 0, TN_INT16);
     all = tn_make_reshape(l, all, &node->outputs[3]->shape);
