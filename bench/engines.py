@@ -39,6 +39,7 @@ def tenon_library() -> ctypes.CDLL:
         "tn_dtype_name": c_char_p,
         "tn_model_output_count": c_size_t,
         "tn_program_output": c_void_p,
+        "tn_context_output_rows": c_size_t,
         "tn_tensor_rank": c_size_t,
         "tn_tensor_shape": POINTER(c_int64),
     }.items():
@@ -89,7 +90,11 @@ class Tenon:
         self.inputs = [np.array(array, order="C") for array in inputs]
         self.bind(self.library.tn_context_bind_input, self.inputs)
         self.check(self.library.tn_context_run(self.context))
-        return [array.copy() for array in self.outputs]
+        rows = self.library.tn_context_output_rows
+        return [
+            np.atleast_1d(array)[: rows(self.context, c_size_t(index))].copy()
+            for index, array in enumerate(self.outputs)
+        ]
 
     def time(self, count: int) -> float:
         repeat = self.library.tn_bench_repeat

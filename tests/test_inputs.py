@@ -114,6 +114,7 @@ def test_a_dynamic_dimension_follows_the_input(feed):
         ("int8", 1, b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("int8", 1, saved(PIXELS)[:-40], "cut short"),
         ("int8", 1, saved(PIXELS, "JPEG")[:-20], "cut short"),
+        ("int8", 1, saved(PIXELS, "BMP")[:-1], "cut short"),
         ("int8", 1, saved(PIXELS, "GIF"), "GIF format; save it as PNG or JPEG"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

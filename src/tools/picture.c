@@ -92,6 +92,15 @@ static bool jpeg_has_end(tn_bytes bytes, size_t scan)
     return false;
 }
 
+/* All releases do that for a BMP. Its rows are padded to 32 bits. */
+static bool bmp_has_pixels(tn_bytes bytes, int width, int height)
+{
+    bool has_short_header = read_number(bytes, 14, 4, false) == 12;
+    double bits = (double)read_number(bytes, has_short_header ? 24 : 28, 2, false);
+    double start = (double)read_number(bytes, 10, 4, false);
+    return start + ceil(fabs(bits * width) / 32) * 4 * fabs((double)height) <= (double)bytes.size;
+}
+
 static tn_bytes png_exif(tn_bytes bytes)
 {
     for (size_t at = 8; at + 12 <= bytes.size;) {
@@ -155,6 +164,8 @@ tn_status tn_picture_decode(tn_bytes bytes, int channels, tn_picture *picture, t
         fabs((double)width * height) > MAX_PIXELS)
         return tn_fail(err, TN_LIMIT, "has %dx%d pixels, past the limit of %d in all", width,
                        height, MAX_PIXELS);
+    if (strcmp(kind->name, "BMP") == 0 && !bmp_has_pixels(bytes, width, height))
+        return tn_fail(err, TN_BAD_FILE, "is a BMP picture that is cut short");
     uint8_t *stored =
         stbi_load_from_memory(bytes.data, size, &width, &height, &picture->file_channels, channels);
     if (!stored || width < 1 || height < 1) {
