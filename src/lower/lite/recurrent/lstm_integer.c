@@ -47,9 +47,11 @@ static tn_value *gate_sums(tn_lowering *l, const integer_lstm *q, tn_value *x, c
     size_t count = weights->quant.count;
     float x_scale = tn_scale_of(l, like);
     tn_multiplier *m = tn_build_array(&l->b, count, sizeof *m);
-    for (size_t i = 0; m && i < count; i++)
-        m[i] = tn_multiplier_of(weights->quant.scales[i] * x_scale /
-                                q->gate_scales[lstm->first_gate + i / (size_t)lstm->cells]);
+    for (size_t i = 0; m && i < count; i++) {
+        float scale = weights->quant.scales[i];
+        float gate_scale = q->gate_scales[lstm->first_gate + i / (size_t)lstm->cells];
+        m[i] = tn_multiplier_of(q->as_micro ? (double)scale * x_scale / gate_scale : scale * x_scale / gate_scale);
+    }
     tn_value *sums =
         tn_make_sums(l, &tn_dense_product, x, weights, bias, tn_zero_point_of(l, like), 0);
     return tn_make_reshape(l, tn_make_rescale_channels(l, sums, m, count, 0, 0, dtype),
