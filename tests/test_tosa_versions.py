@@ -431,13 +431,14 @@ def test_a_corpus_file_written_again_has_arms_layout(tenon, corpus, tmp_path, re
     kinds = (
         "argmax avg_pool2d clamp concat conv2d conv3d depthwise_conv2d matmul max_pool2d negate pad"
     )
-    kinds += " reduce_sum rescale reshape slice tile transpose arithmetic_right_shift while_loop"
-    with tarfile.open(corpus / "tosa" / f"{release}.tar.xz") as archive:
-        names = [n for n in archive.getnames() if n.endswith("test.tosa")]
-        names = [n for n in names if not re.search("ERRORIF|REQUIRE|LEVEL", n)]
-        wanted = {next(n for n in sorted(names) if f"/{kind}/" in n) for kind in kinds.split()}
-        files = {m.name: archive.extractfile(m).read() for m in archive if m.name in wanted}
-    for name, data in files.items():
+    kinds += " reduce_sum rescale reshape slice tile transpose arithmetic_right_shift cond_if"
+    files = {}
+    with tarfile.open(corpus / "tosa" / f"{release}.tar.xz", "r|xz") as archive:
+        for member in archive:  # 1.0 has another form for unsigned types and for narrow floats
+            plain = not re.search("ERRORIF|REQUIRE|LEVEL|f16|(?i:u(int)?(8|16))", member.name)
+            if plain and member.name.endswith("test.tosa"):
+                files.setdefault(member.name.split("/")[1], archive.extractfile(member).read())
+    for name, data in ((kind, files[kind]) for kind in kinds.split()):
         (tmp_path / "theirs.tosa").write_bytes(data)
         tenon("convert", tmp_path / "theirs.tosa", "-o", tmp_path / "new.tosa")
         tenon(

@@ -38,7 +38,7 @@ static void find(old_judge *j, tn_status status, const char *rule, const char *f
     if (tn_arena_reserve(&j->b->module->arena, &past->findings, past->count, &past->capacity,
                          sizeof *past->findings))
         past->findings[past->count++] =
-            (tn_finding){{status, j->b->graph, j->node, rule, message}, only_at_8k};
+            (tn_old_finding){{status, j->b->graph, j->node, rule, message}, only_at_8k};
     else
         tn_build_check(j->b, tn_fail_memory(j->b->err));
 }

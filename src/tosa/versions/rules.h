@@ -9,16 +9,16 @@
 #include "tosa/check.h"
 #include "tosa/versions/version.h"
 
-typedef struct tn_finding {
+typedef struct tn_old_finding {
     tn_violation violation;
     bool only_at_8k;
-} tn_finding;
+} tn_old_finding;
 
 /* Where an upgraded module came from. */
 typedef struct tn_tosa_past {
     tn_tosa_version version;
     tn_tosa_version oldest; /* that the file may be of, if it does not say */
-    tn_finding *findings;
+    tn_old_finding *findings;
     size_t count, capacity;
 } tn_tosa_past;
 

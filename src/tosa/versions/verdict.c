@@ -26,7 +26,7 @@ static void report(verdict *v, tn_violation violation)
 /* A node with a finding was not upgraded, so the checker would only complain of its form. */
 static bool has_finding(const tn_tosa_past *past, const tn_violation *violation)
 {
-    for (const tn_finding *found = past->findings; found && found < past->findings + past->count;
+    for (const tn_old_finding *found = past->findings; found && found < past->findings + past->count;
          found++)
         if (violation->node && !found->only_at_8k &&
             found->violation.graph->id == violation->graph->id &&
@@ -90,6 +90,11 @@ tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_option
     for (size_t i = 0; out_needs && i < v.past->count; i++)
         if (v.past->findings[i].only_at_8k)
             out_needs->level = TN_LEVEL_NONE;
+    /* Only integer types that 1.0 spells otherwise take a valid old graph beyond it. */
+    if (out_needs && out_needs->spec == TN_SPEC_SUPERSET && v.status == TN_OK) {
+        out_needs->spec = TN_SPEC_1_0;
+        out_needs->features |= TN_PRO_INT;
+    }
     if (is_about_the_graph(status))
         return v.status;
     *err = own;
