@@ -13,7 +13,8 @@
 const tn_format tn_core_formats[] = {
     {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model, tn_write_tflite_model},
     {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model, tn_write_circle_model},
-    {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model, tn_write_tosa_model},
+    {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model, tn_write_tosa_model,
+     tn_bind_tosa_model},
     {"tosa-1.0", "TOSA", .write = tn_write_tosa_model},
     {"tosa-1.1", "TOSA", .write = tn_write_tosa_model},
     {"tosa-0.80", "TOSA", .write = tn_write_tosa_model},

@@ -2,13 +2,13 @@
 #include "api/tosa_format.h"
 #include "formats/tosa/reader.h"
 #include "lower/versions/upgrade.h"
-#include "tosa/check.h"
+#include "tosa/versions/rules.h"
 
 static tn_status read_as(const tn_model *model, tn_bytes bytes, tn_tosa_versions set,
                          tn_module **out_module, tn_error *err)
 {
-    tn_tosa_version version = tn_tosa_likeliest(set);
-    TN_TRY(tn_read_tosa(bytes, model->path, version, out_module, err));
+    tn_tosa_read_options how = {tn_tosa_likeliest(set), model->path};
+    TN_TRY(tn_read_tosa(bytes, &how, out_module, err));
     return tn_tosa_upgrade(*out_module, set, err);
 }
 
@@ -53,13 +53,28 @@ tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *
         TN_TRY(settle_dispute(model, bytes, &dating, err));
     model->dialect = TN_DIALECT_TOSA;
     model->tosa_version = tn_tosa_likeliest(dating.possible);
-    model->version = tn_tosa_version_name(model->tosa_version);
     bool is_certain = dating.possible == tn_tosa_only(model->tosa_version);
-    const char *evidence =
-        tn_arena_printf(&model->arena, "%s%s", dating.evidence,
-                        is_certain ? "" : "; all of those give the same results");
-    if (!evidence)
+    const char *version =
+        tn_arena_printf(&model->arena, "%s", tn_versions_text(dating.possible).text);
+    const char *evidence = tn_arena_printf(
+        &model->arena,
+        is_certain ? "%s" : "%s; these give the same results, and the rules of %s apply",
+        dating.evidence, tn_tosa_version_name(model->tosa_version));
+    if (!version || !evidence)
         return tn_fail_memory(err);
+    model->version = version;
     model->evidence = evidence;
     return read_as(model, bytes, dating.possible, &model->module, err);
+}
+
+tn_status tn_bind_tosa_model(const tn_model *model, const tn_options *options,
+                             tn_module **out_module, tn_error *err)
+{
+    const tn_tosa_past *past = model->module->past;
+    tn_tosa_read_options how = {model->tosa_version, model->path, options->input_shapes,
+                                options->input_shape_count};
+    TN_TRY(tn_read_tosa(model->bytes, &how, out_module, err));
+    return past ? tn_tosa_upgrade(*out_module,
+                                  tn_tosa_only(past->oldest) | tn_tosa_only(past->version), err)
+                : TN_OK;
 }

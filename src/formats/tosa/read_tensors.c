@@ -67,23 +67,27 @@ static void fill(tn_reading *r, tn_value *value, tn_bytes stored, tn_bytes scale
     value->data = data;
 }
 
-static tn_shape read_dims(tn_reading *r, tn_fb_table tensor)
+static tn_shape read_dims(tn_reading *r, tn_fb_table tensor, const char *name)
 {
     tn_fb_vector dims = tn_fb_list(tensor, TN_TENSOR_SHAPE, TN_FB_I32);
+    bool is_unranked = tn_fb_int(tensor, TN_TENSOR_IS_UNRANKED, TN_FB_BOOL, false);
     tn_shape shape = {0};
-    if (tn_fb_int(tensor, TN_TENSOR_IS_UNRANKED, TN_FB_BOOL, false))
-        TN_READ_FAIL(r, TN_UNSUPPORTED,
-                     "it is unranked; give the graph static shapes, as Arm's infer_shapes does");
+    if (is_unranked && !r->has_open_input)
+        TN_READ_FAIL(r, TN_UNSUPPORTED, "it is unranked; infer the graph's shapes first");
     else if (dims.count > TN_MAX_RANK)
         TN_READ_FAIL(r, TN_UNPREDICTABLE, "its rank is %zu, and MAX_RANK is %d at most", dims.count,
                      TN_MAX_RANK);
-    else
+    else if (!is_unranked)
         for (; (size_t)shape.rank < dims.count; shape.rank++)
             shape.dims[shape.rank] = tn_fb_int_at(dims, (size_t)shape.rank);
-    /* RESHAPE's output could leave a size open, for the upgrade to fill in. */
-    for (int axis = 0; axis < shape.rank && tn_tosa_within(r->version, TN_V0_70, TN_V0_90_DRAFT);
-         axis++)
-        shape.dims[axis] += shape.dims[axis] == -1;
+    if (r->b.graph->id == 0)
+        tn_bind_input_shape(r, name, is_unranked, &shape);
+    /* An open size is 1 until it is inferred. That of an old RESHAPE's output is 0 until the
+     * upgrade. */
+    bool is_old = tn_tosa_within(r->version, TN_V0_70, TN_V0_90_DRAFT);
+    for (int axis = 0; axis < shape.rank && (is_old || r->has_open_input); axis++)
+        if (shape.dims[axis] == -1)
+            shape.dims[axis] = is_old ? 0 : 1;
     return shape;
 }
 
@@ -114,7 +118,7 @@ static tn_value *read_tensor(tn_reading *r, tn_fb_table tensor, const char *name
     tn_dtype dtype = (tn_dtype)tn_read_enum(r, tn_wire_dtypes, code, "element type");
     if (dtype == TN_DTYPE_NONE)
         TN_READ_FAIL(r, TN_INVALID_MODEL, "it has no element type");
-    tn_shape shape = read_dims(r, tensor);
+    tn_shape shape = read_dims(r, tensor, name);
     tn_bytes data = stored_bytes(r, tensor, TN_TENSOR_DATA, TN_TENSOR_OFFSET);
     /* With no sizes, a shape is empty; or it is the single number that DIM gave in 0.80. */
     if (dtype == TN_SHAPE && shape.rank == 0)

@@ -284,11 +284,12 @@ static void check_features(tn_reading *r, tn_fb_table graph)
                      __builtin_ctzll(unknown));
 }
 
-tn_status tn_read_tosa(tn_bytes file, const char *path, tn_tosa_version version,
-                       tn_module **out_module, tn_error *err)
+tn_status tn_read_tosa(tn_bytes file, const tn_tosa_read_options *options, tn_module **out_module,
+                       tn_error *err)
 {
     /* 1.1 only appended, and Arm's writer stamps 1.0 on whatever it is asked to. */
-    tn_reading r = {.version = version == TN_V1_0 ? TN_V1_1 : version, .path = path};
+    tn_reading r = {.version = options->version == TN_V1_0 ? TN_V1_1 : options->version,
+                    .path = options->path};
     tn_builder_init(&r.b, tn_module_create(), err);
     if (r.b.status == TN_OK) {
         tn_fb_table graph = tn_fb_open(&r.fb, file, err);
@@ -297,8 +298,11 @@ tn_status tn_read_tosa(tn_bytes file, const char *path, tn_tosa_version version,
         const tn_fb_table *named = tn_name_map_get(&r.blocks, "main");
         if (!first.at)
             TN_READ_FAIL(&r, TN_INVALID_MODEL, "the file holds no block");
+        tn_find_open_inputs(&r, named ? *named : first, options);
         if (tn_reading_ok(&r))
             read_block(&r, named ? *named : first, NULL);
+        if (tn_reading_ok(&r) && r.has_open_input)
+            tn_close_graph(&r.b, r.b.module->graphs[0]);
     }
     tn_arena_free(&r.scratch);
     if (!tn_reading_ok(&r))

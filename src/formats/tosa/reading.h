@@ -3,6 +3,7 @@
 #define TN_FORMATS_TOSA_READING_H
 
 #include "base/name_map.h"
+#include "formats/tosa/reader.h"
 #include "formats/tosa/wire.h"
 #include "ir/builder.h"
 
@@ -23,6 +24,8 @@ typedef struct tn_reading {
     tn_arena scratch;
     tn_name_map blocks; /* to tn_fb_table, by region name or else by block name */
     tn_name_map variables;
+    tn_name_map input_shapes; /* the entry's inputs, to the shapes given; rank -1 for none */
+    bool has_open_input;
 } tn_reading;
 
 /* Call before reporting a failure, so that damage to the file is what the user is told of. */
@@ -45,6 +48,13 @@ void tn_read_side_file(tn_reading *r, tn_bytes name, tn_value *constant);
 /* read_attributes.c: a graph stays a string attribute, its name. */
 void tn_read_attributes(tn_reading *r, tn_fb_table table, const tn_wire_row *fields,
                         const tn_value *first_input, tn_attrs *attrs);
+
+/* open_sizes.c */
+void tn_find_open_inputs(tn_reading *r, tn_fb_table entry, const tn_tosa_read_options *options);
+/* Puts the shape given for an input of the entry in place of the file's, which must allow it. */
+void tn_bind_input_shape(tn_reading *r, const char *name, bool is_unranked, tn_shape *shape);
+/* Infers each shape from the graph's inputs. */
+void tn_close_graph(tn_builder *b, tn_graph *graph);
 
 /* link.c */
 /* Makes the outer values that a node's graphs read into inputs of the node and of its graphs.

@@ -2,7 +2,7 @@
 #include "ir/rewrite.h"
 #include "lower/versions/standardising.h"
 #include "tosa/check.h"
-#include "tosa/shape_values.h"
+#include "tosa/open_sizes.h"
 
 static const char *spec_name(tn_tosa_spec spec)
 {
@@ -68,27 +68,12 @@ static void keep_graphs_in_use(tn_builder *b)
 static void fold_shape(tn_builder *b, tn_node *node, void *context)
 {
     (void)context;
-    bool is_known = tn_tosa_has(node, TN_SHAPE_OPERATOR);
-    const void **inputs = is_known ? tn_build_array(b, node->input_count, sizeof *inputs) : NULL;
-    for (size_t i = 0; inputs && i < node->input_count; i++) {
-        inputs[i] = node->inputs[i]->data;
-        is_known &= inputs[i] || tn_is_tosa(node, TN_TOSA_DIM);
-    }
-    if (inputs && !is_known)
+    if (!tn_tosa_has(node, TN_SHAPE_OPERATOR))
+        tn_build_append(b, node);
+    else if (!tn_tosa_fold_shape(b, node))
         tn_build_fail(b, TN_UNSUPPORTED,
                       "TOSA 1.0 has no arithmetic on shapes that are known only at run time; try "
                       "--to tosa-1.1");
-    if (!is_known || !inputs) {
-        tn_build_append(b, node);
-        return;
-    }
-    tn_value *output = node->output_count ? node->outputs[0] : NULL;
-    int64_t *result = tn_build_array(b, output ? tn_value_count(output) : 0, sizeof *result);
-    if (result && tn_build_check(b, tn_tosa_evaluate_shape(node, inputs, result, b->err)) &&
-        output) {
-        output->data = result;
-        output->producer = NULL;
-    }
 }
 
 /* Indices and counts fit 32 bits. Products and shifts are there because something does not. */

@@ -85,8 +85,13 @@ void tn_rescale_through_int32(tn_builder *b, tn_node *node)
 /* Only RESCALE reads int48. A value beyond int32 becomes unpredictable. */
 static tn_value *narrow_int48(tn_builder *b, tn_value *x)
 {
-    tn_value *multiplier = tn_edit_int(b, TN_INT16, 1, 1 << 14), *shift = tn_edit_int(b, TN_INT8, 1, 14);
-    return tn_edit_end(b, tn_edit_begin(b, TN_TOSA_RESCALE, TN_VALUES(x, multiplier, shift, tn_edit_int(b, TN_INT48, 1, 0), tn_edit_int(b, TN_INT32, 1, 0)), TN_INT32));
+    tn_value *multiplier = tn_edit_int(b, TN_INT16, 1, 1 << 14),
+             *shift = tn_edit_int(b, TN_INT8, 1, 14);
+    return tn_edit_end(b,
+                       tn_edit_begin(b, TN_TOSA_RESCALE,
+                                     TN_VALUES(x, multiplier, shift, tn_edit_int(b, TN_INT48, 1, 0),
+                                               tn_edit_int(b, TN_INT32, 1, 0)),
+                                     TN_INT32));
 }
 
 /* Every cast that TOSA lacks can go by way of int32, float32 or both. */
@@ -95,7 +100,10 @@ static void cast_in_steps(tn_builder *b, const tn_node *node)
     tn_value *x = node->inputs[0], *output = node->outputs[0];
     tn_dtype from = unsigned_if(tn_attr_int(&node->attrs, "input_unsigned"), x->dtype),
              to = output->dtype;
-    if (from == TN_INT48 && to == TN_INT32) x = narrow_int48(b, x); else if (from != to) x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from)
+    if (from == TN_INT48 && to == TN_INT32)
+        x = narrow_int48(b, x);
+    else if (from != to)
+        x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from)
                                                                     : widen(b, x);
     if (from != to && tn_dtype_is_float(from) && to == TN_BOOL) {
         tn_value *is_zero = tn_edit_with(b, TN_TOSA_EQUAL, x, 0);

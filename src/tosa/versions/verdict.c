@@ -26,8 +26,8 @@ static void report(verdict *v, tn_violation violation)
 /* A node with a finding was not upgraded, so the checker would only complain of its form. */
 static bool has_finding(const tn_tosa_past *past, const tn_violation *violation)
 {
-    for (const tn_old_finding *found = past->findings; found && found < past->findings + past->count;
-         found++)
+    for (const tn_old_finding *found = past->findings;
+         found && found < past->findings + past->count; found++)
         if (violation->node && !found->only_at_8k &&
             found->violation.graph->id == violation->graph->id &&
             found->violation.node->origin.index == violation->node->origin.index)
@@ -95,6 +95,10 @@ tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_option
         out_needs->spec = TN_SPEC_1_0;
         out_needs->features |= TN_PRO_INT;
     }
+    if (v.status == TN_INVALID_MODEL && v.past->oldest < v.past->version)
+        tn_error_within(err, "as TOSA %s (--tosa-version can name one back to %s)",
+                        tn_tosa_version_name(v.past->version),
+                        tn_tosa_version_name(v.past->oldest));
     if (is_about_the_graph(status))
         return v.status;
     *err = own;
