@@ -20,7 +20,7 @@ def unpack(path: Path) -> schema.ModelT:
 
 def operators(path: Path) -> list[str]:
     model = unpack(path)
-    codes = [code.builtinCode for code in model.operatorCodes]
+    codes = [code.builtinCode or code.deprecatedBuiltinCode for code in model.operatorCodes]
     return [OPERATOR_NAMES[codes[op.opcodeIndex]] for op in model.subgraphs[0].operators]
 
 

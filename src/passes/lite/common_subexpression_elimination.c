@@ -24,14 +24,21 @@ static bool same_bytes(tn_bytes a, tn_bytes b)
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
-static bool same_attrs(const tn_attrs *a, const tn_attrs *b)
+static bool affects_result(const tn_attr *attr)
 {
-    for (size_t i = 0; i < a->count; i++) {
-        const tn_attr *other = tn_attr_find(b, a->items[i].name);
-        if (!other || !same_bytes(contents_of(&a->items[i]), contents_of(other)))
+    return strcmp(attr->name, "op_version") != 0 && strcmp(attr->name, "debug_metadata_index") != 0;
+}
+
+static bool has_attrs_of(const tn_node *node, const tn_node *model)
+{
+    for (size_t i = 0; i < model->attrs.count; i++) {
+        const tn_attr *wanted = &model->attrs.items[i];
+        const tn_attr *found = tn_attr_find(&node->attrs, wanted->name);
+        if (affects_result(wanted) &&
+            !(found && same_bytes(contents_of(found), contents_of(wanted))))
             return false;
     }
-    return a->count == b->count;
+    return true;
 }
 
 static bool same_operand(const tn_value *a, const tn_value *b)
@@ -44,7 +51,8 @@ static bool same_operand(const tn_value *a, const tn_value *b)
 static bool repeats(tn_rewriter *r, const tn_node *node, const tn_node *earlier)
 {
     if (node->op != earlier->op || node->input_count != earlier->input_count ||
-        node->output_count != earlier->output_count || !same_attrs(&node->attrs, &earlier->attrs))
+        node->output_count != earlier->output_count || !has_attrs_of(node, earlier) ||
+        !has_attrs_of(earlier, node))
         return false;
     for (size_t i = 0; i < node->output_count; i++)
         if (!tn_same_encoding(node->outputs[i], earlier->outputs[i]) ||
@@ -77,7 +85,8 @@ static uint64_t hash_of(const tn_node *node)
     }
     for (size_t i = 0; i < node->attrs.count; i++) {
         tn_bytes contents = contents_of(&node->attrs.items[i]);
-        hash = mix(hash, contents.data, contents.size);
+        if (affects_result(&node->attrs.items[i]))
+            hash = mix(hash, contents.data, contents.size);
     }
     return hash;
 }
