@@ -14,7 +14,7 @@ tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *
 tn_status tn_bind_tosa_model(const tn_model *model, const tn_options *options,
                              tn_module **out_module, tn_error *err);
 
-/* The row's name gives the version: "tosa-0.80", or "tosa" for 1.0. */
+/* The row's name gives the version: "tosa-0.80", or "tosa" for that of tn_model_spec. */
 tn_status tn_write_tosa_model(const tn_format *format, const tn_model *model,
                               const tn_write_options *options, tn_buffer *out, tn_error *err);
 
