@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "ir/rewrite.h"
 #include "plan/matchers.h"
+#include "plan/rewrite/rewrites.h"
 #include "plan/stages.h"
 #include "reference/reference.h"
 
@@ -52,16 +53,12 @@ static bool fold(tn_builder *b, const tn_node *node)
 }
 
 /* Returns whether it expanded a composite, whose body may need another sweep. */
-static bool sweep(tn_builder *b, tn_graph *graph)
+static bool sweep(tn_builder *b)
 {
-    tn_node **nodes = graph->nodes;
-    size_t count = graph->node_count;
+    tn_node_list old = tn_take_nodes(b);
     bool expanded = false;
-    graph->nodes = NULL;
-    graph->node_count = graph->node_capacity = 0;
-    b->graph = graph;
-    for (size_t n = 0; n < count && b->status == TN_OK; n++) {
-        tn_node *node = nodes[n];
+    for (size_t n = 0; n < old.count && b->status == TN_OK; n++) {
+        tn_node *node = old.nodes[n];
         b->origin = node->origin;
         if (tn_is_tosa(node, TN_TOSA_COMPOSITE) && !tn_composite_has_kernel(node)) {
             tn_inline_graph(b, tn_attr_graph(&node->attrs, "body"), node->inputs, node->outputs,
@@ -74,13 +71,56 @@ static bool sweep(tn_builder *b, tn_graph *graph)
     return expanded;
 }
 
+static void rewrite_convolutions(tn_builder *b, const uint32_t *uses)
+{
+    tn_node_list rest = tn_take_nodes(b);
+    for (size_t taken; rest.count && b->status == TN_OK; rest.nodes += taken, rest.count -= taken) {
+        tn_node *node = rest.nodes[0];
+        b->origin = node->origin;
+        taken = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D)
+                    ? tn_rewrite_transposed_conv(b, rest, uses)
+                : tn_is_tosa(node, TN_TOSA_CONV3D) ? tn_rewrite_conv3d(b, node)
+                                                   : 0;
+        if (!taken) {
+            tn_build_append(b, node);
+            taken = 1;
+        }
+    }
+}
+
+/* In a checked plan, a node that nothing reads can still fail a REQUIRE. */
+static bool may_fail(const tn_node *node)
+{
+    return !tn_is_tosa(node, TN_TOSA_TRANSPOSE);
+}
+
+static void sweep_module(tn_planner *p)
+{
+    tn_builder *b = &p->b;
+    for (size_t g = 0; g < b->module->graph_count; g++)
+        for (b->graph = b->module->graphs[g]; b->status == TN_OK && sweep(b);)
+            continue;
+    if (b->status == TN_OK)
+        tn_build_check(
+            b, tn_remove_dead_nodes(b->module, p->checked ? may_fail : tn_tosa_has_effect, b->err));
+}
+
 void tn_simplify_module(tn_planner *p)
 {
-    tn_module *module = p->b.module;
-    for (size_t g = 0; g < module->graph_count; g++)
-        while (p->b.status == TN_OK && sweep(&p->b, module->graphs[g]))
-            continue;
-    /* A node that nothing reads can still fail a REQUIRE. */
-    if (p->b.status == TN_OK && !p->checked)
-        tn_build_check(&p->b, tn_remove_dead_nodes(module, tn_tosa_has_effect, p->b.err));
+    tn_builder *b = &p->b;
+    sweep_module(p);
+    size_t value_count = b->module->value_count;
+    uint32_t *uses = tn_count_uses(b->module);
+    if (!uses)
+        tn_build_check(b, b->status ? b->status : tn_fail_memory(b->err));
+    for (size_t g = 0; g < b->module->graph_count && b->status == TN_OK; g++) {
+        b->graph = b->module->graphs[g];
+        /* Those rewrites compute elements that are then cropped, which must not be judged. */
+        if (!p->checked)
+            rewrite_convolutions(b, uses);
+        tn_sink_transposes(b);
+    }
+    tn_free(uses);
+    if (b->module->value_count > value_count)
+        sweep_module(p);
 }

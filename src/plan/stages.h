@@ -5,7 +5,8 @@
 
 #include "plan/planner.h"
 
-/* Expands the composites that have no kernel, folds constants, and drops unused nodes. */
+/* Expands the composites that have no kernel, folds constants, applies the rewrites of
+ * plan/rewrite/, and drops unused nodes. */
 void tn_simplify_module(tn_planner *p);
 
 /* Gives a tensor the blocked layout where its writer and all its readers can take that. */

@@ -1,0 +1,205 @@
+/* TRANSPOSE_CONV2D and CONV3D as a CONV2D between moves, so that they run on its kernels. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "plan/match/epilogue.h"
+#include "plan/rewrite/rewrites.h"
+
+/* No rewrite here makes a tensor of more elements. */
+enum {
+    MOST_ELEMENTS = 1 << 27
+};
+
+static bool is_modest(const tn_shape *shape)
+{
+    int64_t count = tn_shape_count(shape);
+    return count > 0 && count <= MOST_ELEMENTS;
+}
+
+static bool has_plain_operands(const tn_node *node)
+{
+    return tn_constant_from(node, 1) && is_modest(&node->inputs[0]->shape) &&
+           is_modest(&node->inputs[1]->shape) && is_modest(&node->outputs[0]->shape) &&
+           node->inputs[0]->block_size <= 1 && node->inputs[1]->block_size <= 1;
+}
+
+static tn_value *append_conv2d(tn_builder *b, const tn_node *node, tn_value *input,
+                               tn_value *weights, tn_value *bias, const tn_shape *shape)
+{
+    tn_value *result =
+        tn_build_op(b, tn_tosa_op(TN_TOSA_CONV2D),
+                    TN_VALUES(input, weights, bias, node->inputs[3], node->inputs[4]),
+                    node->outputs[0]->dtype, shape);
+    tn_copy_attrs(b, &result->producer->attrs, &node->attrs);
+    return result;
+}
+
+/* With a stride of s, output q * s + r (before padding) takes only taps r, r + s, ... So each of
+ * the s phases is an ordinary convolution over q with `taps` taps, and they become channels. */
+typedef struct phases {
+    int64_t stride, kernel, taps;
+    int64_t outputs, pad[2]; /* of the convolution */
+    int64_t crop;            /* where the wanted outputs start once the phases are interleaved */
+} phases;
+
+static int64_t divide_down(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+static phases phases_of(const tn_node *node, int axis)
+{
+    int64_t stride = tn_attr_ints(&node->attrs, "stride").items[axis];
+    int64_t pad = tn_attr_ints(&node->attrs, "out_pad").items[2 * axis];
+    int64_t kernel = node->inputs[1]->shape.dims[1 + axis],
+            in = node->inputs[0]->shape.dims[1 + axis];
+    int64_t taps = tn_divide_up(kernel, stride),
+            first = tn_min(divide_down(-pad, stride), taps - 1);
+    int64_t last =
+        tn_max(divide_down(node->outputs[0]->shape.dims[1 + axis] - 1 - pad, stride), in - 1);
+    return (phases){stride,
+                    kernel,
+                    taps,
+                    last - first + 1,
+                    {taps - 1 - first, last - (in - 1)},
+                    -pad - first * stride};
+}
+
+static tn_value *weights_by_phase(tn_builder *b, const tn_node *node, const phases *y,
+                                  const phases *x, const tn_shape *shape)
+{
+    const tn_value *weights = node->inputs[1];
+    int64_t channels = weights->shape.dims[0];
+    size_t size = tn_dtype_size(weights->dtype), depth_bytes = (size_t)shape->dims[3] * size;
+    void *data;
+    tn_value *result = tn_build_blank_constant(b, weights->dtype, shape, &data);
+    char *to = data;
+    for (int64_t out = 0; data && out < shape->dims[0]; out++) {
+        int64_t phase = out / channels;
+        for (int64_t tap = 0; tap < y->taps * x->taps; tap++, to += depth_bytes) {
+            int64_t ky = phase / x->stride + (y->taps - 1 - tap / x->taps) * y->stride;
+            int64_t kx = phase % x->stride + (x->taps - 1 - tap % x->taps) * x->stride;
+            size_t from = (size_t)((out % channels * y->kernel + ky) * x->kernel + kx);
+            if (ky < y->kernel && kx < x->kernel)
+                memcpy(to, (const char *)weights->data + from * depth_bytes, depth_bytes);
+            else
+                for (size_t at = 0; at < depth_bytes; at += size)
+                    memcpy(to + at, node->inputs[4]->data, size);
+        }
+    }
+    return result;
+}
+
+/* A list with an entry for each channel gets one for each channel of each phase. */
+static tn_value *for_all_phases(tn_builder *b, tn_value *list, int64_t count)
+{
+    size_t bytes = tn_value_bytes(list);
+    void *data;
+    tn_value *result = tn_build_blank_constant(b, list->dtype, &TN_SHAPE_OF(count), &data);
+    for (size_t at = 0; data && at < tn_value_bytes(result); at += bytes)
+        memcpy((char *)data + at, list->data, bytes);
+    return result;
+}
+
+/* Applies the RESCALE and CLAMPs that follow before the phases are interleaved, where the
+ * convolution's kernel can take them. Returns the number of nodes covered, its own included. */
+static size_t hoist_epilogue(tn_builder *b, tn_node_list rest, const uint32_t *uses,
+                             tn_value **result)
+{
+    size_t taken = 1;
+    for (; taken < rest.count; taken++) {
+        const tn_node *next = rest.nodes[taken];
+        const tn_value *previous = rest.nodes[taken - 1]->outputs[0];
+        if ((!tn_is_tosa(next, TN_TOSA_RESCALE) && !tn_is_tosa(next, TN_TOSA_CLAMP)) ||
+            next->inputs[0] != previous || uses[previous->id] != 1 || !tn_constant_from(next, 1))
+            break;
+        tn_value *inputs[5] = {*result};
+        bool per_channel = tn_attr_int(&next->attrs, "per_channel");
+        for (size_t i = 1; i < next->input_count; i++)
+            inputs[i] = per_channel && i < 3
+                            ? for_all_phases(b, next->inputs[i], (*result)->shape.dims[3])
+                            : next->inputs[i];
+        *result = tn_append_like(b, next, inputs, &(*result)->shape);
+    }
+    return taken;
+}
+
+size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses)
+{
+    const tn_node *node = rest.nodes[0];
+    if (!has_plain_operands(node))
+        return 0;
+    phases y = phases_of(node, 0), x = phases_of(node, 1);
+    const int64_t *out = node->outputs[0]->shape.dims;
+    tn_shape apart = TN_SHAPE_OF(out[0], y.outputs, x.outputs, y.stride, x.stride, out[3]);
+    if (!is_modest(&apart))
+        return 0;
+    int64_t channels = y.stride * x.stride * out[3];
+    tn_shape filter = TN_SHAPE_OF(channels, y.taps, x.taps, node->inputs[1]->shape.dims[3]);
+    if (!is_modest(&filter))
+        return 0;
+    tn_value *result =
+        append_conv2d(b, node, node->inputs[0], weights_by_phase(b, node, &y, &x, &filter),
+                      for_all_phases(b, node->inputs[2], channels),
+                      &TN_SHAPE_OF(out[0], y.outputs, x.outputs, channels));
+    tn_attrs *attrs = &result->producer->attrs;
+    tn_set_ints(b, attrs, "pad", TN_INTS(y.pad[0], y.pad[1], x.pad[0], x.pad[1]));
+    tn_set_ints(b, attrs, "stride", TN_INTS(1, 1));
+    tn_set_ints(b, attrs, "dilation", TN_INTS(1, 1));
+    size_t taken = hoist_epilogue(b, rest, uses, &result);
+
+    result =
+        tn_append_transpose(b, tn_append_reshape(b, result, &apart), TN_INTS(0, 1, 3, 2, 4, 5));
+    result = tn_append_reshape(
+        b, result, &TN_SHAPE_OF(out[0], y.outputs * y.stride, x.outputs * x.stride, out[3]));
+    result =
+        tn_build_op(b, tn_tosa_op(TN_TOSA_SLICE),
+                    TN_VALUES(result, tn_build_int_list(b, TN_SHAPE, TN_INTS(0, y.crop, x.crop, 0)),
+                              tn_build_int_list(b, TN_SHAPE, out, 4)),
+                    result->dtype, &node->outputs[0]->shape);
+    tn_redirect_result(b, result, rest.nodes[taken - 1]->outputs[0]);
+    return taken;
+}
+
+/* The slices of depth that each output slice reads become its channels. */
+size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node)
+{
+    const int64_t *in = node->inputs[0]->shape.dims, *filter = node->inputs[1]->shape.dims;
+    const int64_t *out = node->outputs[0]->shape.dims,
+                  *pad = tn_attr_ints(&node->attrs, "pad").items;
+    const int64_t *stride = tn_attr_ints(&node->attrs, "stride").items;
+    const int64_t *dilation = tn_attr_ints(&node->attrs, "dilation").items;
+    if (!has_plain_operands(node))
+        return 0;
+    int64_t slice = in[2] * in[3] * in[4], images = out[0] * out[1], picks = out[1] * filter[1];
+    tn_shape padded = TN_SHAPE_OF(in[0], in[1] + pad[0] + pad[1], slice);
+    tn_shape gathered = TN_SHAPE_OF(in[0], picks, slice);
+    if (!is_modest(&padded) || !is_modest(&gathered))
+        return 0;
+    void *data;
+    tn_value *indices = tn_build_blank_constant(b, TN_INT32, &TN_SHAPE_OF(in[0], picks), &data);
+    for (int64_t i = 0; data && i < in[0] * picks; i++)
+        ((int32_t *)data)[i] =
+            (int32_t)(i % picks / filter[1] * stride[0] + i % filter[1] * dilation[0]);
+
+    tn_value *x = tn_append_reshape(b, node->inputs[0], &TN_SHAPE_OF(in[0], in[1], slice));
+    x = tn_build_op(b, tn_tosa_op(TN_TOSA_PAD),
+                    TN_VALUES(x,
+                              tn_build_int_list(b, TN_SHAPE, TN_INTS(0, 0, pad[0], pad[1], 0, 0)),
+                              node->inputs[3]),
+                    x->dtype, &padded);
+    x = tn_build_op(b, tn_tosa_op(TN_TOSA_GATHER), TN_VALUES(x, indices), x->dtype, &gathered);
+    x = tn_append_reshape(b, x, &TN_SHAPE_OF(images, filter[1], in[2], in[3], in[4]));
+    x = tn_append_transpose(b, x, TN_INTS(0, 2, 3, 1, 4));
+    x = tn_append_reshape(b, x, &TN_SHAPE_OF(images, in[2], in[3], filter[1] * in[4]));
+    tn_value *weights = tn_append_transpose(b, node->inputs[1], TN_INTS(0, 2, 3, 1, 4));
+    weights = tn_append_reshape(b, weights,
+                                &TN_SHAPE_OF(filter[0], filter[2], filter[3], filter[1] * in[4]));
+    tn_value *result = append_conv2d(b, node, x, weights, node->inputs[2],
+                                     &TN_SHAPE_OF(images, out[2], out[3], out[4]));
+    tn_set_ints(b, &result->producer->attrs, "pad", pad + 2, 4);
+    tn_set_ints(b, &result->producer->attrs, "stride", stride + 1, 2);
+    tn_set_ints(b, &result->producer->attrs, "dilation", dilation + 1, 2);
+    tn_redirect_result(b, tn_append_reshape(b, result, &node->outputs[0]->shape), node->outputs[0]);
+    return 1;
+}
