@@ -8,8 +8,11 @@
 typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 
 tn_matcher tn_match_conv, tn_match_pool, tn_match_composite;
-tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize;
+tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize, tn_match_fourier, tn_match_top_k;
 tn_matcher tn_match_lookup, tn_match_map, tn_match_move;
+
+/* Adds a step that copies integers into a wider type. */
+void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to);
 
 /* Whether tn_match_composite will take this composite, which then need not be expanded. */
 bool tn_composite_has_kernel(const tn_node *node);

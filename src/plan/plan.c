@@ -1,11 +1,28 @@
+#include <string.h>
+
 #include "base/numbers.h"
 #include "ir/rewrite.h"
 #include "plan/stages.h"
 
-/* Pages of the source file are given back each time this much has been packed. */
 enum {
-    RELEASE_INTERVAL = 1 << 19
+    RELEASE_INTERVAL = 1 << 19, /* bytes packed between giving back the source file's pages */
+    SHARING_DISTANCE = 64
 };
+
+/* The steps of an unrolled recurrent layer share their weights, and so can share a job. */
+static bool share_job(tn_step *step, const tn_step *first)
+{
+    for (const tn_step *old = step; old > first && step - old < SHARING_DISTANCE;) {
+        old--;
+        if (old->kind == TN_STEP_KERNEL && old->kernel == step->kernel && old->job.packed_bytes &&
+            !old->job.layouts[0] && !old->job.layouts[1] &&
+            memcmp(old->layer, step->layer, step->layer_size) == 0) {
+            step->job = old->job;
+            return true;
+        }
+    }
+    return false;
+}
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
 {
@@ -14,7 +31,7 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
     for (size_t g = 0; g < plan->module->graph_count; g++) {
         for (size_t s = 0; p->blocks[g] && s < p->blocks[g]->step_count; s++) {
             tn_step *step = &p->blocks[g]->steps[s];
-            if (step->kind != TN_STEP_KERNEL)
+            if (step->kind != TN_STEP_KERNEL || share_job(step, p->blocks[g]->steps))
                 continue;
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
                                                      &tuning, &step->job, p->b.err)))

@@ -16,8 +16,9 @@ struct tn_value_facts {
 
 /* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
  * Chains are then grown from their last node backwards. */
-static tn_matcher *const layer_matchers[] = {tn_match_conv,   tn_match_pool,   tn_match_composite,
-                                             tn_match_matmul, tn_match_reduce, tn_match_resize};
+static tn_matcher *const layer_matchers[] = {tn_match_conv,    tn_match_pool,   tn_match_composite,
+                                             tn_match_matmul,  tn_match_reduce, tn_match_resize,
+                                             tn_match_fourier, tn_match_top_k};
 static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_map, tn_match_move};
 
 static struct tn_value_facts *facts_of(const tn_planner *p, const tn_node *node)
@@ -47,10 +48,15 @@ static bool is_open(const tn_planner *p, const tn_node *node)
     return facts_of(p, node) && !facts_of(p, node)->claimed && tn_node_fits_kernels(node);
 }
 
+tn_node *tn_last_user(const tn_planner *p, const tn_value *value)
+{
+    tn_node *user = p->facts[value->id].last_user;
+    return is_open(p, user) ? user : NULL;
+}
+
 tn_node *tn_sole_user(const tn_planner *p, const tn_value *value)
 {
-    const struct tn_value_facts *facts = &p->facts[value->id];
-    return facts->uses == 1 && is_open(p, facts->last_user) ? facts->last_user : NULL;
+    return tn_use_count(p, value) == 1 ? tn_last_user(p, value) : NULL;
 }
 
 size_t tn_use_count(const tn_planner *p, const tn_value *value)
@@ -93,14 +99,21 @@ tn_step *tn_add_step(tn_planner *p, tn_step_kind kind, tn_value *const *inputs, 
     return step;
 }
 
+void tn_set_kernel(tn_planner *p, tn_step *step, tn_kernel_id kernel, const void *layer,
+                   size_t layer_size, int64_t parts)
+{
+    void *copy = tn_build_array(&p->b, 1, layer_size);
+    step->kernel = kernel;
+    step->layer = copy && layer ? memcpy(copy, layer, layer_size) : NULL;
+    step->layer_size = layer_size;
+    step->parts = (int32_t)parts;
+}
+
 tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
                        int64_t parts, tn_value *const *inputs, size_t input_count, tn_value *output)
 {
-    void *copy = tn_build_array(&p->b, 1, layer_size);
     tn_step *step = tn_add_step(p, TN_STEP_KERNEL, inputs, input_count, &output, 1);
-    step->kernel = kernel;
-    step->layer = copy && layer ? memcpy(copy, layer, layer_size) : NULL;
-    step->parts = (int32_t)parts;
+    tn_set_kernel(p, step, kernel, layer, layer_size, parts);
     return step;
 }
 

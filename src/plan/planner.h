@@ -20,7 +20,9 @@ typedef struct tn_planner {
 /* Gives the entry graph and all that it reaches their blocks of steps, views among them. */
 void tn_cover_module(tn_planner *p);
 
-/* The one use of `value`, if that is by a node still unclaimed; otherwise NULL. */
+/* The last node that reads `value`, if it is unclaimed; otherwise NULL. */
+tn_node *tn_last_user(const tn_planner *p, const tn_value *value);
+/* The same, for a value that has one use. */
 tn_node *tn_sole_user(const tn_planner *p, const tn_value *value);
 /* By nodes, and as an output of a graph. */
 size_t tn_use_count(const tn_planner *p, const tn_value *value);
@@ -35,6 +37,9 @@ void tn_claim(tn_planner *p, const tn_node *node);
 tn_step *tn_add_step(tn_planner *p, tn_step_kind kind, tn_value *const *inputs, size_t input_count,
                      tn_value *const *outputs, size_t output_count);
 /* Copies the layer's struct into the plan. */
+void tn_set_kernel(tn_planner *p, tn_step *step, tn_kernel_id kernel, const void *layer,
+                   size_t layer_size, int64_t parts);
+/* Both of those, for one output. */
 tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
                        int64_t parts, tn_value *const *inputs, size_t input_count,
                        tn_value *output);

@@ -48,6 +48,7 @@ typedef struct tn_step {
 
     tn_kernel_id kernel;
     const void *layer; /* the portable kernel's struct */
+    size_t layer_size;
     int32_t parts;
     size_t scratch_bytes; /* that the portable kernel needs */
     bool in_place;        /* the output may be the very buffer of the first input */

@@ -160,7 +160,7 @@ static tn_status run_kernel(tn_executor *e, const tn_step *step, void **operands
 static void copy_operand(const tn_operand *operand, void *to, const void *from)
 {
     size_t bytes = tn_value_bytes(operand->value);
-    if (bytes)
+    if (bytes && to != from)
         memmove(to, from, bytes);
 }
 
@@ -195,11 +195,17 @@ static tn_status call_block(tn_executor *e, const frame *caller, const tn_step *
     return run_block(e, step->blocks[which], &f, NULL, err);
 }
 
+/* The body writes the outputs and the spare ones by turns. A value that it only passes on is never
+ * copied: both of those point to the loop's input. */
 static tn_status run_while(tn_executor *e, const frame *f, const tn_step *step, tn_error *err)
 {
     size_t count = step->input_count;
     void **current = f->addresses, **outputs = current + count, **flag = outputs + 2 * count;
     void **next = outputs;
+    const tn_graph *body = step->blocks[1]->graph;
+    for (size_t i = 0; i < count; i++)
+        if (body->outputs[i] == body->inputs[i])
+            outputs[i] = outputs[count + i] = current[i];
     for (;;) {
         TN_TRY(call_block(e, f, step, 0, current, flag, err));
         if (!*(const uint8_t *)*flag)
@@ -208,8 +214,8 @@ static tn_status run_while(tn_executor *e, const frame *f, const tn_step *step, 
         current = next;
         next = next == outputs ? outputs + count : outputs;
     }
-    for (size_t i = 0; current != outputs && i < count; i++)
-        copy_operand(&step->operands[i], outputs[i], current[i]);
+    for (size_t i = 0; i < count; i++)
+        copy_operand(&step->operands[i], address_of(e, f, &step->operands[count + i]), current[i]);
     return TN_OK;
 }
 

@@ -189,14 +189,18 @@ static int32_t depth_of(const tn_window *window, int32_t groups)
     return window->y.kernel * window->x.kernel * window->in_channels / groups;
 }
 
-static void compare_conv(trial *t, tn_kernel_id kernel, const void *layer, const tn_window *w,
-                         size_t output_size, float tolerance)
+static tensor input_of(trial *t, const tn_window *w, int32_t size)
 {
-    tensor operands[] = {
-        {(size_t)(w->batch * w->y.in * w->x.in), (size_t)w->in_channels, tolerance ? 4 : 1},
-        {(size_t)(w->batch * w->y.out * w->x.out), (size_t)w->out_channels, output_size}};
-    operands[0].data = random_data(t, operands[0].pixels * operands[0].channels, tolerance != 0);
-    compare_forms(t, kernel, layer, w->batch * w->y.out, operands, 2, tolerance);
+    tensor x = {(size_t)(w->batch * w->y.in * w->x.in), (size_t)w->in_channels, (size_t)size};
+    x.data =
+        size == 4 ? random_data(t, bytes_of(&x) / 4, true) : random_data(t, bytes_of(&x), false);
+    return x;
+}
+
+static tensor output_of(const tn_window *w, int32_t size)
+{
+    return (tensor){(size_t)(w->batch * w->y.out * w->x.out), (size_t)w->out_channels,
+                    (size_t)size};
 }
 
 /* Multipliers with many low zeros make exact ties common. */
@@ -226,18 +230,26 @@ static void try_conv_s8(trial *t, bool depthwise)
     }
     conv.weights = random_data(t, channels * (size_t)depth, false);
     conv.bias = bias;
-    if (!one_in(t, 8)) {
-        int32_t zero_point = between(t, -128, 127);
+    conv.input_size = one_in(t, 6) ? 2 : 1;
+    conv.input_zero_point *= conv.input_size == 1;
+    conv.output_size = one_in(t, 8) ? 4 : one_in(t, 6) ? 2 : 1;
+    if (conv.output_size < 4) {
+        int32_t most = conv.output_size == 2 ? INT16_MAX : INT8_MAX;
+        int32_t zero_point = conv.output_size == 2 ? 0 : between(t, -128, 127);
         conv.requant = (tn_requant){multipliers,
                                     shifts,
                                     shifts[0] >= 50 || !one_in(t, 4) || odd_scales,
                                     !one_in(t, 4),
                                     zero_point,
-                                    one_in(t, 2) ? zero_point : -128,
-                                    one_in(t, 2) ? between(t, zero_point, 127) : 127};
+                                    one_in(t, 2) ? zero_point : -most - 1,
+                                    one_in(t, 2) ? between(t, zero_point, most) : most};
     }
-    compare_conv(t, depthwise ? TN_KERNEL_DEPTHWISE_S8 : TN_KERNEL_CONV_S8, &conv, &conv.window,
-                 conv.requant.multipliers ? 1 : 4, 0);
+    for (size_t i = 0; conv.input_size == 2 && i < channels; i++)
+        shifts[i] = (int8_t)tn_most(shifts[i], 32);
+    tensor operands[] = {input_of(t, &conv.window, conv.input_size),
+                         output_of(&conv.window, conv.output_size)};
+    compare_forms(t, depthwise ? TN_KERNEL_DEPTHWISE_S8 : TN_KERNEL_CONV_S8, &conv,
+                  conv.window.batch * conv.window.y.out, operands, 2, 0);
 }
 
 static void try_conv_f32(trial *t, bool depthwise)
@@ -249,8 +261,16 @@ static void try_conv_f32(trial *t, bool depthwise)
     int32_t depth = depth_of(&conv.window, conv.groups);
     conv.weights = random_data(t, channels * (size_t)depth, true);
     conv.bias = random_data(t, channels, true);
-    compare_conv(t, depthwise ? TN_KERNEL_DEPTHWISE_F32 : TN_KERNEL_CONV_F32, &conv, &conv.window,
-                 4, 2e-5F * sqrtf((float)depth));
+    conv.scales = one_in(t, 3) ? random_data(t, channels, true) : NULL;
+    if (one_in(t, 3))
+        conv.afterwards = (tn_afterwards){
+            true, one_in(t, 2), one_in(t, 2) ? random_data(t, channels, true) : NULL, -1, 3};
+    tensor operands[] = {input_of(t, &conv.window, 4), output_of(&conv.window, 4),
+                         output_of(&conv.window, 4)};
+    operands[1].data = random_data(t, operands[1].pixels * channels, true);
+    compare_forms(t, depthwise ? TN_KERNEL_DEPTHWISE_F32 : TN_KERNEL_CONV_F32, &conv,
+                  conv.window.batch * conv.window.y.out, operands,
+                  conv.afterwards.has_residual ? 3 : 2, 2e-5F * sqrtf((float)depth));
 }
 
 static void try_add_s8(trial *t)

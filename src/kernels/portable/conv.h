@@ -1,4 +1,4 @@
-/* Convolutions, fully connected layers included. Operands: the input, the output.
+/* Convolutions, fully connected layers included. Operands: the input, any residual, the output.
  * Weights are [out channel][y][x][channel of its group], or [y][x][out channel] for depthwise,
  * where each input channel feeds out_channels / in_channels neighbouring outputs. */
 #ifndef TN_KERNELS_CONV_H
@@ -7,20 +7,33 @@
 #include "rescale.h"
 #include "window.h"
 
+/* The weights are int8. Sums are int32, and wrap. */
 typedef struct tn_conv_s8_layer {
     tn_window window;
     int32_t groups;
     const int8_t *weights;
     const int32_t *bias;
     int32_t input_zero_point, weight_zero_point;
-    tn_requant requant; /* without multipliers, the output is the int32 sum, which wraps */
+    int32_t input_size;  /* 1 for int8, or 2 for int16, whose zero point is 0 */
+    int32_t output_size; /* likewise, or 4 for the sum itself, which needs no `requant` */
+    tn_requant requant;
 } tn_conv_s8_layer;
+
+/* What follows a float layer's own clamp: adding the residual, a slope for negative results, and
+ * another clamp. */
+typedef struct tn_afterwards {
+    int32_t wanted, has_residual;
+    const float *slopes; /* for each channel, or NULL */
+    float min, max;
+} tn_afterwards;
 
 typedef struct tn_conv_f32_layer {
     tn_window window;
     int32_t groups;
     const float *weights, *bias;
+    const float *scales; /* what each channel's sum is multiplied by before the bias, or NULL */
     float min, max;
+    tn_afterwards afterwards;
 } tn_conv_f32_layer;
 
 tn_kernel_function tn_conv_s8, tn_conv_f32, tn_depthwise_s8, tn_depthwise_f32;
@@ -30,10 +43,37 @@ static inline void tn_store_sum(const tn_conv_s8_layer *conv, void *output, int3
                                 int32_t channel, uint32_t sum)
 {
     int32_t biased = (int32_t)(sum + (uint32_t)conv->bias[channel]);
-    if (conv->requant.multipliers)
+    if (conv->output_size == 1)
         ((int8_t *)output)[index] = (int8_t)tn_requantize(&conv->requant, channel, biased);
+    else if (conv->output_size == 2)
+        ((int16_t *)output)[index] = (int16_t)tn_requantize(&conv->requant, channel, biased);
     else
         ((int32_t *)output)[index] = biased;
+}
+
+static inline float *tn_float_output(const tn_conv_f32_layer *conv, const tn_call *call)
+{
+    return (float *)call->operands[1 + conv->afterwards.has_residual];
+}
+
+/* Turns the sums of the output pixel that starts at element `index` into its results. */
+static inline void tn_finish_floats(const tn_conv_f32_layer *conv, const tn_call *call,
+                                    int32_t index)
+{
+    const tn_afterwards after = conv->afterwards;
+    const float min = conv->min, max = conv->max;
+    const int32_t channels = conv->window.out_channels;
+    float *TN_RESTRICT pixel = tn_float_output(conv, call) + index;
+    for (int32_t i = 0; conv->scales && i < channels; i++)
+        pixel[i] *= conv->scales[i];
+    for (int32_t i = 0; i < channels; i++)
+        pixel[i] = tn_clamp_f32(pixel[i] + conv->bias[i], min, max);
+    for (int32_t i = 0; after.has_residual && i < channels; i++)
+        pixel[i] += ((const float *)call->operands[1])[index + i];
+    for (int32_t i = 0; after.slopes && i < channels; i++)
+        pixel[i] *= pixel[i] < 0 ? after.slopes[i] : 1;
+    for (int32_t i = 0; after.wanted && i < channels; i++)
+        pixel[i] = tn_clamp_f32(pixel[i], after.min, after.max);
 }
 
 #endif

@@ -33,18 +33,18 @@ int tn_conv_f32(const void *layer, const tn_call *call)
     const tn_conv_f32_layer *conv = (const tn_conv_f32_layer *)layer;
     const tn_window *window = &conv->window;
     const float *input = (const float *)call->operands[0];
-    float *output = (float *)call->operands[1] + call->begin * window->x.out * window->out_channels;
     int32_t depth = window->in_channels / conv->groups;
     int32_t per_group = window->out_channels / conv->groups;
     int32_t filter_size = window->y.kernel * window->x.kernel * depth;
     for (int32_t row = call->begin; row < call->end; row++) {
         for (int32_t column = 0; column < window->x.out; column++) {
             tn_patch patch = tn_patch_at(window, row, column);
-            for (int32_t channel = 0; channel < window->out_channels; channel++) {
-                float sum = sum_patch_f32(conv, &patch, input + channel / per_group * depth,
-                                          conv->weights + channel * filter_size, depth);
-                *output++ = tn_clamp_f32(sum + conv->bias[channel], conv->min, conv->max);
-            }
+            int32_t index = tn_pixel_index(window, row, column);
+            float *sums = tn_float_output(conv, call) + index;
+            for (int32_t channel = 0; channel < window->out_channels; channel++)
+                sums[channel] = sum_patch_f32(conv, &patch, input + channel / per_group * depth,
+                                              conv->weights + channel * filter_size, depth);
+            tn_finish_floats(conv, call, index);
         }
     }
     return 0;

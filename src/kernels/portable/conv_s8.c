@@ -6,8 +6,14 @@ static uint32_t dot_s8(const tn_conv_s8_layer *conv, const int8_t *input, const 
     int16_t input_zero = (int16_t)conv->input_zero_point;
     int16_t weight_zero = (int16_t)conv->weight_zero_point;
     uint32_t sum = 0;
-    for (int32_t i = 0; i < count; i++)
-        sum += (uint32_t)((int16_t)(input[i] - input_zero) * (int16_t)(weights[i] - weight_zero));
+    if (conv->input_size == 2)
+        for (int32_t i = 0; i < count; i++)
+            sum += (uint32_t)(((const int16_t *)(const void *)input)[i] *
+                              (int16_t)(weights[i] - weight_zero));
+    else
+        for (int32_t i = 0; i < count; i++)
+            sum +=
+                (uint32_t)((int16_t)(input[i] - input_zero) * (int16_t)(weights[i] - weight_zero));
     return sum;
 }
 
@@ -20,7 +26,7 @@ static uint32_t sum_patch_s8(const tn_conv_s8_layer *conv, const tn_patch *patch
     uint32_t sum = 0;
     for (int32_t ky = patch->y.first; ky < patch->y.last; ky++)
         for (int32_t kx = patch->x.first; kx < patch->x.last; kx += run)
-            sum += dot_s8(conv, input + tn_tap_index(window, patch, ky, kx),
+            sum += dot_s8(conv, input + tn_tap_index(window, patch, ky, kx) * conv->input_size,
                           filter + (ky * window->x.kernel + kx) * depth, run * depth);
     return sum;
 }
@@ -40,7 +46,8 @@ int tn_conv_s8(const void *layer, const tn_call *call)
             for (int32_t group = 0, channel = 0; group < conv->groups; group++)
                 for (int32_t i = 0; i < per_group; i++, channel++)
                     tn_store_sum(conv, call->operands[1], index++, channel,
-                                 sum_patch_s8(conv, &patch, input + group * depth,
+                                 sum_patch_s8(conv, &patch,
+                                              input + group * depth * conv->input_size,
                                               conv->weights + channel * filter_size, depth));
         }
     }

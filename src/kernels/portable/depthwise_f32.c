@@ -5,7 +5,6 @@ static void depthwise_pixel_f32(const tn_conv_f32_layer *conv, const tn_patch *p
 {
     const tn_window *window = &conv->window;
     int32_t channels = window->out_channels, repeats = channels / window->in_channels;
-    float min = conv->min, max = conv->max;
     for (int32_t i = 0; i < channels; i++)
         sums[i] = 0;
     for (int32_t ky = patch->y.first; ky < patch->y.last; ky++) {
@@ -16,20 +15,19 @@ static void depthwise_pixel_f32(const tn_conv_f32_layer *conv, const tn_patch *p
                 sums[i] += (repeats == 1 ? values[i] : values[i / repeats]) * weights[i];
         }
     }
-    for (int32_t i = 0; i < channels; i++)
-        sums[i] = tn_clamp_f32(sums[i] + conv->bias[i], min, max);
 }
 
 int tn_depthwise_f32(const void *layer, const tn_call *call)
 {
     const tn_conv_f32_layer *conv = (const tn_conv_f32_layer *)layer;
     const tn_window *window = &conv->window;
-    float *output = (float *)call->operands[1] + call->begin * window->x.out * window->out_channels;
     for (int32_t row = call->begin; row < call->end; row++) {
         for (int32_t column = 0; column < window->x.out; column++) {
             tn_patch patch = tn_patch_at(window, row, column);
-            depthwise_pixel_f32(conv, &patch, (const float *)call->operands[0], output);
-            output += window->out_channels;
+            int32_t index = tn_pixel_index(window, row, column);
+            depthwise_pixel_f32(conv, &patch, (const float *)call->operands[0],
+                                tn_float_output(conv, call) + index);
+            tn_finish_floats(conv, call, index);
         }
     }
     return 0;

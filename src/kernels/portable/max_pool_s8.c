@@ -1,33 +1,41 @@
 #include "pool.h"
 
-static void max_pixel_s8(const tn_pool_s8_layer *pool, const tn_patch *patch, const int8_t *input,
-                         int8_t *output)
+/* With a constant `count`, the results stay in registers. */
+static inline void max_channels_s8(int32_t count, const tn_pool_s8_layer *pool,
+                                   const tn_patch *patch, const int8_t *input, int8_t *output)
 {
-    const tn_window *window = &pool->window;
-    int32_t channels = window->out_channels;
-    int8_t min = (int8_t)pool->min, max = (int8_t)pool->max;
-    for (int32_t i = 0; i < channels; i++)
-        output[i] = min;
+    const int8_t max = (int8_t)pool->max;
+    int8_t results[TN_CHANNEL_RUN];
+    for (int32_t i = 0; i < count; i++)
+        results[i] = (int8_t)pool->min;
     for (int32_t ky = patch->y.first; ky < patch->y.last; ky++) {
         for (int32_t kx = patch->x.first; kx < patch->x.last; kx++) {
-            const int8_t *values = input + tn_tap_index(window, patch, ky, kx);
-            for (int32_t i = 0; i < channels; i++)
-                output[i] = values[i] > output[i] ? values[i] : output[i];
+            const int8_t *values = input + tn_tap_index(&pool->window, patch, ky, kx);
+            for (int32_t i = 0; i < count; i++)
+                results[i] = values[i] > results[i] ? values[i] : results[i];
         }
     }
-    for (int32_t i = 0; i < channels; i++)
-        output[i] = output[i] > max ? max : output[i];
+    for (int32_t i = 0; i < count; i++)
+        output[i] = results[i] > max ? max : results[i];
 }
 
 int tn_max_pool_s8(const void *layer, const tn_call *call)
 {
-    const tn_pool_s8_layer *pool = (const tn_pool_s8_layer *)layer;
-    const tn_window *window = &pool->window;
+    const tn_pool_s8_layer pool = *(const tn_pool_s8_layer *)layer;
+    const int8_t *input = (const int8_t *)call->operands[0];
+    const int32_t channels = pool.window.out_channels;
     for (int32_t row = call->begin; row < call->end; row++) {
-        for (int32_t column = 0; column < window->x.out; column++) {
-            tn_patch patch = tn_patch_at(window, row, column);
-            max_pixel_s8(pool, &patch, (const int8_t *)call->operands[0],
-                         (int8_t *)call->operands[1] + tn_pixel_index(window, row, column));
+        tn_patch patch = tn_patch_at(&pool.window, row, 0);
+        int8_t *output = (int8_t *)call->operands[1] + tn_pixel_index(&pool.window, row, 0);
+        for (int32_t column = 0; column < pool.window.x.out; column++, output += channels) {
+            int32_t at = 0;
+            patch.x = tn_taps_at(&pool.window.x, column);
+            for (; at + TN_CHANNEL_RUN <= channels; at += TN_CHANNEL_RUN)
+                max_channels_s8(TN_CHANNEL_RUN, &pool, &patch, input + at, output + at);
+            for (; at + 8 <= channels; at += 8)
+                max_channels_s8(8, &pool, &patch, input + at, output + at);
+            for (; at < channels; at++)
+                max_channels_s8(1, &pool, &patch, input + at, output + at);
         }
     }
     return 0;

@@ -22,6 +22,13 @@ typedef struct tn_reduce_layer {
 
 tn_kernel_function tn_reduce_int, tn_reduce_f32;
 
+/* tenon.top_k on rows of `length`, for a small k. A part is one row. */
+typedef struct tn_top_k_layer {
+    int32_t length, k;
+} tn_top_k_layer;
+
+tn_kernel_function tn_top_k_f32;
+
 /* A line of neighbouring elements is folded into this many partial results first, which lets a
  * compiler use vectors without reordering anything itself. */
 enum {

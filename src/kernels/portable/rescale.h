@@ -14,7 +14,7 @@ static inline int32_t tn_rescale(int32_t value, int32_t multiplier, int32_t shif
     return (int32_t)(((int64_t)value * multiplier + round) >> shift);
 }
 
-/* How an int32 sum becomes an int8 output. */
+/* How an int32 sum becomes an int8 or int16 output. */
 typedef struct tn_requant {
     const int32_t *multipliers;
     const int8_t *shifts;

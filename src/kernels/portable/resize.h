@@ -18,6 +18,15 @@ typedef struct tn_resize_layer {
 tn_kernel_function tn_resize_nearest, tn_resize_bilinear_f32;
 tn_kernel_function tn_resize_bilinear_s8; /* gives int32, times both units */
 
+/* TFLite's bilinear resize of uint8, here stored less 128, which it computes in floats. Output i
+ * lies at i * step in the input, or with `centres` at (i + 0.5) * step - 0.5. */
+typedef struct tn_resize_u8_layer {
+    int32_t in_height, in_width, out_height, out_width, channels, centres;
+    float y_step, x_step;
+} tn_resize_u8_layer;
+
+tn_kernel_function tn_resize_bilinear_u8; /* scratch: two input rows of floats */
+
 /* An output index lies `part` / unit of the way from input `before` to input `after`. */
 typedef struct tn_sample {
     int32_t before, after, part;

@@ -18,7 +18,8 @@ tn_bands tn_cut_bands(const tn_filter *filter, int64_t wanted_rows, int32_t mult
                       .output_size = filter->output_size,
                       .input_zero_point = filter->input_zero_point,
                       .columns = (int32_t)tn_axis_span(&window->x, window->x.out),
-                      .micro = filter->micro};
+                      .micro = filter->micro,
+                      .afterwards = filter->f32 ? filter->f32->afterwards : (tn_afterwards){0}};
 }
 
 void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
@@ -45,7 +46,8 @@ static void stage_blocks(const tn_bands *bands, const tn_band *band, int32_t row
                           .from_stride = place.pixel_stride,
                           .count = TN_PANEL,
                           .rows = rows,
-                          .zero_point = bands->input_zero_point});
+                          .zero_point = bands->input_zero_point,
+                          .size = bands->input_size});
     }
 }
 
@@ -76,7 +78,8 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
                               .before = left * pixel,
                               .after = pitch - (left + width) * pixel,
                               .rows = inside,
-                              .zero_point = bands->input_zero_point};
+                              .zero_point = bands->input_zero_point,
+                              .size = bands->input_size};
         if (width == window->x.in && width == bands->columns) {
             staging.count *= inside;
             staging.rows = 1;
@@ -85,4 +88,22 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
     }
     if (above + inside < rows)
         memset(to + (above + inside) * pitch, 0, (size_t)((rows - above - inside) * pitch));
+}
+
+void tn_finish_band(const tn_bands *bands, const tn_band *band, const tn_call *call,
+                    int32_t channel, int32_t channels)
+{
+    const tn_afterwards *afterwards = &bands->afterwards;
+    if (!afterwards->wanted)
+        return;
+    tn_activation activation = {.slopes = afterwards->slopes ? afterwards->slopes + channel : NULL,
+                                .pixels = band->rows * bands->window.x.out,
+                                .channels = channels,
+                                .min = afterwards->min,
+                                .max = afterwards->max};
+    activation.out = tn_band_output(bands, band, call, channel, &activation.stride);
+    if (afterwards->has_residual)
+        activation.residual =
+            (const char *)call->operands[1] + (activation.out - (char *)call->operands[2]);
+    bands->micro->activate(&activation);
 }

@@ -11,6 +11,7 @@ typedef struct tn_bands {
     int32_t input_size, staged_size, output_size, input_zero_point;
     int32_t columns; /* of the staged image, padding included */
     const tn_typed_micro *micro;
+    tn_afterwards afterwards;
     tn_layout layouts[2];
 } tn_bands;
 
@@ -51,7 +52,7 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
                    char *to);
 
 /* The address of the band's first pixel at `channel`, and the stride from pixel to pixel. */
-static inline char *tn_band_output(const tn_bands *bands, const tn_band *band, char *output,
+static inline char *tn_band_output(const tn_bands *bands, const tn_band *band, const tn_call *call,
                                    int32_t channel, ptrdiff_t *stride)
 {
     const tn_window *window = &bands->window;
@@ -59,8 +60,12 @@ static inline char *tn_band_output(const tn_bands *bands, const tn_band *band, c
         tn_place_of_panel(bands->layouts[1], window->batch * window->y.out * window->x.out,
                           window->out_channels, channel, bands->output_size);
     *stride = place.pixel_stride;
-    return output + place.start +
+    return (char *)call->operands[1 + bands->afterwards.has_residual] + place.start +
            (band->image * window->y.out + band->first_row) * window->x.out * place.pixel_stride;
 }
+
+/* Applies a float layer's tn_afterwards to channels of a band, while they are in the cache. */
+void tn_finish_band(const tn_bands *bands, const tn_band *band, const tn_call *call,
+                    int32_t channel, int32_t channels);
 
 #endif

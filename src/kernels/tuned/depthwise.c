@@ -45,6 +45,7 @@ static void run_panel(const depthwise_job *job, const tn_band *band, int32_t pan
                     .rows = (int32_t)tn_axis_span(&window->y, band->rows),
                     .columns = bands->columns,
                     .zero_point = bands->input_zero_point,
+                    .size = bands->input_size,
                     .sources = in_order ? NULL : sources});
 
     tn_depthwise depthwise = {call->scratch,        (ptrdiff_t)bands->columns * TN_STEP_WEIGHTS,
@@ -53,8 +54,9 @@ static void run_panel(const depthwise_job *job, const tn_band *band, int32_t pan
                               &job->finishes[panel]};
     for (int odd = 0; odd < 2; odd++)
         depthwise.taps[odd].weights += (size_t)panel * job->panel_bytes;
-    depthwise.out = tn_band_output(bands, band, call->operands[1], first, &depthwise.out_stride);
+    depthwise.out = tn_band_output(bands, band, call, first, &depthwise.out_stride);
     bands->micro->depthwise(&depthwise);
+    tn_finish_band(bands, band, call, first, channels);
 }
 
 static int run_depthwise(const void *layer, const tn_call *call)
@@ -88,7 +90,7 @@ static void pack_row(const tn_filter *filter, const depthwise_job *job, int32_t 
                     ((int16_t *)to)[2 * at + half] = (int16_t)(filter->s8->weights[tap + channel] -
                                                                filter->s8->weight_zero_point);
                 else
-                    ((float *)to)[at] = filter->f32->weights[tap + channel];
+                    ((float *)to)[at] = tn_scaled_weight(filter->f32, channel, tap + channel);
             }
         }
     }

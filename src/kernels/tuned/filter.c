@@ -11,9 +11,9 @@ tn_filter tn_filter_s8(const tn_conv_s8_layer *conv, const tn_tuning *tuning)
     return (tn_filter){.s8 = conv,
                        .window = conv->window,
                        .groups = conv->groups,
-                       .input_size = 1,
+                       .input_size = conv->input_size,
                        .staged_size = 2,
-                       .output_size = conv->requant.multipliers ? 1 : 4,
+                       .output_size = conv->output_size,
                        .input_zero_point = conv->input_zero_point,
                        .tuning = tuning,
                        .all_micro = micro,
@@ -97,7 +97,7 @@ tn_outcome tn_filter_finishes(tn_filter *filter, tn_sum_form form, const tn_fini
                 *largest_sum =
                     tn_max(*largest_sum, tn_max(facts[i].high - bias, bias - facts[i].low));
         }
-        if (!tn_finish_s8(&filter->s8->requant, first, channels, facts,
+        if (!tn_finish_s8(&filter->s8->requant, filter->output_size, first, channels, facts,
                           form.depthwise ? &micro->depthwise_lanes : &micro->gemm_lanes,
                           &made[panel]))
             return TN_DECLINED;

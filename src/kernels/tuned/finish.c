@@ -11,7 +11,8 @@ tn_sum_facts tn_sum_facts_of(const tn_conv_s8_layer *conv, int32_t channel, int6
                              int64_t magnitude_sum)
 {
     int64_t positive = (magnitude_sum + weight_sum) / 2, negative = weight_sum - positive;
-    int64_t least = INT8_MIN - conv->input_zero_point, most = INT8_MAX - conv->input_zero_point;
+    int64_t half = conv->input_size == 2 ? 32768 : 128;
+    int64_t least = -half - conv->input_zero_point, most = half - 1 - conv->input_zero_point;
     int64_t bias = conv->bias[channel];
     return (tn_sum_facts){bias, bias + positive * least + negative * most,
                           bias + positive * most + negative * least};
@@ -57,19 +58,20 @@ static bool derive(const tn_requant *requant, int32_t channel, const tn_sum_fact
     return true;
 }
 
-bool tn_finish_s8(const tn_requant *requant, int32_t first, int32_t channels,
+bool tn_finish_s8(const tn_requant *requant, int32_t output_size, int32_t first, int32_t channels,
                   const tn_sum_facts *facts, const tn_lanes *lanes, tn_finish *finish)
 {
-    *finish = (tn_finish){.kind = requant->multipliers ? TN_FINISH_SHORT : TN_FINISH_INT32,
+    *finish = (tn_finish){.kind = output_size < 4 ? TN_FINISH_SHORT : TN_FINISH_INT32,
                           .channels = channels,
+                          .output_size = output_size,
                           .zero_point = requant->zero_point,
                           .min = requant->min,
                           .max = requant->max};
     channel_formula formulas[TN_PANEL] = {0};
     for (int32_t i = 0; i < channels; i++) {
-        if (requant->multipliers && !derive(requant, first + i, &facts[i], &formulas[i]))
+        if (output_size < 4 && !derive(requant, first + i, &facts[i], &formulas[i]))
             return false;
-        if (requant->multipliers && (formulas[i].left_shift || formulas[i].threshold != INT32_MIN))
+        if (output_size < 4 && (formulas[i].left_shift || formulas[i].threshold != INT32_MIN))
             finish->kind = TN_FINISH_FULL;
         formulas[i].offset += (uint32_t)facts[i].bias;
     }

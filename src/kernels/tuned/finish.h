@@ -39,7 +39,8 @@ typedef struct tn_finish {
     int32_t channels; /* fewer than TN_PANEL in a layer's last panel */
     int32_t zero_point, min, max;
     float float_min, float_max;
-    char to_cache_line[36];
+    int32_t output_size;
+    char to_cache_line[32];
 } tn_finish;
 
 /* Which channel of its panel each lane of a microkernel holds: as it sums, and after the
@@ -47,6 +48,13 @@ typedef struct tn_finish {
 typedef struct tn_lanes {
     uint8_t sums[TN_PANEL], products[TN_PANEL];
 } tn_lanes;
+
+/* Multiplies a float weight by its channel's scale. */
+static inline float tn_scaled_weight(const tn_conv_f32_layer *conv, int32_t channel,
+                                     ptrdiff_t index)
+{
+    return conv->scales ? conv->weights[index] * conv->scales[channel] : conv->weights[index];
+}
 
 /* A channel's sum is the kernel's own plus `bias`, and lies in low..high. */
 typedef struct tn_sum_facts {
@@ -59,7 +67,7 @@ tn_sum_facts tn_sum_facts_of(const tn_conv_s8_layer *conv, int32_t channel, int6
 
 /* For `channels` channels from `first`, with `facts` for each. Returns false if one has sums so
  * large that the formula cannot be exact. */
-bool tn_finish_s8(const tn_requant *requant, int32_t first, int32_t channels,
+bool tn_finish_s8(const tn_requant *requant, int32_t output_size, int32_t first, int32_t channels,
                   const tn_sum_facts *facts, const tn_lanes *lanes, tn_finish *finish);
 void tn_finish_f32(const tn_conv_f32_layer *conv, int32_t first, int32_t channels,
                    tn_finish *finish);

@@ -33,6 +33,7 @@ static void widen_panel(const gemm_job *job, const char *narrow, char *wide)
                                           .from = narrow,
                                           .count = (ptrdiff_t)job->panel_bytes / 2,
                                           .rows = 1,
+                                          .size = 1,
                                           .zero_point = job->weight_zero_point});
 }
 
@@ -60,7 +61,7 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
         int32_t channel = group * job->group_channels + panel % job->group_panels * TN_PANEL;
         gemm.a = a + group * job->group_depth * bands->staged_size;
         gemm.finish = &job->finishes[panel];
-        gemm.out = tn_band_output(bands, band, call->operands[1], channel, &gemm.out_stride);
+        gemm.out = tn_band_output(bands, band, call, channel, &gemm.out_stride);
         if (job->narrow) {
             widen_panel(job, job->weights + panel * job->panel_bytes / 2, call->scratch);
             gemm.panel = call->scratch;
@@ -68,6 +69,7 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
             gemm.panel = job->weights + panel * job->panel_bytes;
         }
         bands->micro->gemm(&gemm);
+        tn_finish_band(bands, band, call, channel, gemm.finish->channels);
     }
 }
 
@@ -90,7 +92,8 @@ static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t chan
     int32_t length = depth / job->segments;
     if (filter->f32) {
         for (int32_t k = 0; k < depth; k++)
-            ((float *)lane)[(size_t)k * TN_PANEL] = filter->f32->weights[channel * depth + k];
+            ((float *)lane)[(size_t)k * TN_PANEL] =
+                tn_scaled_weight(filter->f32, channel, channel * depth + k);
         return;
     }
     const int8_t *weights = filter->s8->weights + channel * depth;

@@ -66,7 +66,7 @@ static void pack_quads(const gemv_job *job, const int8_t *weights, char *packed)
 }
 
 /* Returns whether all weights are finite: only then does a zero input add nothing. */
-static bool pack_strips(const gemv_job *job, const float *weights, float *packed)
+static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, float *packed)
 {
     int32_t in_strips = job->panels / PANELS_PER_PART * TN_STRIP;
     size_t depth = (size_t)job->depth;
@@ -75,11 +75,12 @@ static bool pack_strips(const gemv_job *job, const float *weights, float *packed
         size_t width = first < in_strips ? TN_STRIP : TN_PANEL, lane = (size_t)first % width;
         size_t lanes = (size_t)tn_least(TN_PANEL, job->channels - first);
         float *to = packed + ((size_t)first - lane) * depth + lane;
-        const float *from = weights + (size_t)first * depth;
         for (size_t k = 0; k < depth; k++) {
             for (size_t i = 0; i < lanes; i++) {
-                to[k * width + i] = from[i * depth + k];
-                finite &= isfinite(from[i * depth + k]) != 0;
+                size_t channel = (size_t)first + i;
+                to[k * width + i] =
+                    tn_scaled_weight(conv, (int32_t)channel, (ptrdiff_t)(channel * depth + k));
+                finite &= isfinite(to[k * width + i]) != 0;
             }
         }
     }
@@ -89,7 +90,8 @@ static bool pack_strips(const gemv_job *job, const float *weights, float *packed
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
-    if (!filter->pointwise || filter->groups > 1 || window->y.out > MOST_ROWS)
+    if (!filter->pointwise || filter->groups > 1 || window->y.out > MOST_ROWS ||
+        (filter->s8 ? filter->input_size > 1 : filter->f32->afterwards.wanted))
         return TN_DECLINED;
     gemv_job *gemv = tn_filter_alloc(filter, 1, sizeof *gemv);
     if (!gemv)
@@ -116,7 +118,7 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
     if (filter->s8)
         pack_quads(gemv, filter->s8->weights, packed);
     else
-        gemv->skip_zeros = pack_strips(gemv, filter->f32->weights, packed);
+        gemv->skip_zeros = pack_strips(gemv, filter->f32, packed);
     gemv->weights = packed;
     *job = (tn_job){filter->micro->names.gemv, run_gemv, gemv,
                     (int32_t)tn_divide_up(gemv->panels, PANELS_PER_PART),

@@ -72,7 +72,8 @@ static int run_matmul(const void *layer, const tn_call *call)
             if (part == call->begin || first == 0)
                 job->micro->stage(&(tn_staging){staged, (const char *)call->operands[0] + a_at,
                                                 job->depth_bytes, m->a.row_stride, m->depth,
-                                                .rows = m->rows, .zero_point = m->a_zero_point});
+                                                .rows = m->rows, .size = 1,
+                                                .zero_point = m->a_zero_point});
             pack_pairs(m, (const int8_t *)call->operands[1] + b_at, gemm.finish->channels,
                        call->scratch);
         }

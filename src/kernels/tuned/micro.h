@@ -18,12 +18,13 @@ enum {
 };
 
 /* Copies rows of `count` elements, with `before` and `after` bytes of zeros around each. Integers
- * go from int8 to int16, less the zero point. Zeros may spill up to TN_SLACK bytes forward. */
+ * become int16, less the zero point. Zeros may spill up to TN_SLACK bytes forward. */
 typedef struct tn_staging {
     char *to;
     const char *from;
     ptrdiff_t to_stride, from_stride, count, before, after;
     int32_t rows, zero_point;
+    int32_t size; /* of an integer that is read: 1 or 2 */
 } tn_staging;
 
 /* One panel of a product. Row r reads `segment_bytes` at a + row_offsets[r] + each segment's
@@ -76,7 +77,7 @@ typedef struct tn_plane {
     ptrdiff_t pixel_stride;
     const tn_axis *y, *x;
     int32_t first_row, rows, columns; /* of the padded image */
-    int32_t zero_point;
+    int32_t zero_point, size;
     const uint8_t *sources; /* NULL for 16 channels in order */
 } tn_plane;
 
@@ -99,6 +100,16 @@ typedef struct tn_depthwise {
     ptrdiff_t out_stride;
 } tn_depthwise;
 
+/* A tn_afterwards, in place, on at most a panel of channels. The residual lies as `out` does. */
+typedef struct tn_activation {
+    char *out;
+    const char *residual;
+    const float *slopes;
+    ptrdiff_t stride;
+    int32_t pixels, channels;
+    float min, max;
+} tn_activation;
+
 /* sum(coarse_sign * (coarse << (left_shift - 1)) + fine_sign * fine(fine << left_shift)), where
  * both finishes are the same in all lanes. */
 typedef struct tn_quantized_add {
@@ -114,6 +125,7 @@ typedef struct tn_typed_micro {
     void (*winograd_panel)(const tn_winograd *winograd);
     void (*stage_plane)(const tn_plane *plane);
     void (*depthwise)(const tn_depthwise *depthwise);
+    void (*activate)(const tn_activation *activation); /* floats only */
     struct {
         const char *gemm, *gemv, *winograd2, *winograd4, *depthwise;
     } names;

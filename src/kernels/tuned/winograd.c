@@ -13,7 +13,8 @@ enum {
     VECTOR_BYTES = 32,
     MOST_SIDE = 6,
     CHUNK_BYTES = 24 * 1024, /* of transformed inputs and products, for the first-level cache */
-    CACHED_WEIGHT_BYTES = 128 * 1024
+    CACHED_WEIGHT_BYTES = 128 * 1024,
+    OUTER_CACHE_WEIGHT_BYTES = 3 << 20 /* one layer's fair share of the last level */
 };
 
 typedef struct tile_form {
@@ -68,11 +69,12 @@ static void run_band(const winograd_job *job, const tn_band *band, const tn_call
         for (int32_t panel = band->first_panel; panel < band->last_panel; panel++) {
             chunk.panel = job->weights + (size_t)panel * job->panel_bytes;
             chunk.finish = &job->finishes[panel];
-            chunk.out =
-                tn_band_output(bands, band, call->operands[1], panel * TN_PANEL, &chunk.out_stride);
+            chunk.out = tn_band_output(bands, band, call, panel * TN_PANEL, &chunk.out_stride);
             bands->micro->winograd_panel(&chunk);
         }
     }
+    for (int32_t panel = band->first_panel; panel < band->last_panel; panel++)
+        tn_finish_band(bands, band, call, panel * TN_PANEL, job->finishes[panel].channels);
 }
 
 static int run_winograd(const void *layer, const tn_call *call)
@@ -103,7 +105,7 @@ static void gather_step(const tn_filter *filter, int32_t panel, int32_t step,
         for (int tap = 0; tap < 9; tap++, at += depth)
             kernels[tap][lane] =
                 filter->s8 ? (float)(filter->s8->weights[at] - filter->s8->weight_zero_point)
-                           : filter->f32->weights[at];
+                           : tn_scaled_weight(filter->f32, channel, at);
     }
 }
 
@@ -154,20 +156,26 @@ static bool pack_weights(tn_filter *filter, const tile_form *form, winograd_job 
     return packed != NULL;
 }
 
-/* A step of one row takes a cycle, and a weight that is not in a cache about as long as 3 steps. */
+/* Cycles to bring in a step's weights: from an outer cache, or for a large layer from memory. */
+static double fetch_cycles(double steps)
+{
+    return steps * (steps * TN_STEP_WEIGHTS > OUTER_CACHE_WEIGHT_BYTES ? 14 : 3);
+}
+
+/* A step of one row takes a cycle. `form` is NULL for the direct product. */
 static double cycles_of(const tn_filter *filter, const tile_form *form)
 {
     const tn_window *window = &filter->window;
     double panels = tn_panels_per_group(filter);
     double steps = (double)window->in_channels * filter->staged_size / TN_STEP_INPUT;
     if (!form)
-        return (double)window->y.out * window->x.out * (9 * steps + 2) * panels;
+        return (double)window->batch * window->y.out * window->x.out * (9 * steps + 2) * panels;
     double tiles = (double)tn_divide_up(window->y.out, form->size) *
                    (double)tn_divide_up(window->x.out, form->size);
     double positions = (form->size + 2) * (form->size + 2);
     double per_tile = panels * (positions * (steps + 2.5) + form->output_cycles) +
                       form->input_cycles * steps * TN_STEP_INPUT / VECTOR_BYTES;
-    return tiles * per_tile + 3 * positions * steps * panels;
+    return tiles * per_tile * window->batch + fetch_cycles(positions * steps * panels);
 }
 
 static bool is_exact(const tn_filter *filter, const tile_form *form, int64_t largest_sum)
@@ -183,7 +191,7 @@ static bool suits(const tn_filter *filter)
     return y->kernel == 3 && x->kernel == 3 && y->stride == 1 && x->stride == 1 &&
            y->dilation == 1 && x->dilation == 1 && filter->groups == 1 &&
            filter->window.in_channels * filter->staged_size % VECTOR_BYTES == 0 &&
-           (filter->s8 || !filter->tuning->plain_floats);
+           (filter->s8 ? filter->input_size == 1 : !filter->tuning->plain_floats);
 }
 
 /* Returns the scratch that the job needs. */

@@ -47,6 +47,26 @@ TEMPLATE void finish_bytes(bool full, const tn_finish *finish, arrangement from,
     }
 }
 
+static void finish_int16(const tn_finish *finish, arrangement from, const char *rows, int32_t count,
+                         char *out, ptrdiff_t stride)
+{
+    const rescaler low = rescaler_of(finish, 0), high = rescaler_of(finish, 8);
+    const __m256i min = _mm256_set1_epi16((int16_t)finish->min),
+                  max = _mm256_set1_epi16((int16_t)finish->max);
+    const __m128i swap = _mm_setr_epi8(0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15);
+    const int32_t channels = finish->channels;
+    for (int32_t i = 0; i < count; i++, out += stride, rows += from == FROM_HALF_PANEL ? 32 : 64) {
+        __m256i values = rescale_to_int16(true, &low, &high, (sums){{load(rows), load(rows + 32)}});
+        values = _mm256_min_epi16(_mm256_max_epi16(values, min), max);
+        values = _mm256_shuffle_epi8(values, _mm256_set_m128i(swap, swap));
+        if (from != FROM_DEPTHWISE)
+            values = _mm256_permute4x64_epi64(values, 0xd8);
+        store_bytes(out, _mm256_castsi256_si128(values), tn_least(2 * channels, 16));
+        if (channels > 8)
+            store_bytes(out + 16, _mm256_extracti128_si256(values, 1), 2 * channels - 16);
+    }
+}
+
 static void copy_words(const tn_finish *finish, arrangement from, const char *rows, int32_t count,
                        char *out, ptrdiff_t stride)
 {
@@ -65,7 +85,9 @@ static void copy_words(const tn_finish *finish, arrangement from, const char *ro
 void tn_finish_rows_avx2(const tn_finish *finish, arrangement from, const void *rows, int32_t count,
                          char *out, ptrdiff_t stride)
 {
-    if (finish->kind == TN_FINISH_SHORT)
+    if (finish->output_size == 2)
+        finish_int16(finish, from, rows, count, out, stride);
+    else if (finish->kind == TN_FINISH_SHORT)
         finish_bytes(false, finish, from, rows, count, out, stride);
     else if (finish->kind == TN_FINISH_FULL)
         finish_bytes(true, finish, from, rows, count, out, stride);

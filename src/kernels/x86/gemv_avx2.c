@@ -59,7 +59,7 @@ void tn_gemv_s8_avx2(const tn_gemv *g)
             total.half[h] = _mm256_add_epi32(total.half[h], _mm256_set1_epi32(g->correction));
         tn_finish_rows_avx2(finish, FROM_GEMM, (sums[]){total, total}, 1, out, 0);
         weights += (ptrdiff_t)steps * TN_STEP_WEIGHTS;
-        out += finish->kind == TN_FINISH_INT32 ? 4 * TN_PANEL : TN_PANEL;
+        out += finish->output_size * TN_PANEL;
     }
 }
 

@@ -8,24 +8,24 @@ TEMPLATE void fill_zeros(char *to, ptrdiff_t bytes)
     }
 }
 
-TEMPLATE void stage_vector(bool floats, char *to, const char *from, ptrdiff_t at,
-                           __m256i zero_point)
+/* 32 bytes of the result. `size` is that of an element as it is read. */
+TEMPLATE void stage_vector(int size, char *to, const char *from, ptrdiff_t at, __m256i zero_point)
 {
-    if (floats)
-        store(to + 4 * at, load(from + 4 * at));
+    if (size > 1)
+        store(to + size * at, load(from + size * at));
     else
         store(to + 2 * at, _mm256_sub_epi16(_mm256_cvtepi8_epi16(load_16(from + at)), zero_point));
     __asm__("");
 }
 
-TEMPLATE void stage(bool floats, const tn_staging *staging)
+TEMPLATE void stage(int size, const tn_staging *staging)
 {
     const tn_staging s = *staging;
-    const ptrdiff_t lanes = floats ? 8 : 16, size = floats ? 4 : 2;
+    const ptrdiff_t staged_size = size == 4 ? 4 : 2, lanes = 32 / staged_size;
     __m256i zero_point = _mm256_set1_epi16((int16_t)s.zero_point);
     if (s.count == lanes && !s.before && !s.after) {
         for (int32_t row = 0; row < s.rows; row++)
-            stage_vector(floats, s.to + row * s.to_stride, s.from + row * s.from_stride, 0,
+            stage_vector(size, s.to + row * s.to_stride, s.from + row * s.from_stride, 0,
                          zero_point);
         return;
     }
@@ -36,26 +36,29 @@ TEMPLATE void stage(bool floats, const tn_staging *staging)
         if (s.count >= lanes) {
 #pragma GCC unroll 4
             for (ptrdiff_t at = 0; at < s.count - lanes; at += lanes)
-                stage_vector(floats, to, from, at, zero_point);
-            stage_vector(floats, to, from, s.count - lanes, zero_point);
-        } else if (floats) {
+                stage_vector(size, to, from, at, zero_point);
+            stage_vector(size, to, from, s.count - lanes, zero_point);
+        } else if (size > 1) {
             memcpy(to, from, (size_t)(s.count * size));
         } else {
             for (ptrdiff_t at = 0; at < s.count; at++)
                 ((int16_t *)to)[at] = (int16_t)(((const int8_t *)from)[at] - s.zero_point);
         }
-        fill_zeros(to + s.count * size, s.after);
+        fill_zeros(to + s.count * staged_size, s.after);
     }
 }
 
 void tn_stage_s8_avx2(const tn_staging *staging)
 {
-    stage(false, staging);
+    if (staging->size == 2)
+        stage(2, staging);
+    else
+        stage(1, staging);
 }
 
 void tn_stage_f32_avx2(const tn_staging *staging)
 {
-    stage(true, staging);
+    stage(4, staging);
 }
 
 /* Row `row` of the padded image, or NULL where that is padding. */
@@ -85,13 +88,27 @@ static inline __m128i load_16_before(const char *at, const char *end)
     return load_16(bytes);
 }
 
-TEMPLATE void stage_pairs(bool gathers, const tn_plane *plane)
+/* One pixel's 16 lanes as int16. */
+TEMPLATE __m256i load_pixel(int size, bool gathers, const char *at, const char *end,
+                            const uint8_t *sources)
+{
+    if (size == 1)
+        return _mm256_cvtepi8_epi16(
+            gathers ? _mm_shuffle_epi8(load_16_before(at, end), load_16(sources)) : load_16(at));
+    if (!gathers)
+        return load(at);
+    int16_t lanes[TN_PANEL];
+    for (int lane = 0; lane < TN_PANEL; lane++)
+        memcpy(&lanes[lane], at + 2 * sources[lane], 2);
+    return load(lanes);
+}
+
+TEMPLATE void stage_pairs(int size, bool gathers, const tn_plane *plane)
 {
     const tn_plane p = *plane;
     int32_t left = tn_least(p.x->pad, p.columns), width = tn_least(p.x->in, p.columns - left);
     __m256i padding = _mm256_set1_epi16((int16_t)p.zero_point);
-    __m128i sources = gathers ? load_16(p.sources) : _mm_setzero_si128();
-    char padding_pixel[16], *to = p.to;
+    char padding_pixel[32], *to = p.to;
     memset(padding_pixel, p.zero_point, sizeof padding_pixel);
     for (int32_t row = 0; row < p.rows; row += 2) {
         const char *from[2], *ends[2];
@@ -106,11 +123,8 @@ TEMPLATE void stage_pairs(bool gathers, const tn_plane *plane)
 #pragma GCC unroll 2
         for (int32_t x = 0; x < width; x++, to += TN_STEP_WEIGHTS) {
             __m256i wide[2];
-            UNROLLED (i, 2) {
-                const char *at = from[i] + x * strides[i];
-                wide[i] = _mm256_cvtepi8_epi16(
-                    gathers ? _mm_shuffle_epi8(load_16_before(at, ends[i]), sources) : load_16(at));
-            }
+            UNROLLED (i, 2)
+                wide[i] = load_pixel(size, gathers, from[i] + x * strides[i], ends[i], p.sources);
             store(to, _mm256_unpacklo_epi16(wide[0], wide[1]));
             store(to + 32, _mm256_unpackhi_epi16(wide[0], wide[1]));
         }
@@ -120,10 +134,12 @@ TEMPLATE void stage_pairs(bool gathers, const tn_plane *plane)
 
 void tn_stage_plane_s8_avx2(const tn_plane *plane)
 {
-    if (plane->sources)
-        stage_pairs(true, plane);
+    if (plane->size == 2)
+        stage_pairs(2, plane->sources != NULL, plane);
+    else if (plane->sources)
+        stage_pairs(1, true, plane);
     else
-        stage_pairs(false, plane);
+        stage_pairs(1, false, plane);
 }
 
 /* The 8 lanes whose channels `sources` lists. They lie within 8 neighbours of the first. */
@@ -133,9 +149,9 @@ TEMPLATE __m256i gather_floats(const char *pixel, const uint8_t *sources, const 
     __m256i lanes =
         _mm256_sub_epi32(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)sources)),
                          _mm256_set1_epi32(sources[0]));
-    char last[32] = {0};
+    char last[32];
     if (__builtin_expect(end - first < 32, 0))
-        first = memcpy(last, first, (size_t)(end - first));
+        first = memcpy(memset(last, 0, sizeof last), first, (size_t)(end - first));
     return _mm256_permutevar8x32_epi32(load(first), lanes);
 }
 

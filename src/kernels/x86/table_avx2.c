@@ -8,6 +8,7 @@ const tn_micro tn_micro_avx2 = {
            tn_winograd_panel_s8_avx2,
            tn_stage_plane_s8_avx2,
            tn_depthwise_s8_4x16_avx2,
+           NULL,
            {"gemm_s8_6x16_avx2", "gemv_s8_avx2", "winograd2_s8_avx2", "winograd4_s8_avx2",
             "depthwise_s8_4x16_avx2"}},
     .f32 = {tn_stage_f32_avx2,
@@ -17,6 +18,7 @@ const tn_micro tn_micro_avx2 = {
             tn_winograd_panel_f32_avx2,
             tn_stage_plane_f32_avx2,
             tn_depthwise_f32_4x16_avx2,
+            tn_activate_f32_avx2,
             {"gemm_f32_6x16_avx2", "gemv_f32_avx2", "winograd2_f32_avx2", "winograd4_f32_avx2",
              "depthwise_f32_4x16_avx2"}},
     /* Gathering the products' high halves swaps the middle two of every four lanes. Depthwise sums

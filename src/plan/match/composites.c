@@ -88,6 +88,7 @@ static const composite composites[] = {
     {"quantized_add", TN_INT8, tn_accepts_quantized_add, tn_plan_quantized_add},
     {"quantized_mean", TN_INT8, accepts_quantized_mean, plan_quantized_mean},
     {"quantized_softmax", TN_INT8, accepts_quantized_softmax, plan_quantized_softmax},
+    {"uint8_resize_bilinear", TN_INT8, NULL, tn_plan_uint8_resize},
     {"softmax", TN_FLOAT32, NULL, plan_softmax},
 };
 

@@ -7,4 +7,6 @@
 bool tn_accepts_quantized_add(const tn_node *node);
 void tn_plan_quantized_add(tn_planner *p, const tn_node *node);
 
+void tn_plan_uint8_resize(tn_planner *p, const tn_node *node);
+
 #endif

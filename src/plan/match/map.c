@@ -42,6 +42,18 @@ static void grow(const tn_planner *p, group *g)
     }
 }
 
+static int32_t tile_for(const tn_value *output)
+{
+    return (int32_t)tn_min(TILE, (int64_t)tn_round_up(tn_value_count(output), 8));
+}
+
+void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to)
+{
+    tn_map_program program = {p, tile_for(to)};
+    tn_term narrow = tn_map_read_value(&program, from, &to->shape);
+    tn_map_finish(&program, tn_map_convert(&program, narrow, tn_lane_of(to->dtype)), to);
+}
+
 static bool compile(tn_planner *p, const group *g)
 {
     tn_value *output = g->nodes[0]->outputs[0];

@@ -58,3 +58,18 @@ bool tn_match_reduce(tn_planner *p, const tn_node *node)
                   &reduce, sizeof reduce, tn_shape_span(shape, 0, first), &input, 1, output);
     return true;
 }
+
+bool tn_match_top_k(tn_planner *p, const tn_node *node)
+{
+    enum {
+        LARGEST_K = 128
+    }; /* inserting costs up to k for each element */
+    if (!tn_is_tosa(node, TN_TOSA_TOP_K) || node->inputs[0]->dtype != TN_FLOAT32 ||
+        node->outputs[0]->shape.dims[1] > LARGEST_K)
+        return false;
+    const int64_t *dims = node->inputs[0]->shape.dims;
+    tn_top_k_layer top = {(int32_t)dims[1], (int32_t)node->outputs[0]->shape.dims[1]};
+    tn_add_kernel(p, TN_KERNEL_TOP_K_F32, &top, sizeof top, dims[0], node->inputs, 1,
+                  node->outputs[0]);
+    return true;
+}

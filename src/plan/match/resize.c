@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "plan/match/composites.h"
 #include "plan/match/epilogue.h"
-#include "plan/matchers.h"
 
 /* Two such units, times an int8, fit int32. */
 enum {
@@ -45,4 +45,25 @@ bool tn_match_resize(tn_planner *p, const tn_node *node)
     tn_add_kernel(p, kernel, &resize, sizeof resize, input->shape.dims[0] * resize.y.out,
                   node->inputs, 1, node->outputs[0]);
     return true;
+}
+
+/* Aligned corners count the gaps between samples, and not the samples. */
+static float float_step(const tn_node *node, int axis)
+{
+    int64_t in = node->inputs[0]->shape.dims[axis], out = node->outputs[0]->shape.dims[axis];
+    int64_t fewer = tn_attr_int(&node->attrs, "align_corners") && out > 1;
+    return (float)(in - fewer) / (float)(out - fewer);
+}
+
+void tn_plan_uint8_resize(tn_planner *p, const tn_node *node)
+{
+    const int64_t *in = node->inputs[0]->shape.dims, *out = node->outputs[0]->shape.dims;
+    tn_resize_u8_layer resize = {
+        (int32_t)in[1],      (int32_t)in[2],
+        (int32_t)out[1],     (int32_t)out[2],
+        (int32_t)in[3],      tn_attr_int(&node->attrs, "half_pixel_centers") != 0,
+        float_step(node, 1), float_step(node, 2)};
+    tn_add_kernel(p, TN_KERNEL_RESIZE_BILINEAR_U8, &resize, sizeof resize, out[0] * out[1],
+                  node->inputs, 1, node->outputs[0])
+        ->scratch_bytes = 2 * (size_t)(in[2] * in[3]) * sizeof(float);
 }
