@@ -105,7 +105,7 @@ def tables() -> str:
         ]
         lines += [row(name, cases[name]) for name in sorted(names)]
     customs = (compare.ROOT / "src/lower/lite/custom/custom.c").read_text()
-    lines += ["", "### Custom operators", ""]
+    lines += ["", "### Custom operators", "", "`tn_options_add_custom_operator` adds to these:", ""]
     lines += [", ".join(f"`{name}`" for name in re.findall(r'{"(\w+)", .*tn_lower_', customs))]
     lines += ["", "### Not run", "", "`info` and `convert` work on models with these.", ""]
     lines += [", ".join(f"`{name}`" for name in sorted(refused)), ""]

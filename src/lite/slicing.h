@@ -17,6 +17,8 @@ typedef struct tn_slice_axis {
 typedef struct tn_slicing {
     tn_slice_axis axes[TN_MAX_RANK]; /* one for each of the input's */
     tn_shape shape;                  /* of the result */
+    /* Entry 0 of input 2 comes from data and ends the first axis, whose count is then a bound. */
+    bool is_bound;
 } tn_slicing;
 
 /* The starts may depend on data where that leaves the shape fixed. */

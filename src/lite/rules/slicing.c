@@ -1,7 +1,25 @@
 #include "lite/slicing.h"
 
 #include "base/numbers.h"
+#include "lite/details.h"
 #include "lite/rules.h"
+
+/* A size from data, as after non-max suppression, may decide the rows. The file must fix the rest.
+ */
+static tn_status resolve_sizes(const tn_node *node, tn_slicing *s, tn_error *err)
+{
+    const tn_value *sizes = node->inputs[2], *output = node->outputs[0];
+    int rank = node->inputs[0]->shape.rank;
+    s->is_bound = !tn_value_is_constant(sizes) && tn_value_is_constant(node->inputs[1]) && rank > 0;
+    for (int axis = 1; axis < rank; axis++)
+        s->is_bound &= output->shape.rank == rank && !tn_lite_is_dynamic(output, axis);
+    if (!s->is_bound)
+        return tn_constant_dims(sizes, "the size", &s->shape, err);
+    s->shape = output->shape;
+    s->shape.rank = rank;
+    s->shape.dims[0] = -1;
+    return tn_want_indices(sizes, "the size", err);
+}
 
 static tn_status resolve_slice(const tn_node *node, tn_slicing *s, tn_error *err)
 {
@@ -10,7 +28,7 @@ static tn_status resolve_slice(const tn_node *node, tn_slicing *s, tn_error *err
     TN_TRY(tn_want_indices(begin, "the start", err));
     TN_TRY(tn_want_shape(begin, &TN_SHAPE_OF(shape->rank), "the start", err));
     TN_TRY(tn_want_shape(node->inputs[2], &begin->shape, "the size", err));
-    TN_TRY(tn_constant_dims(node->inputs[2], "the size", &s->shape, err));
+    TN_TRY(resolve_sizes(node, s, err));
     bool known = tn_value_is_constant(begin);
     for (int axis = 0; axis < shape->rank; axis++) {
         int64_t start = known ? tn_constant_int(begin, (size_t)axis) : 0;
@@ -54,12 +72,13 @@ static tn_status resolve_index(const tn_value *begin, int entry, int64_t length,
     return TN_OK;
 }
 
-static tn_status resolve_range(const tn_node *node, int entry, int64_t length, tn_slice_axis *axis,
-                               tn_error *err)
+static tn_status resolve_range(const tn_node *node, int entry, int64_t length, bool is_bound,
+                               tn_slice_axis *axis, tn_error *err)
 {
     const tn_value *begin = node->inputs[1], *end = node->inputs[2];
     int64_t step = entry_of(node->inputs[3], entry);
-    bool open_begin = masked(node, "begin_mask", entry), open_end = masked(node, "end_mask", entry);
+    bool open_begin = masked(node, "begin_mask", entry),
+         open_end = is_bound || masked(node, "end_mask", entry);
     bool end_is_offset = tn_attr_int(&node->attrs, "offset") && !open_end;
     bool floats = !open_begin && !tn_value_is_constant(begin);
     TN_EXPECT(step != 0, "a stride is 0");
@@ -77,6 +96,12 @@ static tn_status resolve_range(const tn_node *node, int entry, int64_t length, t
     *axis = (tn_slice_axis){start, tn_divide_up(distance, step > 0 ? step : -step), step,
                             floats ? entry : TN_START_KNOWN};
     return TN_OK;
+}
+
+static bool ends_by_data(const tn_node *node)
+{
+    return !tn_value_is_constant(node->inputs[2]) && !masked(node, "end_mask", 0) &&
+           !tn_attr_int(&node->attrs, "offset");
 }
 
 static tn_status take_whole(const tn_shape *shape, int *axis, int until, tn_slicing *s,
@@ -114,7 +139,9 @@ static tn_status resolve_strided(const tn_node *node, tn_slicing *s, tn_error *e
             continue;
         }
         if (!masked(node, "shrink_axis_mask", i)) {
-            TN_TRY(resolve_range(node, i, shape->dims[axis], &s->axes[axis], err));
+            s->is_bound |= i == 0 && steps.dims[0] == 1 && ends_by_data(node);
+            TN_TRY(resolve_range(node, i, shape->dims[axis], i == 0 && s->is_bound, &s->axes[axis],
+                                 err));
             TN_TRY(tn_insert_axis(&s->shape, s->shape.rank, s->axes[axis].count, err));
         } else if (masked(node, "begin_mask", i) && shape->dims[axis] > 0) {
             s->axes[axis] = (tn_slice_axis){0, 1, 1, TN_START_KNOWN};
@@ -130,6 +157,7 @@ static tn_status resolve_strided(const tn_node *node, tn_slicing *s, tn_error *e
 tn_status tn_resolve_slicing(const tn_node *node, tn_slicing *slicing, tn_error *err)
 {
     slicing->shape.rank = 0;
+    slicing->is_bound = false;
     return tn_is_lite(node, TN_LITE_SLICE) ? resolve_slice(node, slicing, err)
                                            : resolve_strided(node, slicing, err);
 }
@@ -138,7 +166,7 @@ tn_status tn_infer_slice(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     tn_slicing slicing;
     TN_TRY(tn_resolve_slicing(node, &slicing, err));
-    *out = (tn_inferred){node->inputs[0]->dtype, slicing.shape};
+    *out = (tn_inferred){node->inputs[0]->dtype, slicing.shape, slicing.is_bound};
     return TN_OK;
 }
 

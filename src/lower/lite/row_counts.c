@@ -1,5 +1,6 @@
 #include "lower/lite/row_counts.h"
 
+#include "lite/rules.h"
 #include "lite/slicing.h"
 #include "lower/lite/make.h"
 
@@ -28,8 +29,25 @@ static bool keeps_first_axis(const tn_node *node)
     if (tn_resolve_slicing(node, &slicing, &ignored) != TN_OK)
         return false;
     const tn_slice_axis *rows = &slicing.axes[0];
-    return rows->run_time_start == TN_START_KNOWN && rows->step == 1 &&
+    return !slicing.is_bound && rows->run_time_start == TN_START_KNOWN && rows->step == 1 &&
            rows->count == node->inputs[0]->shape.dims[0];
+}
+
+static bool spares_first_axis(const tn_node *node)
+{
+    uint32_t axes;
+    tn_error ignored;
+    return tn_reduced_axes(node, &axes, &ignored) == TN_OK && !(axes & 1);
+}
+
+static bool joins_row_by_row(const tn_lowering *l, const tn_value *counted)
+{
+    const tn_node *node = l->source;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!node->inputs[i]->is_bound ||
+            l->row_counts[node->inputs[i]->id] != l->row_counts[counted->id])
+            return false;
+    return tn_attr_int(&node->attrs, "axis") % node->outputs[0]->shape.rank != 0;
 }
 
 static bool is_elementwise(const tn_node *node)
@@ -85,6 +103,19 @@ static bool works_by_row(const tn_lowering *l, size_t input)
     case TN_LITE_EXPAND_DIMS: return input == 0;
     case TN_LITE_SLICE:
     case TN_LITE_STRIDED_SLICE: return input == 0 && keeps_first_axis(node);
+    case TN_LITE_SUM:
+    case TN_LITE_MEAN:
+    case TN_LITE_REDUCE_PROD:
+    case TN_LITE_REDUCE_MAX:
+    case TN_LITE_REDUCE_MIN:
+    case TN_LITE_REDUCE_ANY:
+    case TN_LITE_REDUCE_ALL:
+    case TN_LITE_ARG_MAX:
+    case TN_LITE_ARG_MIN: return input == 0 && spares_first_axis(node);
+    case TN_LITE_SOFTMAX:
+    case TN_LITE_L2_NORMALIZATION: return x->shape.rank > 1;
+    case TN_LITE_CONCATENATION:
+    case TN_LITE_PACK: return joins_row_by_row(l, x);
     case TN_LITE_GATHER:
         return input == 1 && tn_attr_int(&node->attrs, "axis") % node->inputs[0]->shape.rank == 0;
     case TN_LITE_GATHER_ND: return input == 1 && x->shape.rank > 1;

@@ -155,7 +155,31 @@ def boolean_mask(c: Case) -> None:
     )
 
 
+def first_rows(c: Case) -> None:
+    """x[start:end] with an end from data, as after non-max suppression; then work by row."""
+    x = c.operand("float32", (c.integer(2, 9), 4))
+    start, strided = c.integer(0, 1), c.cycle(False, True)
+    end = c.operand("int32", (), low=-1 if strided else 1, high=x.shape[0] - start)
+    ends = c.op("PACK", [end, 4], c.tensor("int32", [2]), options("Pack", values_count=2))
+    rows = c.tensor("float32", [1, 4], signature=[-1, 4])
+    if strided:
+        c.op(
+            "STRIDED_SLICE",
+            [x, [start, 0], ends, [1, 1]],
+            rows,
+            options("StridedSlice", end_mask=2),
+        )
+    else:
+        c.op("SLICE", [x, [start, 0], ends], rows)
+    largest = c.tensor("float32", [1, 1], signature=[-1, 1])
+    c.op("REDUCE_MAX", [rows, [-1]], largest, options("Reducer", keep_dims=True))
+    joined = c.tensor("float32", [1, 5], signature=[-1, 5])
+    c.not_for["micro"] = "its shapes are fixed"
+    c.output(rows, c.op("CONCATENATION", [rows, largest], joined, options("Concatenation", axis=1)))
+
+
 FAMILIES = {
+    "first_rows": first_rows,
     "row_from_input": row_from_input,
     "boolean_mask": boolean_mask,
     "gather": gather,

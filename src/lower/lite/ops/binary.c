@@ -218,6 +218,12 @@ static tn_value *is_whole(tn_lowering *l, tn_value *x)
     return tn_make_binary(l, TN_TOSA_EQUAL, tn_make_unary(l, TN_TOSA_FLOOR, x), x);
 }
 
+/* True for -0 too. */
+static tn_value *has_sign_bit(tn_lowering *l, tn_value *x)
+{
+    return tn_make_is_negative(l, tn_make_add(l, x, tn_make_unary(l, TN_TOSA_RECIPROCAL, x)));
+}
+
 tn_value *tn_lower_pow(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *y = node->inputs[1], *power = x;
@@ -233,12 +239,13 @@ tn_value *tn_lower_pow(tn_lowering *l, const tn_node *node)
 
     /* TOSA's POW takes no negative base. */
     power = tn_make_binary(l, TN_TOSA_POW, tn_make_unary(l, TN_TOSA_ABS, x), y);
-    tn_value *one = tn_make_int(l, x->dtype, 1);
     tn_value *is_even = is_whole(l, tn_make_with(l, TN_TOSA_MUL, y, 0.5));
-    tn_value *sign = tn_make_select(l, is_even, one, tn_make_int(l, x->dtype, -1));
+    tn_value *sign =
+        tn_make_select(l, is_even, tn_make_int(l, x->dtype, 1), tn_make_int(l, x->dtype, -1));
+    tn_value *of_whole = tn_make_select(l, has_sign_bit(l, x), tn_make_mul(l, power, sign), power);
     tn_value *nan = tn_make_filled(l, x->dtype, &(tn_shape){0}, NAN);
-    sign = tn_make_select(l, is_whole(l, y), sign, nan);
-    return tn_make_select(l, tn_make_is_negative(l, x), tn_make_mul(l, power, sign), power);
+    tn_value *of_fraction = tn_make_select(l, tn_make_is_negative(l, x), nan, power);
+    return tn_make_select(l, is_whole(l, y), of_whole, of_fraction);
 }
 
 /* For x in [0, 1], within 2e-8: Abramowitz and Stegun's 4.4.49. */
@@ -256,12 +263,6 @@ static tn_value *arctangent(tn_lowering *l, tn_value *x)
 static tn_value *reflect(tn_lowering *l, tn_value *condition, double about, tn_value *angle)
 {
     return tn_make_select(l, condition, tn_make_sub(l, tn_make_float(l, about), angle), angle);
-}
-
-/* True for -0 too. */
-static tn_value *has_sign_bit(tn_lowering *l, tn_value *x)
-{
-    return tn_make_is_negative(l, tn_make_add(l, x, tn_make_unary(l, TN_TOSA_RECIPROCAL, x)));
 }
 
 tn_value *tn_lower_atan2(tn_lowering *l, const tn_node *node)

@@ -1,6 +1,7 @@
 /* Reading and replacing a box of elements. */
 #include "lite/slicing.h"
 #include "lower/lite/make_more.h"
+#include "lower/lite/row_counts.h"
 
 /* Keeps `count` elements, `step` apart, from the axis's first. */
 static tn_value *every_nth(tn_lowering *l, tn_value *x, int axis, int64_t count, int64_t step)
@@ -28,12 +29,29 @@ static tn_value *from_run_time_start(tn_lowering *l, const tn_node *node, tn_val
     return tn_make_take(l, x, axis, tn_make_add(l, start, steps));
 }
 
+static tn_value *rows_from_data(tn_lowering *l, const tn_node *node, const tn_slice_axis *rows)
+{
+    tn_value *given = tn_make_slice_axis(l, tn_make_indices(l, node->inputs[2]), 0, 0, 1);
+    tn_value *is_negative = tn_make_is_negative(l, given);
+    double start = (double)rows->start, most = (double)rows->count;
+    if (tn_is_lite(node, TN_LITE_SLICE)) {
+        given = tn_make_select(l, is_negative, tn_make_int(l, TN_INT32, rows->count), given);
+        return tn_make_clamp(l, given, 0, most);
+    }
+    given =
+        tn_make_select(l, is_negative, tn_make_with(l, TN_TOSA_ADD, given, start + most), given);
+    return tn_make_with(l, TN_TOSA_SUB, tn_make_clamp(l, given, start, start + most), start);
+}
+
 tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
     tn_slicing slicing;
     if (!tn_lowering_check(l, tn_resolve_slicing(node, &slicing, l->b.err)))
         return x;
+
+    if (slicing.is_bound)
+        tn_set_row_count(l, 0, rows_from_data(l, node, &slicing.axes[0]));
 
     /* One SLICE takes the box that holds everything wanted. */
     tn_shape box = x->shape;
