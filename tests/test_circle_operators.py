@@ -141,6 +141,14 @@ def dense(m, x, weights, bias, y, **fields):
     return m.pack()
 
 
+@pytest.mark.parametrize(("kind", "function"), [(Circle, np.tanh), (Model, np.positive)])
+def test_only_circle_applies_a_fused_tanh(session, kind, function):
+    m, x, weights = kind(), floats(2, 5), floats(3, 5)
+    operands = m.input("float32", x.shape), weights, None, m.tensor("float32", (2, 3))
+    model = dense(m, *operands, fused_activation_function=4)
+    assert_close(session(model)(x)[0], function(x @ weights.T))
+
+
 def test_float_weights_shuffled_16_by_1(session):
     x, weights = floats(2, 5), floats(32, 5)
     stored = np.zeros(weights.size, "float32")

@@ -121,6 +121,16 @@ def test_a_circular_buffer_feeds_the_next_only_once_a_cycle(session):
         run.reset()
 
 
+def test_a_variable_that_is_an_input_starts_each_run_as_given(session):
+    m = Model()
+    x, state = m.input("float32", (1, 1)), m.input("float32", (1, 1), variable=True)
+    for _ in range(2):
+        m.output(m.op("RNN", [x, [[1.0]], [[2.0]], [0.0], state], m.like(x), options("RNN")))
+    run = session(m.pack())
+    for _ in range(2):
+        assert [y.item() for y in run(np.float32(1), np.float32(5))] == [11, 23]
+
+
 def growing_loop(turns_are_constant: bool) -> Case:
     def step(body, _, x):
         doubled = body.tensor("float32", [2], signature=[-1])

@@ -336,7 +336,9 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
                             tn_value *sums, const tn_value *x, const tn_value *weights)
 {
     const tn_value *output = node->outputs[0];
-    bool in_reals = l->rounding == TN_ROUNDING_LITERT && tn_is_lite(node, TN_LITE_FULLY_CONNECTED);
+    bool in_reals = l->rounding == TN_ROUNDING_LITERT &&
+                    tn_is_lite(node, TN_LITE_FULLY_CONNECTED) &&
+                    tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_DEFAULT;
     bool as_floats = !in_reals && multiplies_as_floats(l, product, weights);
     size_t count = (size_t)tn_max((int64_t)weights->quant.count, 1);
     float x_scale = tn_scale_of(l, x), output_scale = tn_scale_of(l, output);

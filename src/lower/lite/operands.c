@@ -74,8 +74,9 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
         return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
     if (details->external_buffer)
         return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
-    if ((*lowered = tn_lower_block_weights(l, source)))
-        return *lowered;
+    tn_value *expanded = tn_lower_block_weights(l, source);
+    if (expanded)
+        return tn_lowering_ok(l) ? *lowered = expanded : expanded;
     if (source->dtype == TN_OPAQUE || details->scheme != TN_QUANT_AFFINE)
         return TN_REFUSE(l, "tensor \"%.120s\" is %s%s, which Tenon does not compute on",
                          source->name, details->scheme ? "specially quantised " : "",
@@ -90,11 +91,12 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
 
 void tn_write_state(tn_lowering *l, size_t input, tn_value *contents)
 {
-    tn_value *variable = l->lowered[l->source->inputs[input]->id];
-    if (!tn_lowering_ok(l))
-        return;
-    if (!variable->is_variable)
+    const tn_value *source = l->source->inputs[input];
+    tn_value **state = &l->lowered[source->id];
+    if (!source->is_variable)
         TN_REJECT(l, "input %zu holds state, so it must be a variable tensor", input);
-    else
-        tn_make_variable_write(l, variable, tn_make_reshape(l, contents, &variable->shape));
+    else if ((*state)->is_variable)
+        tn_make_variable_write(l, *state, tn_make_reshape(l, contents, &(*state)->shape));
+    else /* it is also an input of its graph, so each run is given its start */
+        *state = tn_labelled(tn_make_view(l, contents, &(*state)->shape), *state);
 }

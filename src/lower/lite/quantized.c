@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "lite/details.h"
+
 bool tn_is_quantized(const tn_value *value)
 {
     return value->quant.count && (value->dtype == TN_INT8 || value->dtype == TN_INT16);
@@ -210,6 +212,10 @@ tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value
     int64_t activation = tn_attr_int(&node->attrs, "fused_activation_function");
     if (activation < TN_ACTIVATION_NONE || activation > TN_ACTIVATION_SIGN_BIT)
         return TN_REJECT(l, "fused activation %" PRId64 " is unknown", activation);
+    /* ONE applies a fused TANH, where TFLite's kernels pass over it. */
+    if (activation == TN_ACTIVATION_TANH && x->dtype == TN_FLOAT32 &&
+        tn_lite_model_of(l->lite)->format == TN_LITE_FORMAT_CIRCLE)
+        return tn_make_unary(l, TN_TOSA_TANH, x);
     double low, high;
     tn_activation_range(l, (tn_activation)activation, node->outputs[0], &low, &high);
     return tn_make_clamp(l, x, low, high);

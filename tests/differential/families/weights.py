@@ -124,6 +124,17 @@ def sparse_weights(c: Case) -> None:
     c.output(c.op("FULLY_CONNECTED", [x, weights, None], y, options("FullyConnected")))
 
 
+def shuffled_weights(c: Case) -> None:
+    """The kernel takes one row or four, wants zero points of 128, and has a workspace."""
+    rows, units, depth = c.pick(1, 4), 4 * c.integer(1, 4), 16 * c.integer(1, 3)
+    x = c.operand("uint8", (rows, depth), (1 / 128, 128))
+    stored = c.constant(c.values("int8", (units, depth), -127, 127).view("uint8"), 0.003, 128)
+    bias = c.constant(c.values("int32", [units]), x.scale * stored.scale)
+    results = [c.tensor("int16", (rows, units), 2**-12), c.like(x)]
+    settings = options("FullyConnected", weights_format=1)
+    c.output(c.op("FULLY_CONNECTED", [x, stored, bias], results, settings, version=2)[0])
+
+
 def narrow_sums(c: Case) -> None:
     """int16 layers whose bias, and so whose sum, is int32."""
     x = layers.image(c, "int16")
@@ -244,6 +255,7 @@ FAMILIES = {
         half_weights,
         blockwise_weights,
         sparse_weights,
+        shuffled_weights,
         narrow_sums,
         grouped_conv,
         transpose_conv,

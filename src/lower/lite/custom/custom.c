@@ -73,6 +73,7 @@ static tn_value *lower_registered(tn_lowering *l, const tn_node *node,
     for (size_t i = 0; i < node->output_count; i++) {
         outputs[i] = tn_build_value_like(b, l->source->outputs[i]);
         outputs[i]->data = outputs[i]->source_details = NULL;
+        outputs[i]->is_variable = false;
     }
     tn_node *call =
         tn_build_node(b, &callback->row.op, inputs, node->input_count, outputs, node->output_count);

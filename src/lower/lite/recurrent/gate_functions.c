@@ -67,6 +67,8 @@ static void fill_table(int16_t *table, bool is_tanh, int integer_bits)
 static tn_value *look_up(tn_lowering *l, tn_value *x, bool is_tanh, int integer_bits)
 {
     tn_value **table = &l->gate_tables[is_tanh ? 1 + integer_bits : 0];
+    if (!tn_lowering_ok(l))
+        return x;
     if (!*table) {
         void *data;
         *table = tn_build_blank_constant(&l->b, TN_INT16, &TN_SHAPE_OF(1, 65536, 1), &data);

@@ -50,7 +50,8 @@ static tn_value *gate_sums(tn_lowering *l, const integer_lstm *q, tn_value *x, c
     for (size_t i = 0; m && i < count; i++) {
         float scale = weights->quant.scales[i];
         float gate_scale = q->gate_scales[lstm->first_gate + i / (size_t)lstm->cells];
-        m[i] = tn_multiplier_of(q->as_micro ? (double)scale * x_scale / gate_scale : scale * x_scale / gate_scale);
+        m[i] = tn_multiplier_of(q->as_micro ? (double)scale * x_scale / gate_scale
+                                            : scale * x_scale / gate_scale);
     }
     tn_value *sums =
         tn_make_sums(l, &tn_dense_product, x, weights, bias, tn_zero_point_of(l, like), 0);
@@ -183,7 +184,7 @@ static bool read_scales(tn_lowering *l, integer_lstm *q)
         q->gate_scales[gate] =
             layer->gates[gate].norm ? tn_scale_of(l, l->lite->values[ids.items[gate]]) : 0x1p-12f;
     q->hidden = q->as_micro ? q->output : *l->lite->values[ids.items[HIDDEN]];
-    q->cell_exponent = (int)lround(log2(tn_scale_of(l, &q->cell)));
+    q->cell_exponent = (int)lroundf(log2f(tn_scale_of(l, &q->cell)));
     if (q->cell_exponent < -15 || q->cell_exponent > -9)
         TN_REJECT(l, "the cell's scale is %g, but must be a power of two from 2^-15 to 2^-9",
                   tn_scale_of(l, &q->cell));
