@@ -83,7 +83,7 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
     {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
-    {"threads", 0, "N", "The most threads that one run may use (default 1)"}
+    {"threads", 0, "N", "The most threads that one run may use (default: the CPUs, up to 8; bench: 1)"}
 #define CLI_INPUT_OPTIONS \
     {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
                                   "Unnamed inputs go in the model's order"}, \
@@ -115,10 +115,10 @@ typedef struct cli_runner {
     double input_seconds; /* spent on reading or inventing the inputs */
 } cli_runner;
 
-/* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. An input without a file
- * is an error, unless `invents_inputs`. Close the runner whatever the result. */
-tn_status cli_runner_open(const cli_args *args, bool invents_inputs, cli_runner *runner,
-                          tn_error *err);
+/* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. `for_timing` invents
+ * the inputs that have no file, and makes one thread the default. Close the runner whatever the
+ * result. */
+tn_status cli_runner_open(const cli_args *args, bool for_timing, cli_runner *runner, tn_error *err);
 /* `step_seconds` is the executor's, and may be NULL. */
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
 void cli_runner_close(cli_runner *runner);

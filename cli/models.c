@@ -117,7 +117,7 @@ static tn_status bind_shapes(const cli_args *args, tn_model *model, tn_options *
 tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
                          tn_model **out_model, tn_error *err)
 {
-    *options = (tn_options){.threads = 1};
+    *options = (tn_options){0};
     *out_model = NULL;
     int engine = TN_ENGINE_FAST;
     TN_TRY(cli_choice(args, "engine", "fast|reference", &engine, err));

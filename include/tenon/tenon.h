@@ -39,7 +39,8 @@ typedef enum tn_engine {
 TN_API tn_status tn_options_create(tn_options **out_options);
 TN_API void tn_options_free(tn_options *options);
 TN_API tn_status tn_options_set_engine(tn_options *options, tn_engine engine);
-/* The most threads that one run may use. The default is 1. */
+/* The most threads that one run may use. The default is the number of CPUs that the process may
+ * use, up to 8. A small model stays on the calling thread. Results do not depend on it. */
 TN_API tn_status tn_options_set_threads(tn_options *options, int threads);
 TN_API tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding);
 /* Compiles this signature of the model, in place of its first graph. NULL undoes that. */

@@ -28,8 +28,7 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
     if (!context->inputs || !context->outputs || !context->row_counts)
         status = tn_fail_memory(err);
     else if (program->plan)
-        status = tn_executor_create(program->plan, options->threads ? options->threads : 1,
-                                    &context->executor, err);
+        status = tn_executor_create(program->plan, options->threads, &context->executor, err);
     else
         status = tn_interpreter_create(program->tosa, &reference, &context->interpreter, err);
     if (status != TN_OK) {

@@ -6,7 +6,9 @@
 
 enum {
     RELEASE_INTERVAL = 1 << 19, /* bytes packed between giving back the source file's pages */
-    SHARING_DISTANCE = 64
+    SHARING_DISTANCE = 64,
+    WORK_PER_THREAD = 400000,
+    WORK_PER_BYTE = 4
 };
 
 /* The steps of an unrolled recurrent layer share their weights, and so can share a job. */
@@ -18,10 +20,20 @@ static bool share_job(tn_step *step, const tn_step *first)
             !old->job.layouts[0] && !old->job.layouts[1] &&
             memcmp(old->layer, step->layer, step->layer_size) == 0) {
             step->job = old->job;
+            step->most_threads = old->most_threads;
             return true;
         }
     }
     return false;
+}
+
+/* Work is counted in multiply-adds, and writing a byte as WORK_PER_BYTE of them. */
+static int32_t threads_worth_waking(const tn_step *step)
+{
+    uint64_t work =
+        step->multiply_adds +
+        WORK_PER_BYTE * (uint64_t)tn_value_bytes(step->operands[step->input_count].value);
+    return (int32_t)tn_clamp((int64_t)(work / WORK_PER_THREAD), 1, step->job.parts);
 }
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
@@ -39,6 +51,8 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
             plan->scratch_bytes =
                 tn_max(plan->scratch_bytes, tn_max(step->scratch_bytes, step->job.scratch_bytes));
             plan->packed_bytes += step->job.packed_bytes;
+            step->most_threads = threads_worth_waking(step);
+            plan->most_threads = tn_most(plan->most_threads, step->most_threads);
             if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
                 tn_file_release_pages(options->source);
                 released_at = plan->packed_bytes;
@@ -62,6 +76,8 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
     tn_cover_module(&p);
     TN_TRY(p.b.status);
     plan->entry = p.blocks[0];
+    tn_remove_constant_channels(&p);
+    TN_TRY(p.b.status);
     create_jobs(&p, plan, options);
     tn_choose_layouts(&p);
     TN_TRY(p.b.status);

@@ -9,6 +9,8 @@
  * plan/rewrite/, and drops unused nodes. */
 void tn_simplify_module(tn_planner *p);
 
+void tn_remove_constant_channels(tn_planner *p);
+
 /* Gives a tensor the blocked layout where its writer and all its readers can take that. */
 void tn_choose_layouts(tn_planner *p);
 

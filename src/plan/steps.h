@@ -53,6 +53,7 @@ typedef struct tn_step {
     size_t scratch_bytes; /* that the portable kernel needs */
     bool in_place;        /* the output may be the very buffer of the first input */
     tn_job job;
+    int32_t most_threads; /* that are worth waking for it */
 
     const tn_node *node;
     size_t view_offset;
@@ -77,6 +78,7 @@ struct tn_plan {
     size_t variable_count, state_bytes;
     size_t scratch_bytes; /* for each thread */
     size_t packed_bytes;
+    int32_t most_threads; /* of any step */
     uint64_t iteration_limit;
 };
 

@@ -5,18 +5,16 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/cpu_count.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "plan/steps.h"
 #include "reference/reference.h"
 #include "runtime/pool.h"
 
-/* A thread is worth waking for this much work, counted in multiply-adds. Writing a byte counts as
- * WORK_PER_BYTE of them. */
+/* Beyond this, one inference rarely gains, and the machine has other work. */
 enum {
-    WORK_PER_THREAD = 200000,
-    WORK_PER_BYTE = 8,
-    MOST_THREADS = 256
+    MOST_DEFAULT_THREADS = 8
 };
 
 struct tn_executor {
@@ -46,7 +44,9 @@ tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out
     if (!e)
         return tn_fail_memory(err);
     e->plan = plan;
-    e->threads = (int)tn_clamp(threads, 1, MOST_THREADS);
+    if (threads == 0 && plan->most_threads > 1)
+        threads = tn_least(tn_cpu_count(), MOST_DEFAULT_THREADS);
+    e->threads = tn_most(tn_least(threads, plan->most_threads), 1);
     e->scratch_stride = tn_round_up(plan->scratch_bytes + 1, 4 * (size_t)TN_CACHE_LINE);
     e->arena = tn_arena_alloc(&e->memory, plan->entry->frame_bytes, 1);
     e->state = tn_arena_alloc(&e->memory, plan->state_bytes, 1);
@@ -135,18 +135,9 @@ static void run_share(void *context, int share)
         atomic_store(&shared->failed, 1);
 }
 
-static int share_count(const tn_executor *e, const tn_step *step)
-{
-    if (e->threads == 1)
-        return 1;
-    uint64_t work = step->multiply_adds +
-                    WORK_PER_BYTE * (uint64_t)step->operands[step->input_count].slot->bytes;
-    return (int)tn_clamp((int64_t)(work / WORK_PER_THREAD), 1, tn_min(e->threads, step->job.parts));
-}
-
 static tn_status run_kernel(tn_executor *e, const tn_step *step, void **operands, tn_error *err)
 {
-    shared_job shared = {e, &step->job, operands, share_count(e, step)};
+    shared_job shared = {e, &step->job, operands, (int)tn_clamp(step->most_threads, 1, e->threads)};
     if (shared.shares > 1)
         tn_pool_run(e->pool, shared.shares, run_share, &shared);
     else

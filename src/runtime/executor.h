@@ -6,7 +6,8 @@
 
 typedef struct tn_executor tn_executor;
 
-/* The plan must outlive the executor. `threads` is the most that one run may use. */
+/* The plan must outlive the executor. `threads` is the most that one run may use; 0 means as
+ * many as there are CPUs for, up to 8. A plan of small steps starts no thread. */
 tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out_executor,
                              tn_error *err);
 void tn_executor_free(tn_executor *e);

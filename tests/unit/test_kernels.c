@@ -10,6 +10,7 @@
 #include "kernels/job.h"
 #include "kernels/portable/add.h"
 #include "kernels/portable/conv.h"
+#include "kernels/portable/matmul.h"
 
 typedef struct trial {
     uint64_t seed;
@@ -295,40 +296,68 @@ static void try_add_s8(trial *t)
     compare_forms(t, TN_KERNEL_ADD_S8, &add, (int32_t)(repeats * period), operands, 3, 0);
 }
 
-#define FOR_TRIALS(t, count)                                                                       \
+static void try_matmul(trial *t, bool floats)
+{
+    tn_matmul_layer m = {between(t, 1, 3),
+                         between(t, 1, 60),
+                         between(t, 1, 70),
+                         between(t, 1, 40),
+                         .a_zero_point = between(t, -128, 127),
+                         .b_zero_point = between(t, -128, 127)};
+    m.a = (tn_matrix){m.rows * m.depth, m.depth, 1};
+    m.b = one_in(t, 2) ? (tn_matrix){m.depth * m.columns, m.columns, 1}
+                       : (tn_matrix){m.depth, 1, m.depth * m.batch};
+    m.out = (tn_matrix){m.columns, m.columns * m.batch, 1};
+    size_t batch = (size_t)m.batch, size = floats ? 4 : 1;
+    tensor operands[] = {{batch, (size_t)m.rows * (size_t)m.depth, size},
+                         {batch, (size_t)m.depth * (size_t)m.columns, size},
+                         {batch, (size_t)m.rows * (size_t)m.columns, 4}};
+    for (int i = 0; i < 2; i++)
+        operands[i].data = random_data(t, batch * operands[i].channels, floats);
+    compare_forms(t, floats ? TN_KERNEL_MATMUL_F32 : TN_KERNEL_MATMUL_S8, &m, m.batch * m.rows,
+                  operands, 3, floats ? 1e-4F : 0);
+}
+
+#define FOR_TRIALS(count)                                                                          \
     for (trial t = {0}; t.seed < (count); t = (trial){t.seed + 1, {t.seed + 1}})
+
+TEST(products_of_two_inputs_agree)
+{
+    FOR_TRIALS (100)
+        try_matmul(&t, t.seed % 2);
+}
 
 TEST(int8_convolutions_are_identical)
 {
-    FOR_TRIALS (t, 600)
+    FOR_TRIALS (600)
         try_conv_s8(&t, false);
     EXPECT_MET("gemm_s8_6x16_avx2", "gemv_s8_avx2", "winograd2_s8_avx2", "winograd4_s8_avx2");
 }
 
 TEST(int8_depthwise_is_identical)
 {
-    FOR_TRIALS (t, 500)
+    FOR_TRIALS (500)
         try_conv_s8(&t, true);
     EXPECT_MET("depthwise_s8_4x16_avx2");
 }
 
 TEST(float_convolutions_agree)
 {
-    FOR_TRIALS (t, 400)
+    FOR_TRIALS (400)
         try_conv_f32(&t, false);
     EXPECT_MET("gemm_f32_6x16_avx2", "gemv_f32_avx2", "winograd2_f32_avx2", "winograd4_f32_avx2");
 }
 
 TEST(float_depthwise_agrees)
 {
-    FOR_TRIALS (t, 300)
+    FOR_TRIALS (300)
         try_conv_f32(&t, true);
     EXPECT_MET("depthwise_f32_4x16_avx2");
 }
 
 TEST(int8_addition_is_identical)
 {
-    FOR_TRIALS (t, 2000)
+    FOR_TRIALS (2000)
         try_add_s8(&t);
     EXPECT_MET("add_s8_32_avx2");
 }
@@ -341,6 +370,7 @@ int main(void)
         cmocka_unit_test(float_convolutions_agree),
         cmocka_unit_test(float_depthwise_agrees),
         cmocka_unit_test(int8_addition_is_identical),
+        cmocka_unit_test(products_of_two_inputs_agree),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     tn_arena_free(&names_arena);

@@ -189,7 +189,7 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
     int32_t run = filter->groups == 1 && window->x.dilation == 1 ? window->x.kernel : 1;
     gemm->segments = window->y.kernel * window->x.kernel / run;
     gemm->segment_bytes = (int32_t)tn_round_up(
-        (size_t)(run * gemm->group_depth * filter->staged_size), TN_STEP_INPUT);
+        (size_t)run * (size_t)gemm->group_depth * (size_t)filter->staged_size, TN_STEP_INPUT);
     gemm->panel_bytes = (size_t)gemm->segments * (size_t)gemm->segment_bytes * TN_PANEL;
     gemm->narrow = filter->s8 && gemm->panel_bytes * (size_t)gemm->bands.panels > MOST_WIDE_BYTES;
     gemm->band_offset = gemm->narrow ? gemm->panel_bytes : 0;

@@ -1,5 +1,5 @@
-/* A product of two run-time matrices on the GEMM microkernel. Each panel of `b` is packed when its
- * turn comes, and then serves all the rows. A part is one panel of one product. */
+/* A product of two run-time matrices on the GEMM microkernel. A group of panels of `b` is packed
+ * when its turn comes, and then serves all the rows. A part is one panel of one product. */
 #include "kernels/portable/matmul.h"
 
 #include <math.h>
@@ -9,9 +9,10 @@
 #include "kernels/tuned/filter.h"
 #include "kernels/tuned/tuners.h"
 
-/* With fewer rows, packing costs more than the microkernel saves. */
 enum {
-    LEAST_ROWS = 3
+    LEAST_ROWS = 3, /* with fewer, packing costs more than the microkernel saves */
+    BLOCK_ROWS = 24,
+    GROUP_BYTES = 128 * 1024 /* of packed panels, for the second-level cache */
 };
 
 typedef struct matmul_job {
@@ -19,7 +20,7 @@ typedef struct matmul_job {
     const tn_matmul_layer *layer;
     const tn_typed_micro *micro;
     bool floats;
-    int32_t panels, depth_bytes, *row_offsets;
+    int32_t panels, group_panels, depth_bytes, *row_offsets;
 } matmul_job;
 
 static void pack_floats(const tn_matmul_layer *m, const float *b, int32_t columns, float *panel)
@@ -50,34 +51,57 @@ static void pack_pairs(const tn_matmul_layer *m, const int8_t *b, int32_t column
     }
 }
 
+/* Panels first..first+count-1 of one product. */
+static void run_group(const matmul_job *job, const tn_call *call, int32_t batch, int32_t first,
+                      int32_t count)
+{
+    const tn_matmul_layer *m = job->layer;
+    ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
+    char *panels = call->scratch, *staged = panels + job->group_panels * panel_bytes;
+    for (int32_t i = 0; i < count; i++) {
+        int32_t column = (first + i) * TN_PANEL, columns = tn_least(TN_PANEL, m->columns - column);
+        const void *b = (const char *)call->operands[1] +
+                        size * (batch * m->b.batch_stride + column * m->b.column_stride);
+        void *panel = panels + i * panel_bytes;
+        if (job->floats)
+            pack_floats(m, b, columns, panel);
+        else
+            pack_pairs(m, b, columns, panel);
+    }
+    tn_gemm gemm = {.row_offsets = job->row_offsets,
+                    .segment_offsets = &(int32_t){0},
+                    .segments = 1,
+                    .segment_bytes = job->depth_bytes,
+                    .out_stride = 4 * (ptrdiff_t)m->out.row_stride};
+    for (int32_t row = 0; row < m->rows; row += BLOCK_ROWS) {
+        gemm.rows = tn_least(BLOCK_ROWS, m->rows - row);
+        gemm.a = (const char *)call->operands[0] +
+                 size * (batch * m->a.batch_stride + row * m->a.row_stride);
+        if (!job->floats) {
+            job->micro->stage(&(tn_staging){staged, gemm.a, job->depth_bytes, m->a.row_stride,
+                                            m->depth, .rows = gemm.rows,
+                                            .zero_point = m->a_zero_point, .size = 1});
+            gemm.a = staged;
+        }
+        for (int32_t i = 0; i < count; i++) {
+            int32_t column = (first + i) * TN_PANEL;
+            gemm.panel = panels + i * panel_bytes;
+            gemm.finish = &job->finishes[column + TN_PANEL > m->columns];
+            gemm.out =
+                (char *)call->operands[2] +
+                4 * (ptrdiff_t)(batch * m->out.batch_stride + row * m->out.row_stride + column);
+            job->micro->gemm(&gemm);
+        }
+    }
+}
+
 static int run_matmul(const void *layer, const tn_call *call)
 {
     const matmul_job *job = layer;
-    const tn_matmul_layer *m = job->layer;
-    char *panel = call->scratch, *staged = panel + (size_t)job->depth_bytes * TN_PANEL;
-    tn_gemm gemm = {
-        staged, job->row_offsets, &(int32_t){0}, m->rows,
-        1,      job->depth_bytes, panel,         .out_stride = 4 * (ptrdiff_t)m->out.row_stride};
-    for (int32_t part = call->begin; part < call->end; part++) {
-        int32_t batch = part / job->panels, first = part % job->panels * TN_PANEL;
-        int32_t a_at = batch * m->a.batch_stride;
-        int32_t b_at = batch * m->b.batch_stride + first * m->b.column_stride;
-        gemm.finish = &job->finishes[first + TN_PANEL > m->columns];
-        gemm.out = (char *)call->operands[2] + 4 * (ptrdiff_t)(batch * m->out.batch_stride + first);
-        if (job->floats) {
-            gemm.a = (const char *)((const float *)call->operands[0] + a_at);
-            pack_floats(m, (const float *)call->operands[1] + b_at, gemm.finish->channels,
-                        call->scratch);
-        } else {
-            if (part == call->begin || first == 0)
-                job->micro->stage(&(tn_staging){staged, (const char *)call->operands[0] + a_at,
-                                                job->depth_bytes, m->a.row_stride, m->depth,
-                                                .rows = m->rows, .size = 1,
-                                                .zero_point = m->a_zero_point});
-            pack_pairs(m, (const int8_t *)call->operands[1] + b_at, gemm.finish->channels,
-                       call->scratch);
-        }
-        job->micro->gemm(&gemm);
+    for (int32_t part = call->begin, count; part < call->end; part += count) {
+        int32_t first = part % job->panels;
+        count = tn_least(job->group_panels, tn_least(job->panels - first, call->end - part));
+        run_group(job, call, part / job->panels, first, count);
     }
     return 0;
 }
@@ -85,21 +109,25 @@ static int run_matmul(const void *layer, const tn_call *call)
 static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *tuning, tn_job *job)
 {
     int64_t depth_bytes = floats ? 4 * (int64_t)m->depth : 4 * tn_divide_up(m->depth, 2);
-    int64_t scratch = depth_bytes * (TN_PANEL + (floats ? 0 : m->rows)) + TN_SLACK;
+    int64_t panels = tn_divide_up(m->columns, TN_PANEL);
+    int64_t group_panels = tn_clamp(GROUP_BYTES / (depth_bytes * TN_PANEL), 1, panels);
+    int64_t scratch =
+        depth_bytes * (group_panels * TN_PANEL + (floats ? 0 : BLOCK_ROWS)) + TN_SLACK;
     if ((m->rows < LEAST_ROWS && m->b.column_stride == 1) || scratch > TN_MOST_SCRATCH)
         return true;
     matmul_job *tuned = TN_NEW(tuning->arena, matmul_job, 1);
-    int32_t *row_offsets = TN_NEW(tuning->arena, int32_t, (size_t)m->rows);
+    int32_t *row_offsets = TN_NEW(tuning->arena, int32_t, BLOCK_ROWS);
     if (!tuned || !row_offsets)
         return false;
     const tn_micro *micro = tn_micro_for(tuning->isa);
     *tuned = (matmul_job){.layer = m,
                           .micro = floats ? &micro->f32 : &micro->s8,
                           .floats = floats,
-                          .panels = (int32_t)tn_divide_up(m->columns, TN_PANEL),
+                          .panels = (int32_t)panels,
+                          .group_panels = (int32_t)group_panels,
                           .depth_bytes = (int32_t)depth_bytes,
                           .row_offsets = row_offsets};
-    for (int32_t row = 0; row < m->rows; row++)
+    for (int32_t row = 0; row < tn_least(m->rows, BLOCK_ROWS); row++)
         row_offsets[row] = floats ? 4 * row * m->a.row_stride : row * tuned->depth_bytes;
     for (int last = 0; last < 2; last++)
         tuned->finishes[last] = (tn_finish){.kind = floats ? TN_FINISH_FLOAT : TN_FINISH_INT32,

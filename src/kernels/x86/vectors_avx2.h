@@ -10,9 +10,9 @@
 #include "kernels/x86/avx2.h"
 
 #define TEMPLATE static inline __attribute__((always_inline))
-#define UNROLLED(index, count)                                                                     \
-    _Pragma("GCC unroll 9") for (int index = 0; (index) < (count);                                 \
-                                 (index)++) // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
+#define UNROLLED(index, count) _Pragma("GCC unroll 9") for (int index = 0; index < (count); index++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The 16 sums of one pixel. */
 typedef struct sums {

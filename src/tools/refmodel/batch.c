@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpu_count.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "tools/refmodel/refmodel.h"
@@ -133,7 +134,7 @@ void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_
 {
     double start = tn_seconds_now();
     queue q = {batch, options, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
-    int64_t wanted = options->threads ? options->threads : sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t wanted = options->threads ? options->threads : tn_cpu_count();
     wanted = tn_min(tn_min(wanted, TN_MAX_THREADS), (int64_t)batch->count);
     json_object_seed(0);
 

@@ -1,0 +1,392 @@
+/* What the planner makes of particular graphs, and that the results stay the reference's. */
+#include "random_graph.h"
+#include "tosa_notation.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/cpu_count.h"
+#include "base/file.h"
+#include "plan/steps.h"
+#include "runtime/executor.h"
+
+typedef struct net {
+    sketch s;
+    test_random random;
+    tn_value *input, *last;
+    tn_plan *plan;
+    void *feed, *wanted, *got;
+} net;
+
+static void fill(net *n, const tn_value *value, void *data)
+{
+    for (size_t i = 0; i < tn_value_count(value); i++) {
+        if (value->dtype == TN_FLOAT32)
+            ((float *)data)[i] = random_float(&n->random, -1, 1);
+        else
+            tn_store_int(value->dtype, data, i,
+                         random_between(&n->random, -128, 127) *
+                             (value->dtype == TN_INT16 ? 255 : 1));
+    }
+}
+
+static void begin(net *n, const char *input)
+{
+    *n = (net){0};
+    sketch_begin(&n->s);
+    n->s.b.module->wraps = true;
+    n->last = n->input = sketch_value(&n->s, input, NULL);
+}
+
+static tn_value *given(net *n, const char *text)
+{
+    return sketch_constant(&n->s, text);
+}
+
+static tn_value *drawn(net *n, const char *text)
+{
+    tn_value *value = sketch_constant(&n->s, text);
+    fill(n, value, (void *)value->data);
+    return value;
+}
+
+static tn_attrs *start(net *n, tn_tosa_id id, tn_value *const *inputs, size_t count, tn_dtype dtype)
+{
+    n->last = tn_build_op(&n->s.b, tn_tosa_op(id), inputs, count, dtype, &(tn_shape){0});
+    tn_set_int(&n->s.b, &n->last->producer->attrs, "nan_mode", TN_NAN_PROPAGATE);
+    return &n->last->producer->attrs;
+}
+
+static tn_value *end(net *n)
+{
+    tn_tosa_infer(&n->s.b, n->last->producer);
+    assert_ok(n->s.b.status, &n->s.err);
+    return n->last;
+}
+
+static tn_value *apply(net *n, tn_tosa_id id, tn_value *const *inputs, size_t count)
+{
+    start(n, id, inputs, count, TN_DTYPE_NONE);
+    return end(n);
+}
+
+static tn_value *multiply(net *n, tn_value *a, tn_value *b)
+{
+    return apply(n, TN_TOSA_MUL, TN_VALUES(a, b, given(n, "int8[1] 0")));
+}
+
+static tn_value *transpose(net *n, tn_value *x, const int64_t *perms, size_t rank)
+{
+    tn_set_ints(&n->s.b, start(n, TN_TOSA_TRANSPOSE, &x, 1, x->dtype), "perms", perms, rank);
+    return end(n);
+}
+
+/* With as much padding at each side, and the same stride along each axis. */
+static tn_value *convolve(net *n, tn_tosa_id id, const char *filter, int64_t pad, int64_t stride)
+{
+    tn_builder *b = &n->s.b;
+    tn_value *x = n->last, *weights = drawn(n, filter);
+    tn_dtype sum = x->dtype == TN_INT8 ? TN_INT32 : x->dtype == TN_INT16 ? TN_INT48 : TN_FLOAT32;
+    int64_t channels = weights->shape.dims[id == TN_TOSA_DEPTHWISE_CONV2D ? 2 : 0];
+    size_t axes = (size_t)x->shape.rank - 2;
+    void *data;
+    tn_value *bias = tn_build_blank_constant(b, sum, &TN_SHAPE_OF(channels), &data);
+    fill(n, bias, data);
+    tn_value *zeros[2];
+    for (int i = 0; i < 2; i++) {
+        zeros[i] =
+            tn_build_blank_constant(b, i ? weights->dtype : x->dtype, &TN_SHAPE_OF(1), &data);
+        *(int8_t *)data = (int8_t)(x->dtype == TN_INT8 ? 3 + i : 0);
+    }
+    tn_attrs *attrs = start(n, id, TN_VALUES(x, weights, bias, zeros[0], zeros[1]), sum);
+    tn_set_ints(b, attrs, id == TN_TOSA_TRANSPOSE_CONV2D ? "out_pad" : "pad",
+                (int64_t[]){pad, pad, pad, pad, pad, pad}, 2 * axes);
+    tn_set_ints(b, attrs, "stride", (int64_t[]){stride, stride, stride}, axes);
+    tn_set_ints(b, attrs, "dilation", (int64_t[]){1, 1, 1}, axes);
+    tn_set_int(b, attrs, "acc_type", sum);
+    return end(n);
+}
+
+/* Only every `live`th channel has a multiplier other than 0. */
+static tn_value *rescale(net *n, int64_t live)
+{
+    tn_builder *b = &n->s.b;
+    bool wide = n->last->dtype == TN_INT48;
+    size_t channels = (size_t)n->last->shape.dims[n->last->shape.rank - 1];
+    int64_t multipliers[64], shifts[64];
+    for (size_t i = 0; i < channels; i++) {
+        multipliers[i] = i % (size_t)live
+                             ? 0
+                             : random_between(&n->random, 1 << 30, INT32_MAX) >> (wide ? 16 : 0);
+        shifts[i] = wide ? 24 : 40;
+    }
+    tn_attrs *attrs = start(
+        n, TN_TOSA_RESCALE,
+        TN_VALUES(n->last, tn_build_int_list(b, wide ? TN_INT16 : TN_INT32, multipliers, channels),
+                  tn_build_int_list(b, TN_INT8, shifts, channels),
+                  given(n, wide ? "int48[1] 0" : "int32[1] 0"),
+                  given(n, wide ? "int16[1] 0" : "int8[1] 3")),
+        wide ? TN_INT16 : TN_INT8);
+    tn_set_int(b, attrs, "scale32", !wide);
+    tn_set_int(b, attrs, "per_channel", true);
+    tn_set_int(b, attrs, "rounding_mode", wide ? TN_SINGLE_ROUND : TN_DOUBLE_ROUND);
+    return end(n);
+}
+
+static bool runs_right(net *n, tn_executor *executor)
+{
+    tn_error err;
+    memset(n->got, 0x55, tn_value_bytes(n->last));
+    if (tn_executor_run(executor, (const void *[]){n->feed}, &n->got, NULL, &err) != TN_OK)
+        return false;
+    if (n->last->dtype != TN_FLOAT32)
+        return memcmp(n->got, n->wanted, tn_value_bytes(n->last)) == 0;
+    const float *got = n->got, *wanted = n->wanted;
+    float largest = 0, worst = 0;
+    for (size_t i = 0; i < tn_value_count(n->last); i++) {
+        largest = fmaxf(largest, fabsf(wanted[i]));
+        worst = isnan(got[i]) ? INFINITY : fmaxf(worst, fabsf(got[i] - wanted[i]));
+    }
+    return worst <= 2e-5F * largest;
+}
+
+/* Plans the net, compares it with the reference, and checks its steps' kernels. */
+static void expect_steps(net *n, const char *kernels)
+{
+    tn_builder *b = &n->s.b;
+    tn_error err;
+    tn_build_inputs(b, &n->input, 1);
+    tn_build_outputs(b, &n->last, 1);
+    n->feed = tn_build_array(b, tn_value_bytes(n->input), 1);
+    n->wanted = tn_build_array(b, tn_value_bytes(n->last), 1);
+    n->got = tn_build_array(b, tn_value_bytes(n->last), 1);
+    fill(n, n->input, n->feed);
+    tn_interpreter *interpreter;
+    assert_ok(tn_tosa_check(b->module, NULL, NULL, &err), &err);
+    assert_ok(tn_interpreter_create(b->module, NULL, &interpreter, &err), &err);
+    assert_ok(tn_interpreter_run(interpreter, (const void *[]){n->feed}, &n->wanted, &err), &err);
+    tn_interpreter_free(interpreter);
+
+    tn_executor *executor;
+    assert_ok(tn_plan_create(b->module, NULL, &n->plan, &err), &err);
+    assert_ok(tn_executor_create(n->plan, 3, &executor, &err), &err);
+    assert_true(runs_right(n, executor));
+    tn_executor_free(executor);
+    tn_buffer names = {0};
+    for (size_t i = 0; i < n->plan->entry->step_count; i++) {
+        const tn_step *step = &n->plan->entry->steps[i];
+        tn_buffer_printf(&names, "%s%s", i ? " " : "",
+                         step->kind == TN_STEP_KERNEL ? tn_kernel_name(step->kernel) : "other");
+    }
+    assert_string_equal(tn_buffer_text(&names), kernels);
+    tn_buffer_free(&names);
+}
+
+static void finish(net *n)
+{
+    tn_plan_free(n->plan);
+    sketch_end(&n->s);
+}
+
+TEST(a_channels_first_network_has_no_copy_between_its_layers)
+{
+    net n;
+    begin(&n, "float32[1,16,9,10]");
+    tn_value *shortcut = NULL;
+    for (int layer = 0; layer < 3; layer++) {
+        if (layer > 0)
+            apply(&n, TN_TOSA_PAD,
+                  TN_VALUES(n.last, given(&n, "shape[8] 0 0 0 0 1 1 1 1"),
+                            given(&n, "float32[1] 0")));
+        transpose(&n, n.last, TN_INTS(0, 2, 3, 1));
+        convolve(&n, TN_TOSA_CONV2D, "float32[16,3,3,16]", layer == 0, 1);
+        transpose(&n, n.last, TN_INTS(0, 3, 1, 2));
+        multiply(&n, n.last, drawn(&n, "float32[1,16,1,1]"));
+        apply(&n, TN_TOSA_ADD, TN_VALUES(n.last, drawn(&n, "float32[1,16,1,1]")));
+        shortcut = shortcut ? apply(&n, TN_TOSA_ADD, TN_VALUES(shortcut, n.last)) : n.last;
+    }
+    expect_steps(&n, "copy conv_f32 conv_f32 conv_f32 copy");
+    finish(&n);
+}
+
+TEST(prelu_joins_its_convolution)
+{
+    net n;
+    begin(&n, "float32[1,5,5,20]");
+    tn_value *x = convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "float32[3,3,20,1]", 1, 2);
+    tn_value *sloped = multiply(&n, x, drawn(&n, "float32[1,1,1,20]"));
+    tn_value *negative = apply(&n, TN_TOSA_GREATER, TN_VALUES(given(&n, "float32[1,1,1,1] 0"), x));
+    apply(&n, TN_TOSA_SELECT, TN_VALUES(negative, sloped, x));
+    expect_steps(&n, "depthwise_f32");
+    finish(&n);
+}
+
+TEST(constant_channels_are_not_computed)
+{
+    net n;
+    begin(&n, "int8[1,6,6,8]");
+    convolve(&n, TN_TOSA_CONV2D, "int8[64,1,1,8]", 0, 1);
+    rescale(&n, 5);
+    convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,64,1]", 1, 1);
+    rescale(&n, 1);
+    convolve(&n, TN_TOSA_CONV2D, "int8[48,1,1,64]", 0, 1);
+    rescale(&n, 2);
+    convolve(&n, TN_TOSA_CONV2D, "int8[5,3,3,48]", 1, 1);
+    expect_steps(&n, "conv_s8 depthwise_s8 conv_s8 conv_s8");
+    assert_int_equal(n.plan->entry->steps[1].multiply_adds, 36 * 9 * 16);
+    assert_int_equal(n.plan->entry->steps[2].multiply_adds, 36 * 16 * 32);
+    finish(&n);
+}
+
+TEST(transposed_convolutions_take_the_convolution_kernels)
+{
+    for (int stride = 2; stride <= 4; stride++) {
+        for (int pad = -2; pad <= 2; pad++) {
+            net n;
+            begin(&n, "int8[2,4,5,3]");
+            convolve(&n, TN_TOSA_TRANSPOSE_CONV2D, "int8[6,3,4,3]", pad, stride);
+            rescale(&n, 1);
+            expect_steps(&n, "conv_s8 copy copy");
+            finish(&n);
+        }
+    }
+}
+
+TEST(three_dimensional_convolutions_do_too)
+{
+    net n;
+    begin(&n, "int8[2,5,5,7,3]");
+    convolve(&n, TN_TOSA_CONV3D, "int8[6,3,3,3,3]", 1, 2);
+    rescale(&n, 1);
+    expect_steps(&n, "copy copy copy gather copy conv_s8");
+    finish(&n);
+}
+
+TEST(int16_layers_take_int32_sums_only_where_those_cannot_overflow)
+{
+    net n;
+    begin(&n, "int16[1,4,4,20]");
+    convolve(&n, TN_TOSA_CONV2D, "int8[20,3,3,20]", 1, 1);
+    rescale(&n, 1);
+    convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,20,1]", 1, 1);
+    expect_steps(&n, "conv_s8 depthwise_s8 map_int");
+    finish(&n);
+
+    begin(&n, "int16[1,1,1,4000]");
+    convolve(&n, TN_TOSA_CONV2D, "int8[2,1,1,4000]", 0, 1);
+    tn_error err;
+    tn_build_inputs(&n.s.b, &n.input, 1);
+    tn_build_outputs(&n.s.b, &n.last, 1);
+    assert_ok(tn_plan_create(n.s.b.module, NULL, &n.plan, &err), &err);
+    const tn_step *step = n.plan->entry->steps;
+    assert_false(step->kind == TN_STEP_KERNEL && step->kernel == TN_KERNEL_CONV_S8);
+    finish(&n);
+}
+
+TEST(attention_needs_none_of_its_transposes)
+{
+    net n;
+    begin(&n, "float32[7,3,20]");
+    tn_value *zero = given(&n, "float32[1] 0");
+    tn_value *queries = transpose(&n, n.input, TN_INTS(1, 0, 2));
+    tn_value *keys = transpose(&n, n.input, TN_INTS(1, 2, 0));
+    tn_value *values = transpose(&n, n.input, TN_INTS(1, 0, 2));
+    apply(&n, TN_TOSA_MATMUL, TN_VALUES(queries, keys, zero, zero));
+    apply(&n, TN_TOSA_SIGMOID, &n.last, 1);
+    apply(&n, TN_TOSA_MATMUL, TN_VALUES(n.last, values, zero, zero));
+    transpose(&n, n.last, TN_INTS(1, 0, 2));
+    expect_steps(&n, "matmul_f32 map_float matmul_f32");
+    finish(&n);
+}
+
+TEST(fast_fourier_transforms_agree_with_the_direct_sums)
+{
+    static const char *const shapes[] = {"float32[2,1,64]", "float32[2,8,16]", "float32[1,32,1]"};
+    for (size_t i = 0; i < 3 * TN_COUNT_OF(shapes); i++) {
+        net n;
+        begin(&n, shapes[i / 3]);
+        tn_builder *b = &n.s.b;
+        bool real = i % 3 == 0;
+        tn_value *parts[] = {tn_build_value(b, TN_FLOAT32, &n.input->shape),
+                             tn_build_value(b, TN_FLOAT32, &n.input->shape)};
+        tn_node *node = tn_build_node(b, tn_tosa_op(real ? TN_TOSA_RFFT2D : TN_TOSA_FFT2D),
+                                      (tn_value *[]){n.input, drawn(&n, shapes[i / 3])},
+                                      real ? 1 : 2, parts, 2);
+        tn_set_int(b, &node->attrs, "inverse", i % 3 == 2);
+        tn_tosa_infer(b, node);
+        apply(&n, TN_TOSA_SUB, parts, 2);
+        expect_steps(&n, "fourier map_float");
+        finish(&n);
+    }
+}
+
+TEST(threads_change_no_result_and_a_forked_child_still_runs)
+{
+    net n;
+    begin(&n, "int8[1,48,48,32]");
+    convolve(&n, TN_TOSA_CONV2D, "int8[64,3,3,32]", 1, 1);
+    rescale(&n, 1);
+    convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,64,1]", 1, 1);
+    rescale(&n, 1);
+    convolve(&n, TN_TOSA_CONV2D, "int8[24,1,1,64]", 0, 1);
+    expect_steps(&n, "conv_s8 depthwise_s8 conv_s8");
+    assert_true(n.plan->most_threads >= 3);
+
+    tn_error err;
+    tn_executor *executor;
+    assert_ok(tn_executor_create(n.plan, 3, &executor, &err), &err);
+    assert_true(runs_right(&n, executor));
+    pid_t child = fork();
+    if (child == 0) {
+        bool right = runs_right(&n, executor);
+        tn_executor_free(executor);
+        _exit(!right);
+    }
+    int status = 1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_true(runs_right(&n, executor));
+    tn_executor_free(executor);
+    finish(&n);
+}
+
+TEST(a_containers_quota_is_read)
+{
+    static const struct {
+        const char *line;
+        int cpus;
+    } quotas[] = {{"max 100000\n", 0}, {"250000 100000\n", 2}, {"50000 100000\n", 1}};
+    char folder[] = "/tmp/tenon-quota-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/cpu.max", folder);
+    assert_int_equal(tn_cpu_quota(folder), 0);
+    for (size_t i = 0; i < TN_COUNT_OF(quotas); i++) {
+        tn_error err;
+        tn_bytes text = {(const uint8_t *)quotas[i].line, strlen(quotas[i].line)};
+        assert_ok(tn_file_write(path, &text, 1, &err), &err);
+        assert_int_equal(tn_cpu_quota(folder), quotas[i].cpus);
+    }
+    unlink(path);
+    rmdir(folder);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_channels_first_network_has_no_copy_between_its_layers),
+        cmocka_unit_test(prelu_joins_its_convolution),
+        cmocka_unit_test(constant_channels_are_not_computed),
+        cmocka_unit_test(transposed_convolutions_take_the_convolution_kernels),
+        cmocka_unit_test(three_dimensional_convolutions_do_too),
+        cmocka_unit_test(int16_layers_take_int32_sums_only_where_those_cannot_overflow),
+        cmocka_unit_test(attention_needs_none_of_its_transposes),
+        cmocka_unit_test(fast_fourier_transforms_agree_with_the_direct_sums),
+        cmocka_unit_test(threads_change_no_result_and_a_forked_child_still_runs),
+        cmocka_unit_test(a_containers_quota_is_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
