@@ -36,12 +36,15 @@ VERSIONS = {
     ],
     "1.1": ["--tosa-version", "1.1.0-draft"],
 }
-SMALL = "1,10"
+SMALL = ["--tensor-dim-range", "1,10"]
+UNUSUAL = ["--tensor-dim-range", "1,6", "--target-rank", "4", "5", "6"]
+UNUSUAL += ["--oversize", "--random-const-inputs", "--max-batch-size", "3"]
 # The generator leaves out float dot products with under 1000 results, so these need larger axes.
 LARGER = {
-    r"conv3d": "5,9",
-    r".*conv2d|avg_pool2d": "10,17",
-    r"matmul|r?fft2d": "32,44",
+    r"conv3d": ["--tensor-dim-range", "5,9"],
+    r".*conv2d|avg_pool2d|matmul": ["--tensor-dim-range", "10,17"],
+    r"r?fft2d": ["--tensor-dim-range", "32,44"],
+    r"reduce_sum": ["--tensor-dim-range", "6,8", "--target-rank", "5"],
 }
 # There are thousands of combinations of these, and the error cases do not depend on them.
 FEW_WINDOWS = [
@@ -99,7 +102,7 @@ def operators(version: str) -> list[str]:
 
 def jobs(cache: Path, version: str, names: list[str], seed: int, sample: int | None) -> list[Job]:
     if sample is None:
-        return [Job(cache, version, name, seed, 36, 14, True) for name in names]
+        return [Job(cache, version, name, seed, 40, 14, True) for name in names]
     names = random.Random(f"{seed} {version}").sample(names, min(sample, len(names)))
     return [Job(cache / "sample", version, name, seed, 4, 2, False) for name in sorted(names)]
 
@@ -110,22 +113,26 @@ def kind(test) -> str:
     return test.errorName or str([test.dtypeList, *map(test.argsDict.get, keys)])
 
 
-def candidates(job: Job, test_type: str, wanted: int) -> list:
-    """Pairs of a generator and one of its cases, from as many seeds as it takes."""
-    larger = [span for pattern, span in LARGER.items() if re.match(pattern, job.operator)][:1]
-    flags = FEW_WINDOWS if test_type == "negative" or not job.every_kind else []
+def listing(job: Job, test_type: str, seed: int, flags: list[str]) -> Iterable[tuple]:
+    """Pairs of a generator and one of its cases."""
+    maker = generator(job.folder.parent, job.version, seed, *flags)
+    args = maker.args
+    for test in maker.genOpTestList(job.operator, [], args.target_ranks, testType=test_type):
+        is_small = all(math.prod(map(int, shape)) <= MOST_ELEMENTS for shape in test.shapeList)
+        if is_small and TosaTestSelect(test).isSupported(args.profile, args.extension):
+            yield maker, test
+
+
+def candidates(job: Job, test_type: str, wanted: int) -> list[tuple]:
+    """From as many seeds as it takes."""
+    larger = [flags for pattern, flags in LARGER.items() if re.match(pattern, job.operator)]
+    sizes = [SMALL, UNUSUAL, *larger[:1]] if test_type == "positive" else [SMALL]
+    windows = FEW_WINDOWS if test_type == "negative" or not job.every_kind else []
     found = {}
     for seed in range(job.seed, job.seed + MOST_ROUNDS):
-        for span in [SMALL, *larger] if test_type == "positive" else [SMALL]:
-            maker = generator(
-                job.folder.parent, job.version, seed, "--tensor-dim-range", span, *flags
-            )
-            for test in maker.genOpTestList(job.operator, shapeFilter=[], testType=test_type):
-                small = all(math.prod(map(int, shape)) <= MOST_ELEMENTS for shape in test.shapeList)
-                if small and TosaTestSelect(test).isSupported(
-                    maker.args.profile, maker.args.extension
-                ):
-                    found.setdefault(test.name(), (maker, test))
+        for size in sizes:
+            for maker, test in listing(job, test_type, seed, size + windows):
+                found.setdefault(test.name(), (maker, test))
         if len(found) >= wanted:
             break
     return list(found.values())
@@ -143,10 +150,10 @@ def choose(job: Job, test_type: str, wanted: int) -> list:
 
 
 def serialize(maker: TosaTestGen, test) -> bool:
-    """The generator fails to make some of the block-scaled cases that it lists."""
+    """The generator fails at some that it lists: block-scaled ones, and loops over constants."""
     try:
         return maker.serializeTest(test)
-    except (RuntimeError, GenerateError):
+    except (RuntimeError, IndexError, GenerateError):
         return False
 
 
@@ -168,9 +175,13 @@ def limit_types(job: Job) -> None:
         row["types"] = integer + job.random().sample(others, max(most - len(integer), 1))
 
 
-def fill(folder: Path, recipe: str, write: Callable[[], Iterable[Path]]) -> Path:
-    """Writes cases and records their results, unless the folder has those of this recipe."""
-    stamp, recipe = folder / "complete", f"{arm.RELEASE} {recipe}\n"
+def fill(folder: Path, source: Path, recipe: str, write: Callable[[], Iterable[Path]]) -> Path:
+    """Writes cases and records their results, unless the folder has those that this source file
+    and recipe give."""
+    stamp, recipe = (
+        folder / "complete",
+        f"{arm.RELEASE} {zlib.crc32(source.read_bytes())} {recipe}\n",
+    )
     if not stamp.exists() or stamp.read_text() != recipe:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -192,10 +203,9 @@ def write_cases(job: Job) -> Iterable[Path]:
 
 def generate(job: Job) -> Path:
     recipe = f"{job.seed} {job.positive} {job.negative} {job.every_kind}"
-    return fill(job.folder, recipe, lambda: write_cases(job))
+    return fill(job.folder, Path(__file__), recipe, lambda: write_cases(job))
 
 
 def generate_edges(cache: Path) -> Path:
     folder = cache / "1.1" / "edges"
-    recipe = str(zlib.crc32(Path(edges.__file__).read_bytes()))
-    return fill(folder, recipe, lambda: edges.write(folder, edges.CASES))
+    return fill(folder, Path(edges.__file__), "", lambda: edges.write(folder, edges.CASES))
