@@ -11,6 +11,9 @@ void tn_simplify_module(tn_planner *p);
 
 void tn_remove_constant_channels(tn_planner *p);
 
+/* For firmware only: moves the zero points of int8 convolutions into their biases. */
+void tn_fold_zero_points(tn_planner *p);
+
 /* Gives a tensor the blocked layout where its writer and all its readers can take that. */
 void tn_choose_layouts(tn_planner *p);
 

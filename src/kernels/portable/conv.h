@@ -17,7 +17,29 @@ typedef struct tn_conv_s8_layer {
     int32_t input_size;  /* 1 for int8, or 2 for int16, whose zero point is 0 */
     int32_t output_size; /* likewise, or 4 for the sum itself, which needs no `requant` */
     tn_requant requant;
+    int32_t folded; /* a tn_folding */
 } tn_conv_s8_layer;
+
+/* In a folded layer the bias has absorbed the input's zero point: products use the input as it is,
+ * and padding counts as that zero point. It has one group, int8 in and out, and a weight zero
+ * point of 0. Only tn_conv_s8 takes one. */
+typedef enum tn_folding {
+    TN_NOT_FOLDED,
+    TN_FOLDED_PATCHES, /* copies a few pixels' patches to tn_patch_scratch bytes of scratch */
+    TN_FOLDED_DIRECT   /* a 1x1 layer without padding, read where it lies */
+} tn_folding;
+
+/* `depth` is the size of one filter. */
+static inline int32_t tn_patch_pitch(int32_t depth)
+{
+    return (depth + 15) & ~15;
+}
+
+/* The same on every core. The scratch must be aligned to 4 bytes. */
+static inline int32_t tn_patch_scratch(int32_t depth)
+{
+    return 4 * tn_patch_pitch(depth);
+}
 
 /* What follows a float layer's own clamp: adding the residual, a slope for negative results, and
  * another clamp. */

@@ -1,4 +1,4 @@
-#include "conv.h"
+#include "loops.h"
 
 static uint32_t dot_s8(const tn_conv_s8_layer *conv, const int8_t *input, const int8_t *weights,
                        int32_t count)
@@ -11,7 +11,7 @@ static uint32_t dot_s8(const tn_conv_s8_layer *conv, const int8_t *input, const 
             sum += (uint32_t)(((const int16_t *)(const void *)input)[i] *
                               (int16_t)(weights[i] - weight_zero));
     else
-        for (int32_t i = 0; i < count; i++)
+        for (int32_t i = tn_dot_centred(conv, input, weights, count, &sum); i < count; i++)
             sum +=
                 (uint32_t)((int16_t)(input[i] - input_zero) * (int16_t)(weights[i] - weight_zero));
     return sum;
@@ -31,9 +31,8 @@ static uint32_t sum_patch_s8(const tn_conv_s8_layer *conv, const tn_patch *patch
     return sum;
 }
 
-int tn_conv_s8(const void *layer, const tn_call *call)
+TN_APART void conv_unfolded(const tn_conv_s8_layer *conv, const tn_call *call)
 {
-    const tn_conv_s8_layer *conv = (const tn_conv_s8_layer *)layer;
     const tn_window *window = &conv->window;
     const int8_t *input = (const int8_t *)call->operands[0];
     int32_t depth = window->in_channels / conv->groups;
@@ -51,5 +50,95 @@ int tn_conv_s8(const void *layer, const tn_call *call)
                                               conv->weights + channel * filter_size, depth));
         }
     }
+}
+
+static void copy_patch(const tn_conv_s8_layer *conv, const tn_patch *patch, const int8_t *input,
+                       const tn_tile *tile, int32_t pixel)
+{
+    const tn_window *window = &conv->window;
+    int32_t channels = window->in_channels, width = patch->x.last - patch->x.first;
+    int32_t run = window->x.dilation == 1 ? width : 1;
+    if (width < window->x.kernel || patch->y.last - patch->y.first < window->y.kernel)
+        tn_tile_fill(tile, pixel, (int8_t)conv->input_zero_point);
+    for (int32_t ky = patch->y.first; ky < patch->y.last; ky++)
+        for (int32_t kx = patch->x.first; kx < patch->x.last; kx += run)
+            tn_tile_put(tile, pixel, (ky * window->x.kernel + kx) * channels,
+                        input + tn_tap_index(window, patch, ky, kx), run * channels);
+}
+
+static void finish_tile(const tn_conv_s8_layer *conv, const tn_tile *tile, int8_t *const *outputs,
+                        int32_t pixels)
+{
+    int32_t channels = conv->window.out_channels;
+    uint32_t sums[TN_TILE_PIXELS * TN_CHANNEL_RUN];
+    for (int32_t first = 0; first < channels; first += TN_CHANNEL_RUN) {
+        int32_t count = tn_least(TN_CHANNEL_RUN, channels - first);
+        tn_tile_multiply(tile, conv->weights + first * tile->depth, count, sums);
+        for (int32_t pixel = 0; pixel < pixels; pixel++)
+            tn_finish_sums(conv, first, count, sums + pixel * TN_CHANNEL_RUN,
+                           outputs[pixel] + first);
+    }
+}
+
+/* A tile may span rows. All of its input is copied before any of its output is written. */
+TN_APART void conv_by_patches(const tn_conv_s8_layer *conv, const tn_call *call)
+{
+    const tn_window *window = &conv->window;
+    const tn_tile tile = {call->scratch, window->y.kernel * window->x.kernel * window->in_channels};
+    int8_t *outputs[TN_TILE_PIXELS];
+    int32_t pixels = 0;
+    /* The call's only tile may be short, and its spare patches are multiplied all the same. */
+    for (int32_t spare = (call->end - call->begin) * window->x.out; spare < TN_TILE_PIXELS; spare++)
+        tn_tile_fill(&tile, spare, 0);
+    for (int32_t row = call->begin; row < call->end; row++) {
+        tn_patch patch = tn_patch_at(window, row, 0);
+        for (int32_t column = 0; column < window->x.out; column++) {
+            patch.x = tn_taps_at(&window->x, column);
+            copy_patch(conv, &patch, (const int8_t *)call->operands[0], &tile, pixels);
+            outputs[pixels++] = (int8_t *)call->operands[1] + tn_pixel_index(window, row, column);
+            if (pixels == TN_TILE_PIXELS || (row + 1 == call->end && column + 1 == window->x.out)) {
+                finish_tile(conv, &tile, outputs, pixels);
+                pixels = 0;
+            }
+        }
+    }
+}
+
+static void direct_pixel(const tn_conv_s8_layer *conv, const int8_t *input, int8_t *output)
+{
+    int32_t channels = conv->window.out_channels, depth = conv->window.in_channels;
+    uint32_t sums[TN_CHANNEL_RUN];
+    for (int32_t first = 0; first < channels; first += TN_CHANNEL_RUN) {
+        int32_t count = tn_least(TN_CHANNEL_RUN, channels - first);
+        for (int32_t i = 0; i < count; i += 2) {
+            const int8_t *filter = conv->weights + (first + i) * depth;
+            tn_dot_pair(input, filter, i + 1 < count ? filter + depth : filter, depth, sums + i);
+        }
+        tn_finish_sums(conv, first, count, sums, output + first);
+    }
+}
+
+TN_APART void conv_direct(const tn_conv_s8_layer *conv, const tn_call *call)
+{
+    const tn_window *window = &conv->window;
+    for (int32_t row = call->begin; row < call->end; row++) {
+        for (int32_t column = 0; column < window->x.out; column++) {
+            tn_patch patch = tn_patch_at(window, row, column);
+            direct_pixel(conv,
+                         (const int8_t *)call->operands[0] + tn_tap_index(window, &patch, 0, 0),
+                         (int8_t *)call->operands[1] + tn_pixel_index(window, row, column));
+        }
+    }
+}
+
+int tn_conv_s8(const void *layer, const tn_call *call)
+{
+    const tn_conv_s8_layer *conv = (const tn_conv_s8_layer *)layer;
+    if (conv->folded == TN_FOLDED_PATCHES)
+        conv_by_patches(conv, call);
+    else if (conv->folded == TN_FOLDED_DIRECT)
+        conv_direct(conv, call);
+    else
+        conv_unfolded(conv, call);
     return 0;
 }

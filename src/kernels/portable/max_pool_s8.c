@@ -1,3 +1,4 @@
+#include "loops.h"
 #include "pool.h"
 
 /* With a constant `count`, the results stay in registers. */

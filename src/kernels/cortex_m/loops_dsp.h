@@ -1,0 +1,230 @@
+/* The loops of loops.h for the DSP extension: Cortex-M4, M7 and M33.
+ *
+ * SMLAD multiplies two pairs of int16. A word of four int8 widens into two such pairs, its even
+ * bytes and its odd ones. A tile is kept widened: for every four places it has four words, the
+ * even and odd pairs of the first patch and then of the second. */
+#ifndef TN_KERNELS_LOOPS_DSP_H
+#define TN_KERNELS_LOOPS_DSP_H
+
+#include <arm_acle.h>
+
+#include "../portable/loops_scalar.h"
+
+enum {
+    TN_TILE_PIXELS = 2
+};
+
+typedef int32_t __attribute__((may_alias)) tn_word;
+typedef int16_t __attribute__((may_alias)) tn_halfword;
+typedef struct __attribute__((packed, may_alias)) tn_unaligned {
+    int32_t word;
+} tn_unaligned;
+
+static inline int32_t tn_load_four(const int8_t *bytes)
+{
+    return ((const tn_unaligned *)bytes)->word;
+}
+
+/* One to three bytes, and zeros after them. */
+static inline int32_t tn_load_few(const int8_t *bytes, int32_t count)
+{
+    uint32_t word = 0;
+    while (count-- > 0)
+        word = word << 8 | (uint8_t)bytes[count];
+    return (int32_t)word;
+}
+
+static inline int32_t tn_twice(int32_t value)
+{
+    return (int32_t)((uint16_t)value * 0x10001U);
+}
+
+/* GCC spends an instruction on the rotation that these two have built in. Being volatile, they
+ * also keep it from moving all of a loop's loads to the top, where registers run out. */
+static inline int32_t tn_odd_bytes(int32_t word)
+{
+    int32_t pair;
+    __asm__ volatile("sxtb16 %0, %1, ror #8" : "=r"(pair) : "r"(word));
+    return pair;
+}
+
+static inline int32_t tn_add_odd_bytes(int32_t addend, int32_t word)
+{
+    int32_t pair;
+    __asm__ volatile("sxtab16 %0, %1, %2, ror #8" : "=r"(pair) : "r"(addend), "r"(word));
+    return pair;
+}
+
+/* GCC does not use the load of two words that also steps the pointer. */
+static inline void tn_take_two(const tn_word **from, int32_t *first, int32_t *second)
+{
+#if defined(__thumb2__)
+    __asm__ volatile("ldrd %0, %1, [%2], #8"
+                     : "=&r"(*first), "=&r"(*second), "+r"(*from)
+                     :
+                     : "memory");
+#else
+    *first = *(*from)++;
+    *second = *(*from)++;
+#endif
+}
+
+static inline void tn_tile_fill(const tn_tile *tile, int32_t pixel, int8_t value)
+{
+    tn_word *words = (tn_word *)tile->patches + 2 * pixel;
+    for (int32_t at = 0, depth = tile->depth; at < depth; at += 4)
+        words[at] = words[at + 1] = tn_twice(value);
+}
+
+static inline void tn_tile_put(const tn_tile *tile, int32_t pixel, int32_t at, const int8_t *values,
+                               int32_t count)
+{
+    tn_word *words = (tn_word *)tile->patches + 2 * pixel;
+    if ((at | count) & 3) {
+        for (int32_t end = at + count; at < end; at++)
+            ((tn_halfword *)(words + (at & ~2)))[at >> 1 & 1] = *values++;
+        return;
+    }
+    words += at;
+    for (const int8_t *end = values + count; values != end; values += 4, words += 4) {
+        int32_t four = tn_load_four(values), odd = tn_odd_bytes(four);
+        words[0] = __sxtb16(four);
+        words[1] = odd;
+    }
+}
+
+/* Four places of two patches by two filters, in sixteen instructions. */
+#define TN_DSP_SQUARE(four0, four1)                                                                \
+    do {                                                                                           \
+        int32_t even0 = (four0), odd0 = tn_odd_bytes(even0);                                       \
+        int32_t even1 = (four1), odd1 = tn_odd_bytes(even1), even, odd;                            \
+        even0 = __sxtb16(even0);                                                                   \
+        even1 = __sxtb16(even1);                                                                   \
+        tn_take_two(&x, &even, &odd);                                                              \
+        sum00 = __smlad(odd, odd0, __smlad(even, even0, sum00));                                   \
+        sum01 = __smlad(odd, odd1, __smlad(even, even1, sum01));                                   \
+        tn_take_two(&x, &even, &odd);                                                              \
+        sum10 = __smlad(odd, odd0, __smlad(even, even0, sum10));                                   \
+        sum11 = __smlad(odd, odd1, __smlad(even, even1, sum11));                                   \
+    } while (0)
+
+TN_APART void tn_tile_square(const tn_tile *tile, const int8_t *w0, const int8_t *w1,
+                             uint32_t *sums)
+{
+    const tn_word *x = (const tn_word *)tile->patches;
+    int32_t sum00 = 0, sum01 = 0, sum10 = 0, sum11 = 0;
+    for (const tn_word *end = x + (tile->depth & ~15); x != end; w0 += 16, w1 += 16) {
+        TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
+        TN_DSP_SQUARE(tn_load_four(w0 + 4), tn_load_four(w1 + 4));
+        TN_DSP_SQUARE(tn_load_four(w0 + 8), tn_load_four(w1 + 8));
+        TN_DSP_SQUARE(tn_load_four(w0 + 12), tn_load_four(w1 + 12));
+    }
+    if (tile->depth & 15) {
+        for (const tn_word *end = x + (tile->depth & 12); x != end; w0 += 4, w1 += 4)
+            TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
+        if (tile->depth & 3)
+            TN_DSP_SQUARE(tn_load_few(w0, tile->depth & 3), tn_load_few(w1, tile->depth & 3));
+    }
+    sums[0] = (uint32_t)sum00;
+    sums[1] = (uint32_t)sum01;
+    sums[TN_CHANNEL_RUN] = (uint32_t)sum10;
+    sums[TN_CHANNEL_RUN + 1] = (uint32_t)sum11;
+}
+
+static inline void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32_t count,
+                                    uint32_t *sums)
+{
+    for (int32_t i = 0, depth = tile->depth; i < count; i += 2) {
+        const int8_t *filter = filters + i * depth;
+        tn_tile_square(tile, filter, i + 1 < count ? filter + depth : filter, sums + i);
+    }
+}
+
+static inline int32_t tn_add_four(int32_t sum, int32_t even, int32_t odd, const int8_t *weights)
+{
+    int32_t four = tn_load_four(weights);
+    return __smlad(odd, tn_odd_bytes(four), __smlad(even, __sxtb16(four), sum));
+}
+
+TN_APART void tn_dot_pair(const int8_t *x, const int8_t *w0, const int8_t *w1, int32_t depth,
+                          uint32_t *sums)
+{
+    int32_t sum0 = 0, sum1 = 0;
+    for (const int8_t *end = x + (depth & ~3); x != end; x += 4, w0 += 4, w1 += 4) {
+        int32_t four = tn_load_four(x), odd = tn_odd_bytes(four), even = __sxtb16(four);
+        sum0 = tn_add_four(sum0, even, odd, w0);
+        sum1 = tn_add_four(sum1, even, odd, w1);
+    }
+    sums[0] = (uint32_t)sum0;
+    sums[1] = (uint32_t)sum1;
+    for (int32_t i = 0; i < (depth & 3); i++) {
+        sums[0] += (uint32_t)(x[i] * w0[i]);
+        sums[1] += (uint32_t)(x[i] * w1[i]);
+    }
+}
+
+static inline int32_t tn_dot_centred(const tn_conv_s8_layer *conv, const int8_t *values,
+                                     const int8_t *weights, int32_t count, uint32_t *sum)
+{
+    const int32_t x_offset = tn_twice(-conv->input_zero_point);
+    const int32_t w_offset = tn_twice(-conv->weight_zero_point);
+    int32_t total = (int32_t)*sum;
+    for (const int8_t *end = values + (count & ~3); values != end; values += 4, weights += 4) {
+        int32_t x = tn_load_four(values), w = tn_load_four(weights);
+        total = __smlad(tn_add_odd_bytes(x_offset, x), tn_add_odd_bytes(w_offset, w), total);
+        total = __smlad(__sxtab16(x_offset, x), __sxtab16(w_offset, w), total);
+    }
+    *sum = (uint32_t)total;
+    return count & ~3;
+}
+
+TN_APART void tn_sum_four(const tn_span *span, int32_t channel, int32_t x_offset, int32_t w_offset,
+                          uint32_t *sums)
+{
+    int32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+    const int8_t *values = span->values + channel, *weights = span->weights + channel;
+    for (int32_t rows = span->rows;; values += span->value_down, weights += span->weight_down) {
+        const int8_t *value = values, *weight = weights;
+        for (int32_t left = span->columns;;
+             value += span->value_across, weight += span->weight_across) {
+            int32_t x = tn_load_four(value), w = tn_load_four(weight);
+            int32_t x_pair = tn_add_odd_bytes(x_offset, x), w_pair = tn_add_odd_bytes(w_offset, w);
+            sum1 = __smlabb(x_pair, w_pair, sum1);
+            sum3 = __smlatt(x_pair, w_pair, sum3);
+            x_pair = __sxtab16(x_offset, x);
+            w_pair = __sxtab16(w_offset, w);
+            sum0 = __smlabb(x_pair, w_pair, sum0);
+            sum2 = __smlatt(x_pair, w_pair, sum2);
+            if (--left == 0)
+                break;
+        }
+        if (--rows == 0)
+            break;
+    }
+    sums[0] = (uint32_t)sum0;
+    sums[1] = (uint32_t)sum1;
+    sums[2] = (uint32_t)sum2;
+    sums[3] = (uint32_t)sum3;
+}
+
+static inline int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
+                                  int32_t count, uint32_t *sums)
+{
+    const int32_t x_offset = tn_twice(-conv->input_zero_point);
+    const int32_t w_offset = tn_twice(-conv->weight_zero_point);
+    for (int32_t i = 0; i + 4 <= count; i += 4)
+        tn_sum_four(span, first + i, x_offset, w_offset, sums + i);
+    return count & ~3;
+}
+
+static inline int32_t tn_max_run(const int8_t *values, int8_t *largest, int32_t count)
+{
+    for (int32_t i = 0; i + 4 <= count; i += 4) {
+        int32_t a = tn_load_four(values + i), b = tn_load_four(largest + i);
+        (void)__ssub8(a, b); /* sets the flags that SEL reads */
+        ((tn_unaligned *)(largest + i))->word = (int32_t)__sel((uint32_t)a, (uint32_t)b);
+    }
+    return count & ~3;
+}
+
+#endif
