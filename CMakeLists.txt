@@ -38,6 +38,7 @@ target_link_libraries(tenon PUBLIC m Threads::Threads)
 set_property(SOURCE src/api/status.c PROPERTY COMPILE_DEFINITIONS
              TN_VERSION_TEXT="${PROJECT_VERSION}")
 include(cmake/kernels.cmake)
+include(cmake/emit.cmake)
 
 if(TENON_COMMAND)
   include(cmake/command.cmake)

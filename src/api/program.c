@@ -66,7 +66,8 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     if (program->model->dialect == TN_DIALECT_TOSA)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
-                               .source = &program->model->file};
+                               .source = &program->model->file,
+                               .firmware = program->options.firmware};
     TN_TRY(tn_plan_create(program->tosa, &options, &program->plan, err));
     /* The plan has packed the weights, so the file's copy need not stay resident. */
     tn_file_release_pages(&program->model->file);

@@ -48,6 +48,8 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
                                                      &tuning, &step->job, p->b.err)))
                 return;
+            if (p->firmware)
+                continue;
             plan->scratch_bytes =
                 tn_max(plan->scratch_bytes, tn_max(step->scratch_bytes, step->job.scratch_bytes));
             plan->packed_bytes += step->job.packed_bytes;
@@ -64,14 +66,17 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
 static tn_status build_plan(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
                             tn_error *err)
 {
-    tn_planner p = {.checked = options->checked && !module->wraps};
+    tn_planner p = {.checked = options->checked && !module->wraps, .firmware = options->firmware};
     tn_builder_init(&p.b, module, err);
     tn_plan *plan = tn_build_array(&p.b, 1, sizeof *plan);
     if (!plan)
         return p.b.status;
     plan->module = module;
     plan->iteration_limit = options->iteration_limit;
-    TN_TRY(tn_isa_allowed(&plan->isa, err));
+    plan->for_firmware = p.firmware != NULL;
+    plan->isa = TN_ISA_PORTABLE;
+    if (!p.firmware)
+        TN_TRY(tn_isa_allowed(&plan->isa, err));
     tn_simplify_module(&p);
     tn_cover_module(&p);
     TN_TRY(p.b.status);

@@ -8,6 +8,12 @@
 
 typedef struct tn_plan tn_plan;
 
+/* A plan for firmware uses only the portable kernels, on one thread, and its arena holds all that
+ * a run needs apart from the state. The emitter prints it; an executor can run it too. */
+typedef struct tn_firmware {
+    bool caller_buffers; /* the inputs and outputs lie outside the arena */
+} tn_firmware;
+
 /* Zeroed options give the defaults. */
 typedef struct tn_plan_options {
     bool checked; /* report every failed REQUIRE, as the reference interpreter does */
@@ -15,6 +21,7 @@ typedef struct tn_plan_options {
     uint64_t iteration_limit;
     /* The file that the constants lie in, if any. Its pages are let go as they are packed. */
     const tn_file *source;
+    const tn_firmware *firmware; /* NULL to plan for this machine */
 } tn_plan_options;
 
 /* `module` has passed tn_tosa_check, and must outlive the plan. */

@@ -5,6 +5,10 @@
 #include "kernels/job.h"
 #include "plan/plan.h"
 
+enum {
+    TN_FIRMWARE_ALIGNMENT = 8 /* of slots: enough for every element type */
+};
+
 typedef enum tn_place {
     TN_IN_ARENA,    /* at `offset` in its block's frame */
     TN_IN_CONSTANT, /* at `data` */
@@ -51,6 +55,7 @@ typedef struct tn_step {
     size_t layer_size;
     int32_t parts;
     size_t scratch_bytes; /* that the portable kernel needs */
+    tn_slot *scratch;     /* in a plan for firmware, where those lie; NULL for none */
     bool in_place;        /* the output may be the very buffer of the first input */
     tn_job job;
     int32_t most_threads; /* that are worth waking for it */
@@ -74,6 +79,10 @@ struct tn_plan {
     tn_module *module; /* a rewritten copy, whose arena also holds all of the plan */
     tn_block *entry;
     tn_isa isa;
+    bool for_firmware;
+    /* Where the entry graph's inputs and outputs lie in the arena; NULL when the caller holds
+     * them. A run may write over the inputs. */
+    tn_operand *inputs, *outputs;
     tn_operand *variables;
     size_t variable_count, state_bytes;
     size_t scratch_bytes; /* for each thread */

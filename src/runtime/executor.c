@@ -119,6 +119,7 @@ typedef struct shared_job {
     const tn_executor *executor;
     const tn_job *job;
     void *const *operands;
+    char *scratch;
     int shares;
     atomic_int failed;
 } shared_job;
@@ -128,16 +129,19 @@ static void run_share(void *context, int share)
     shared_job *shared = context;
     const tn_job *job = shared->job;
     tn_call call = {shared->operands,
-                    shared->executor->scratch + (size_t)share * shared->executor->scratch_stride,
+                    shared->scratch + (size_t)share * shared->executor->scratch_stride,
                     (int32_t)((int64_t)job->parts * share / shared->shares),
                     (int32_t)((int64_t)job->parts * (share + 1) / shared->shares)};
     if (job->run(job->layer, &call))
         atomic_store(&shared->failed, 1);
 }
 
-static tn_status run_kernel(tn_executor *e, const tn_step *step, void **operands, tn_error *err)
+static tn_status run_kernel(tn_executor *e, const frame *f, const tn_step *step, void **operands,
+                            tn_error *err)
 {
-    shared_job shared = {e, &step->job, operands, (int)tn_clamp(step->most_threads, 1, e->threads)};
+    char *scratch = step->scratch ? f->arena + step->scratch->offset : e->scratch;
+    shared_job shared = {e, &step->job, operands, scratch,
+                         (int)tn_clamp(step->most_threads, 1, e->threads)};
     if (shared.shares > 1)
         tn_pool_run(e->pool, shared.shares, run_share, &shared);
     else
@@ -216,7 +220,7 @@ static tn_status run_step(tn_executor *e, const frame *f, const tn_step *step, t
     for (size_t i = 0; i < step->input_count + step->output_count; i++)
         operands[i] = address_of(e, f, &step->operands[i]);
     switch (step->kind) {
-    case TN_STEP_KERNEL: return run_kernel(e, step, operands, err);
+    case TN_STEP_KERNEL: return run_kernel(e, f, step, operands, err);
     case TN_STEP_COPY: return run_copy(e, step, operands, err);
     case TN_STEP_IF:
         return call_block(e, f, step, *(const uint8_t *)operands[0] ? 0 : 1, operands + 1, outputs,
@@ -248,5 +252,11 @@ tn_status tn_executor_run(tn_executor *executor, const void *const *inputs, void
 {
     frame f = {executor->arena, inputs, outputs, executor->addresses};
     executor->iterations = 0;
-    return run_block(executor, executor->plan->entry, &f, step_seconds, err);
+    const tn_plan *plan = executor->plan;
+    for (size_t i = 0; plan->inputs && i < plan->entry->graph->input_count; i++)
+        copy_operand(&plan->inputs[i], address_of(executor, &f, &plan->inputs[i]), inputs[i]);
+    TN_TRY(run_block(executor, plan->entry, &f, step_seconds, err));
+    for (size_t i = 0; plan->outputs && i < plan->entry->graph->output_count; i++)
+        copy_operand(&plan->outputs[i], outputs[i], address_of(executor, &f, &plan->outputs[i]));
+    return TN_OK;
 }

@@ -4,7 +4,8 @@
 #include "plan/matchers.h"
 
 enum {
-    TILE = 256
+    TILE = 256,
+    FIRMWARE_TILE = 16
 };
 
 typedef struct group {
@@ -42,14 +43,15 @@ static void grow(const tn_planner *p, group *g)
     }
 }
 
-static int32_t tile_for(const tn_value *output)
+static int32_t tile_for(const tn_planner *p, const tn_value *output)
 {
-    return (int32_t)tn_min(TILE, (int64_t)tn_round_up(tn_value_count(output), 8));
+    return (int32_t)tn_min(p->firmware ? FIRMWARE_TILE : TILE,
+                           (int64_t)tn_round_up(tn_value_count(output), 8));
 }
 
 void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to)
 {
-    tn_map_program program = {p, tile_for(to)};
+    tn_map_program program = {p, tile_for(p, to)};
     tn_term narrow = tn_map_read_value(&program, from, &to->shape);
     tn_map_finish(&program, tn_map_convert(&program, narrow, tn_lane_of(to->dtype)), to);
 }

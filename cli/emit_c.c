@@ -1,0 +1,144 @@
+#include <string.h>
+
+#include "cli.h"
+#include "emit/emit.h"
+
+static tn_status compile(const cli_args *args, const tn_firmware *firmware,
+                         tn_program **out_program, tn_error *err)
+{
+    tn_options options;
+    tn_model *model;
+    TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
+    options.firmware = firmware;
+    tn_status status = tn_program_compile(model, &options, out_program, err);
+    tn_model_free(model);
+    return status;
+}
+
+/* The expected outputs come from the host's own plan. */
+static tn_status run_on_host(const cli_args *args, const tn_graph *interface, cli_runner *runner,
+                             tn_error *err)
+{
+    TN_TRY(cli_runner_open(args, true, runner, err));
+    for (size_t i = 0; i < interface->input_count; i++) {
+        const tn_shape *given = &runner->graph->inputs[i]->shape;
+        if (!tn_shape_equal(given, &interface->inputs[i]->shape))
+            return tn_fail(err, TN_BAD_ARGUMENT, "input %zu is %s, wanted %s; see --shape", i,
+                           tn_shape_text(given).text,
+                           tn_shape_text(&interface->inputs[i]->shape).text);
+    }
+    return cli_runner_run(runner, NULL, err);
+}
+
+/* Adds each file's path to `paths`. */
+static tn_status write_files(const char *folder, const char *name, const tn_emitted *emitted,
+                             json_t *paths, tn_error *err)
+{
+    tn_status status = tn_make_folder(folder, err);
+    for (int file = 0; file < TN_FILE_COUNT && status == TN_OK; file++) {
+        tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
+        if (text.size == 0)
+            continue;
+        tn_buffer path = {0};
+        tn_buffer_printf(&path, "%s%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
+                         name, tn_emitted_suffix((tn_emitted_file)file));
+        status = tn_buffer_status(&path, err);
+        if (status == TN_OK)
+            status = tn_file_write(path.data, &text, 1, err);
+        if (status == TN_OK && json_array_append_new(paths, cli_json_text(path.data)) != 0)
+            status = tn_fail_memory(err);
+        tn_buffer_free(&path);
+    }
+    return status;
+}
+
+static tn_status report(const cli_args *args, const tn_emitted *emitted, json_t *paths,
+                        tn_error *err)
+{
+    if (cli_flag(args, "json"))
+        return cli_print_json(json_pack("{sIsIsIsO}", "arena_bytes",
+                                        (json_int_t)emitted->arena_bytes, "state_bytes",
+                                        (json_int_t)emitted->state_bytes, "weight_bytes",
+                                        (json_int_t)emitted->weight_bytes, "files", paths),
+                              err);
+    printf("Arena    %zu bytes of RAM, %s the inputs and outputs\n", emitted->arena_bytes,
+           cli_flag(args, "caller-buffers") ? "without" : "with");
+    if (emitted->state_bytes)
+        printf("State    %zu bytes of RAM\n", emitted->state_bytes);
+    printf("Weights  %zu bytes of flash\n", emitted->weight_bytes);
+    for (size_t i = 0; i < json_array_size(paths); i++) {
+        cli_print(stdout, "%-9s%s", i ? "" : "Wrote", json_string_value(json_array_get(paths, i)));
+        printf("\n");
+    }
+    return TN_OK;
+}
+
+static tn_status emit(const cli_args *args, const tn_program *program,
+                      const tn_emit_options *options, tn_error *err)
+{
+    tn_emitted emitted;
+    json_t *paths = json_array();
+    tn_status status = tn_emit_plan(program->plan, options, &emitted, err);
+    if (status != TN_OK)
+        tn_error_in_model(err, program->model);
+    if (status == TN_OK)
+        status = write_files(cli_text(args, "output"), options->name, &emitted, paths, err);
+    if (status == TN_OK)
+        status = report(args, &emitted, paths, err);
+    json_decref(paths);
+    tn_emitted_free(&emitted);
+    return status;
+}
+
+static tn_status emit_c(const cli_args *args, tn_error *err)
+{
+    const char *folder = cli_text(args, "output"), *slash = strrchr(args->operands[0], '/');
+    if (!folder || !*folder)
+        return tn_fail(err, TN_BAD_ARGUMENT, "emit-c needs -o DIR; see `tenon emit-c --help`");
+    if (cli_flag(args, "input") && !cli_flag(args, "selftest"))
+        return tn_fail(err, TN_BAD_ARGUMENT, "--input is for the self-test; give --selftest too");
+    tn_emit_options options = {.name = cli_flag(args, "name") ? cli_text(args, "name") : "model",
+                               .source = slash ? slash + 1 : args->operands[0],
+                               .main = cli_flag(args, "main")};
+    TN_TRY(tn_emit_check_name(options.name, err));
+    tn_firmware firmware = {.caller_buffers = cli_flag(args, "caller-buffers")};
+    tn_program *program;
+    TN_TRY(compile(args, &firmware, &program, err));
+    options.interface = program->interface;
+
+    cli_runner runner = {0};
+    tn_status status = TN_OK;
+    if (cli_flag(args, "selftest") &&
+        (status = run_on_host(args, program->interface, &runner, err)) == TN_OK) {
+        options.test_inputs = runner.context->inputs;
+        options.test_outputs = (const void *const *)runner.context->outputs;
+    }
+    if (status == TN_OK)
+        status = emit(args, program, &options, err);
+    cli_runner_close(&runner);
+    tn_program_free(program);
+    return status;
+}
+
+const cli_command cli_emit_c = {
+    .name = "emit-c",
+    .summary = "Compile a model to plain C for a microcontroller",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            {"output", 'o', "DIR", "Where to write the sources"},
+            {"name", 0, "NAME", "What files, functions and macros start with (default model)"},
+            {"caller-buffers", 0, NULL, "Take inputs and outputs as pointers, outside the arena"},
+            {"main", 0, NULL, "Add a host program that takes raw input files, then output files"},
+            {"selftest", 0, NULL, "Add NAME_selftest(), with one input and its expected output"},
+            CLI_INPUT_OPTIONS,
+            CLI_MODEL_OPTIONS,
+            CLI_JSON_OPTION,
+            {0},
+        },
+    .examples = "tenon emit-c kws.tflite -o firmware/kws --name kws --selftest\n"
+                "tenon emit-c model.tflite -o out --main && cc -O2 out/*.c -lm\n",
+    .run = emit_c,
+};
