@@ -5,11 +5,6 @@
 #include "kernels/portable/conv.h"
 #include "plan/stages.h"
 
-/* 3x3 over 64 channels. A deeper layer does without scratch, and is slower for it. */
-enum {
-    DEEPEST_PATCH = 576
-};
-
 static bool is_one_tap_inside(const tn_axis *axis)
 {
     return axis->kernel == 1 && axis->pad <= 0 &&
@@ -22,7 +17,7 @@ static tn_folding folding_of(const tn_conv_s8_layer *conv, int32_t depth)
     if (conv->folded || conv->groups != 1 || conv->weight_zero_point != 0 ||
         conv->input_size != 1 || conv->output_size != 1)
         return TN_NOT_FOLDED;
-    if (window->batch * window->y.out * window->x.out > 1 && depth <= DEEPEST_PATCH)
+    if (window->batch * window->y.out * window->x.out > 1 && depth <= TN_DEEPEST_PATCH)
         return TN_FOLDED_PATCHES;
     return is_one_tap_inside(&window->y) && is_one_tap_inside(&window->x) ? TN_FOLDED_DIRECT
                                                                           : TN_NOT_FOLDED;

@@ -25,6 +25,15 @@ static inline int32_t tn_load_four(const int8_t *bytes)
     return ((const tn_unaligned *)bytes)->word;
 }
 
+/* The same, stepping the pointer. Hiding its new value gets a load that does both. */
+static inline int32_t tn_take_four(const int8_t **bytes)
+{
+    int32_t word = tn_load_four(*bytes);
+    *bytes += 4;
+    __asm__("" : "+r"(*bytes));
+    return word;
+}
+
 /* One to three bytes, and zeros after them. */
 static inline int32_t tn_load_few(const int8_t *bytes, int32_t count)
 {
@@ -86,8 +95,8 @@ static inline void tn_tile_put(const tn_tile *tile, int32_t pixel, int32_t at, c
         return;
     }
     words += at;
-    for (const int8_t *end = values + count; values != end; values += 4, words += 4) {
-        int32_t four = tn_load_four(values), odd = tn_odd_bytes(four);
+    for (const int8_t *end = values + count; values != end; words += 4) {
+        int32_t four = tn_take_four(&values), odd = tn_odd_bytes(four);
         words[0] = __sxtb16(four);
         words[1] = odd;
     }
@@ -108,36 +117,52 @@ static inline void tn_tile_put(const tn_tile *tile, int32_t pixel, int32_t at, c
         sum11 = __smlad(odd, odd1, __smlad(even, even1, sum11));                                   \
     } while (0)
 
-TN_APART void tn_tile_square(const tn_tile *tile, const int8_t *w0, const int8_t *w1,
-                             uint32_t *sums)
+static inline void tn_store_square(uint32_t *sums, int32_t sum00, int32_t sum01, int32_t sum10,
+                                   int32_t sum11)
 {
-    const tn_word *x = (const tn_word *)tile->patches;
-    int32_t sum00 = 0, sum01 = 0, sum10 = 0, sum11 = 0;
-    for (const tn_word *end = x + (tile->depth & ~15); x != end; w0 += 16, w1 += 16) {
-        TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
-        TN_DSP_SQUARE(tn_load_four(w0 + 4), tn_load_four(w1 + 4));
-        TN_DSP_SQUARE(tn_load_four(w0 + 8), tn_load_four(w1 + 8));
-        TN_DSP_SQUARE(tn_load_four(w0 + 12), tn_load_four(w1 + 12));
-    }
-    if (tile->depth & 15) {
-        for (const tn_word *end = x + (tile->depth & 12); x != end; w0 += 4, w1 += 4)
-            TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
-        if (tile->depth & 3)
-            TN_DSP_SQUARE(tn_load_few(w0, tile->depth & 3), tn_load_few(w1, tile->depth & 3));
-    }
     sums[0] = (uint32_t)sum00;
     sums[1] = (uint32_t)sum01;
     sums[TN_CHANNEL_RUN] = (uint32_t)sum10;
     sums[TN_CHANNEL_RUN + 1] = (uint32_t)sum11;
 }
 
-static inline void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32_t count,
-                                    uint32_t *sums)
+/* The places past the last multiple of 16, for a layer that has any. */
+TN_APART void tn_tile_add_rest(const tn_tile *tile, const int8_t *filters, int32_t count,
+                               uint32_t *sums)
 {
-    for (int32_t i = 0, depth = tile->depth; i < count; i += 2) {
-        const int8_t *filter = filters + i * depth;
-        tn_tile_square(tile, filter, i + 1 < count ? filter + depth : filter, sums + i);
+    const int32_t depth = tile->depth, done = depth & ~15, few = depth & 3;
+    for (filters += done; count > 0; count -= 2, sums += 2) {
+        const tn_word *x = (const tn_word *)tile->patches + done;
+        const int8_t *w0 = filters, *w1 = count > 1 ? w0 + depth : w0;
+        int32_t sum00 = (int32_t)sums[0], sum10 = (int32_t)sums[TN_CHANNEL_RUN];
+        int32_t sum01 = (int32_t)sums[1], sum11 = (int32_t)sums[TN_CHANNEL_RUN + 1];
+        for (const tn_word *end = x + (depth & 12); x != end; w0 += 4, w1 += 4)
+            TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
+        if (few)
+            TN_DSP_SQUARE(tn_load_few(w0, few), tn_load_few(w1, few));
+        tn_store_square(sums, sum00, sum01, sum10, sum11);
+        filters += count > 2 ? 2 * depth : 0;
     }
+}
+
+TN_APART void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32_t count,
+                               uint32_t *sums)
+{
+    const int32_t depth = tile->depth;
+    const tn_word *patches = (const tn_word *)tile->patches, *end = patches + (depth & ~15);
+    for (int32_t i = 0; i < count; i += 2) {
+        const int8_t *w0 = filters + i * depth, *w1 = i + 1 < count ? w0 + depth : w0;
+        int32_t sum00 = 0, sum01 = 0, sum10 = 0, sum11 = 0;
+        for (const tn_word *x = patches; x != end;) {
+            TN_DSP_SQUARE(tn_take_four(&w0), tn_take_four(&w1));
+            TN_DSP_SQUARE(tn_take_four(&w0), tn_take_four(&w1));
+            TN_DSP_SQUARE(tn_take_four(&w0), tn_take_four(&w1));
+            TN_DSP_SQUARE(tn_take_four(&w0), tn_take_four(&w1));
+        }
+        tn_store_square(sums + i, sum00, sum01, sum10, sum11);
+    }
+    if (depth & 15)
+        tn_tile_add_rest(tile, filters, count, sums);
 }
 
 static inline int32_t tn_add_four(int32_t sum, int32_t even, int32_t odd, const int8_t *weights)

@@ -29,6 +29,11 @@ typedef enum tn_folding {
     TN_FOLDED_DIRECT   /* a 1x1 layer without padding, read where it lies */
 } tn_folding;
 
+/* 3x3 over 64 channels. A deeper layer does without scratch, and is slower for it. */
+enum {
+    TN_DEEPEST_PATCH = 576
+};
+
 /* `depth` is the size of one filter. */
 static inline int32_t tn_patch_pitch(int32_t depth)
 {

@@ -52,18 +52,27 @@ TN_APART void conv_unfolded(const tn_conv_s8_layer *conv, const tn_call *call)
     }
 }
 
-static void copy_patch(const tn_conv_s8_layer *conv, const tn_patch *patch, const int8_t *input,
-                       const tn_tile *tile, int32_t pixel)
+/* The tile comes by value, and the window is read first: any store might otherwise change them. */
+static inline void copy_patch(const tn_conv_s8_layer *conv, const tn_patch *patch,
+                              const int8_t *input, tn_tile tile, int32_t pixel)
 {
     const tn_window *window = &conv->window;
-    int32_t channels = window->in_channels, width = patch->x.last - patch->x.first;
-    int32_t run = window->x.dilation == 1 ? width : 1;
-    if (width < window->x.kernel || patch->y.last - patch->y.first < window->y.kernel)
-        tn_tile_fill(tile, pixel, (int8_t)conv->input_zero_point);
-    for (int32_t ky = patch->y.first; ky < patch->y.last; ky++)
-        for (int32_t kx = patch->x.first; kx < patch->x.last; kx += run)
-            tn_tile_put(tile, pixel, (ky * window->x.kernel + kx) * channels,
-                        input + tn_tap_index(window, patch, ky, kx), run * channels);
+    const int32_t channels = window->in_channels, line = window->x.kernel * channels;
+    const int32_t width = (patch->x.last - patch->x.first) * channels;
+    const int32_t rows = patch->y.last - patch->y.first;
+    const int32_t across = window->x.dilation * channels;
+    const int32_t down = window->y.dilation * window->x.in * channels;
+    int32_t from = tn_tap_index(window, patch, patch->y.first, patch->x.first);
+    int32_t at = patch->y.first * line + patch->x.first * channels;
+    if (width < line || rows < window->y.kernel)
+        tn_tile_fill(&tile, pixel, (int8_t)conv->input_zero_point);
+    if (across == channels && width > 0)
+        for (int32_t end = at + rows * line; at != end; at += line, from += down)
+            tn_tile_put(&tile, pixel, at, input + from, width);
+    else
+        for (int32_t end = at + rows * line; at != end; at += line, from += down)
+            for (int32_t i = 0, tap = from; i < width; i += channels, tap += across)
+                tn_tile_put(&tile, pixel, at + i, input + tap, channels);
 }
 
 static void finish_tile(const tn_conv_s8_layer *conv, const tn_tile *tile, int8_t *const *outputs,
@@ -94,7 +103,7 @@ TN_APART void conv_by_patches(const tn_conv_s8_layer *conv, const tn_call *call)
         tn_patch patch = tn_patch_at(window, row, 0);
         for (int32_t column = 0; column < window->x.out; column++) {
             patch.x = tn_taps_at(&window->x, column);
-            copy_patch(conv, &patch, (const int8_t *)call->operands[0], &tile, pixels);
+            copy_patch(conv, &patch, (const int8_t *)call->operands[0], tile, pixels);
             outputs[pixels++] = (int8_t *)call->operands[1] + tn_pixel_index(window, row, column);
             if (pixels == TN_TILE_PIXELS || (row + 1 == call->end && column + 1 == window->x.out)) {
                 finish_tile(conv, &tile, outputs, pixels);

@@ -35,51 +35,58 @@ static inline void tn_keep_order(void)
 #endif
 }
 
-/* Two patches by two filters: four loads serve four products. */
+#define TN_PLAIN_PAIR(i) (sum0 += (uint32_t)(x[i] * w0[i]), sum1 += (uint32_t)(x[i] * w1[i]))
+
+TN_APART void tn_dot_pair(const int8_t *x, const int8_t *w0, const int8_t *w1, int32_t depth,
+                          uint32_t *sums)
+{
+    const int32_t unrolled = TN_VECTORISED || TN_THUMB1 ? 0 : depth & ~3, left = depth - unrolled;
+    uint32_t sum0 = 0, sum1 = 0;
+    for (const int8_t *end = x + unrolled; x != end; x += 4, w0 += 4, w1 += 4)
+        TN_PLAIN_PAIR(0), TN_PLAIN_PAIR(1), TN_PLAIN_PAIR(2), TN_PLAIN_PAIR(3);
+    x += left, w0 += left, w1 += left;
+    for (int32_t i = -left; i != 0; i++) /* counting up to 0 saves a register */
+        TN_PLAIN_PAIR(i);
+    sums[0] = sum0;
+    sums[1] = sum1;
+}
+
+/* Two patches by two filters: four loads serve four products. A patch is too short for its sum to
+ * overflow, and signed sums are ones that a compiler will not regroup. */
 #define TN_PLAIN_SQUARE(i)                                                                         \
-    (sum00 += (uint32_t)(x0[i] * w0[i]), sum01 += (uint32_t)(x0[i] * w1[i]),                       \
-     sum10 += (uint32_t)(x1[i] * w0[i]), sum11 += (uint32_t)(x1[i] * w1[i]), tn_keep_order())
+    (sum00 += x0[i] * w0[i], sum01 += x0[i] * w1[i], sum10 += x1[i] * w0[i],                       \
+     sum11 += x1[i] * w1[i], tn_keep_order())
 
 TN_APART void tn_tile_square(const tn_tile *tile, const int8_t *w0, const int8_t *w1,
                              uint32_t *sums)
 {
     const int8_t *x0 = tn_tile_patch(tile, 0), *x1 = tn_tile_patch(tile, 1);
     const int32_t unrolled = TN_VECTORISED ? 0 : tile->depth & ~7;
-    uint32_t sum00 = 0, sum01 = 0, sum10 = 0, sum11 = 0;
+    int32_t sum00 = 0, sum01 = 0, sum10 = 0, sum11 = 0;
     for (const int8_t *end = x0 + unrolled; x0 != end; x0 += 8, x1 += 8, w0 += 8, w1 += 8) {
         TN_PLAIN_SQUARE(0), TN_PLAIN_SQUARE(1), TN_PLAIN_SQUARE(2), TN_PLAIN_SQUARE(3);
         TN_PLAIN_SQUARE(4), TN_PLAIN_SQUARE(5), TN_PLAIN_SQUARE(6), TN_PLAIN_SQUARE(7);
     }
     for (int32_t i = 0, left = tile->depth - unrolled; i < left; i++)
         TN_PLAIN_SQUARE(i);
-    sums[0] = sum00;
-    sums[1] = sum01;
-    sums[TN_CHANNEL_RUN] = sum10;
-    sums[TN_CHANNEL_RUN + 1] = sum11;
+    sums[0] = (uint32_t)sum00;
+    sums[1] = (uint32_t)sum01;
+    sums[TN_CHANNEL_RUN] = (uint32_t)sum10;
+    sums[TN_CHANNEL_RUN + 1] = (uint32_t)sum11;
 }
 
 static inline void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32_t count,
                                     uint32_t *sums)
 {
-    for (int32_t i = 0; i < count; i += 2) {
-        const int8_t *filter = filters + i * tile->depth;
-        tn_tile_square(tile, filter, i + 1 < count ? filter + tile->depth : filter, sums + i);
+    for (int32_t i = 0, depth = tile->depth; i < count; i += 2) {
+        const int8_t *w0 = filters + i * depth, *w1 = i + 1 < count ? w0 + depth : w0;
+        if (TN_THUMB1) {
+            tn_dot_pair(tn_tile_patch(tile, 0), w0, w1, depth, sums + i);
+            tn_dot_pair(tn_tile_patch(tile, 1), w0, w1, depth, sums + TN_CHANNEL_RUN + i);
+        } else {
+            tn_tile_square(tile, w0, w1, sums + i);
+        }
     }
-}
-
-#define TN_PLAIN_PAIR(i) (sum0 += (uint32_t)(x[i] * w0[i]), sum1 += (uint32_t)(x[i] * w1[i]))
-
-TN_APART void tn_dot_pair(const int8_t *x, const int8_t *w0, const int8_t *w1, int32_t depth,
-                          uint32_t *sums)
-{
-    const int32_t unrolled = TN_VECTORISED ? 0 : depth & ~3;
-    uint32_t sum0 = 0, sum1 = 0;
-    for (const int8_t *end = x + unrolled; x != end; x += 4, w0 += 4, w1 += 4)
-        TN_PLAIN_PAIR(0), TN_PLAIN_PAIR(1), TN_PLAIN_PAIR(2), TN_PLAIN_PAIR(3);
-    for (int32_t i = 0; i < depth - unrolled; i++)
-        TN_PLAIN_PAIR(i);
-    sums[0] = sum0;
-    sums[1] = sum1;
 }
 
 /* Four channels at a time, so that their sums stay in registers. */

@@ -9,10 +9,32 @@
 #define TN_VECTORISED 0
 #endif
 
+/* Cortex-M0 and M23 have eight handy registers and no long multiplication. */
+#if defined(__thumb__) && !defined(__thumb2__)
+#define TN_THUMB1 1
+#else
+#define TN_THUMB1 0
+#endif
+
 enum {
     TN_LEAST_HIGH_SHIFT = 33,
     TN_NUDGE = 1 << 30
 };
+
+/* The high word of value * multiplier + addend. The multiplier is not negative, and the addend is
+ * 0 or TN_NUDGE of either sign. */
+static inline int32_t tn_multiply_high(int32_t value, int32_t multiplier, int32_t addend)
+{
+#if TN_THUMB1
+    int32_t value_low = value & 0xFFFF, value_high = value >> 16;
+    int32_t low = multiplier & 0xFFFF, high = multiplier >> 16;
+    int32_t middle = value_high * low + (int32_t)((uint32_t)value_low * (uint32_t)low >> 16);
+    int32_t carries = value_low * high + (middle & 0xFFFF) + (addend >> 16);
+    return value_high * high + (middle >> 16) + (carries >> 16);
+#else
+    return (int32_t)(((int64_t)value * multiplier + addend) >> 32);
+#endif
+}
 
 /* tn_rescale plus a zero point, for a shift of TN_LEAST_HIGH_SHIFT + `extra`. The result then
  * depends only on the product's high word, which saves shifting 64 bits. `nudge` is TN_NUDGE to
@@ -21,8 +43,7 @@ static inline int32_t tn_rescale_high(int32_t value, int32_t multiplier, int32_t
                                       uint32_t nudge, int32_t offset)
 {
     int32_t signed_nudge = (int32_t)(((uint32_t)value & nudge << 1) | nudge);
-    int32_t high = (int32_t)(((int64_t)value * multiplier + signed_nudge) >> 32);
-    return ((high >> extra) + offset) >> 1;
+    return ((tn_multiply_high(value, multiplier, signed_nudge) >> extra) + offset) >> 1;
 }
 
 static inline int8_t tn_saturate(int32_t value)
@@ -43,14 +64,14 @@ static inline void tn_clamp_run(int8_t *values, int32_t count, int32_t min, int3
 }
 
 /* Stops at the first channel whose shift is too small for tn_rescale_high. */
-TN_APART int32_t tn_finish_high(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
-                                const uint32_t *sums, int8_t *output)
+static inline int32_t tn_finish_high(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
+                                     const uint32_t *sums, int8_t *output, int32_t step,
+                                     uint32_t nudge)
 {
     const tn_requant *requant = &conv->requant;
-    const int32_t step = requant->per_channel != 0, offset = 2 * requant->zero_point + 1;
+    const int32_t offset = 2 * requant->zero_point + 1;
     const int32_t *bias = conv->bias + first, *multiplier = requant->multipliers + first * step;
     const int8_t *shift = requant->shifts + first * step;
-    const uint32_t nudge = requant->round_twice ? TN_NUDGE : 0;
     int8_t *next = output, *end = output + count;
     do {
         int32_t extra = *shift - TN_LEAST_HIGH_SHIFT;
@@ -73,10 +94,15 @@ TN_APART void tn_finish_rest(const tn_conv_s8_layer *conv, int32_t first, int32_
                                           (int32_t)(sums[i] + (uint32_t)conv->bias[first + i]));
 }
 
-static inline void tn_finish_sums(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
-                                  const uint32_t *sums, int8_t *output)
+TN_APART void tn_finish_sums(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
+                             const uint32_t *sums, int8_t *output)
 {
-    int32_t done = TN_VECTORISED ? 0 : tn_finish_high(conv, first, count, sums, output);
+    const int32_t step = conv->requant.per_channel != 0;
+    const uint32_t nudge = conv->requant.round_twice ? TN_NUDGE : 0;
+    int32_t done = 0;
+    if (!TN_VECTORISED) /* The usual case gets a loop of its own, with constants. */
+        done = step && nudge ? tn_finish_high(conv, first, count, sums, output, 1, TN_NUDGE)
+                             : tn_finish_high(conv, first, count, sums, output, step, nudge);
     tn_clamp_run(output, done, conv->requant.min, conv->requant.max);
     if (done < count)
         tn_finish_rest(conv, first + done, count - done, sums + done, output + done);
@@ -102,7 +128,7 @@ TN_APART void tn_add_to_half(const tn_add_s8_layer *add, const tn_add_term *half
     const int32_t offset = 2 * add->zero_point + 1;
     for (int8_t *end = output + count; output != end; output++) {
         int32_t raised = *fine++ * raise - raised_zero;
-        int32_t high = (int32_t)((int64_t)raised * fine_multiplier >> 32);
+        int32_t high = tn_multiply_high(raised, fine_multiplier, 0);
         int32_t term = (high + round - (raised >> 31 & 2 * nudge)) >> fine_shift;
         int32_t sum = *coarse++ * weight + base + term * sign;
         *output = tn_saturate(tn_rescale_high(sum, multiplier, extra, TN_NUDGE, offset));
