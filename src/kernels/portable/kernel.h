@@ -15,6 +15,13 @@
 #define TN_RESTRICT
 #endif
 
+/* Before a short loop of constant length, which GCC would unroll and then fail to vectorise. */
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#define TN_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define TN_KEEP_LOOP
+#endif
+
 /* One call of a kernel. A layer's work is numbered in parts (rows or elements: its struct says
  * which), and any ranges of them may run in any order, or at once with separate scratch. */
 typedef struct tn_call {

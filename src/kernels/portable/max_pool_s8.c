@@ -7,15 +7,18 @@ static inline void max_channels_s8(int32_t count, const tn_pool_s8_layer *pool,
 {
     const int8_t max = (int8_t)pool->max;
     int8_t results[TN_CHANNEL_RUN];
+    TN_KEEP_LOOP
     for (int32_t i = 0; i < count; i++)
         results[i] = (int8_t)pool->min;
     for (int32_t ky = patch->y.first; ky < patch->y.last; ky++) {
         for (int32_t kx = patch->x.first; kx < patch->x.last; kx++) {
             const int8_t *values = input + tn_tap_index(&pool->window, patch, ky, kx);
+            TN_KEEP_LOOP
             for (int32_t i = 0; i < count; i++)
                 results[i] = values[i] > results[i] ? values[i] : results[i];
         }
     }
+    TN_KEEP_LOOP
     for (int32_t i = 0; i < count; i++)
         output[i] = results[i] > max ? max : results[i];
 }

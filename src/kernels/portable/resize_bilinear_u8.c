@@ -20,6 +20,7 @@ static inline void blend_u8(int32_t count, const float *upper, const float *lowe
                             float right, int8_t *TN_RESTRICT output)
 {
     /* The sum is rounded to an integer, so its terms must come in TFLite's order. */
+    TN_KEEP_LOOP
     for (int32_t i = 0; i < count; i++) {
         float sum = upper[i] * (1 - right) + lower[i] * (1 - right) + upper[second + i] * right +
                     lower[second + i] * right;
