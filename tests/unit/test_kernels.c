@@ -352,7 +352,7 @@ TEST(float_depthwise_agrees)
 {
     FOR_TRIALS (300)
         try_conv_f32(&t, true);
-    EXPECT_MET("depthwise_f32_4x16_avx2");
+    EXPECT_MET("depthwise_f32_4x16_avx2", "depthwise_f32_3x3_avx2");
 }
 
 TEST(int8_addition_is_identical)

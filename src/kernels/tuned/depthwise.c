@@ -172,5 +172,6 @@ bool tn_tune_depthwise_s8(const void *layer, const tn_tuning *tuning, tn_job *jo
 bool tn_tune_depthwise_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     tn_filter filter = tn_filter_f32(layer, tuning);
-    return use_depthwise(&filter, job) != TN_OUT_OF_MEMORY;
+    tn_outcome outcome = tn_use_direct_depthwise(&filter, job);
+    return (outcome == TN_DECLINED ? use_depthwise(&filter, job) : outcome) != TN_OUT_OF_MEMORY;
 }

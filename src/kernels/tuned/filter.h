@@ -73,6 +73,8 @@ static inline tn_panel_place tn_place_of_panel(tn_layout layout, ptrdiff_t pixel
     return (tn_panel_place){first_channel * size, channels * size};
 }
 
+tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job);
+
 /* The algorithms for a convolution that is not depthwise. */
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job);

@@ -100,6 +100,16 @@ typedef struct tn_depthwise {
     ptrdiff_t out_stride;
 } tn_depthwise;
 
+/* One output row of a float 3x3 depthwise layer of at least 8 channels, from dense input rows. The
+ * middle column of every window lies inside them. */
+typedef struct tn_depthwise_row {
+    const float *rows[3], *weights, *bias;
+    float *out;
+    tn_axis x;
+    int32_t channels;
+    float min, max;
+} tn_depthwise_row;
+
 /* A tn_afterwards, in place, on at most a panel of channels. The residual lies as `out` does. */
 typedef struct tn_activation {
     char *out;
@@ -137,6 +147,8 @@ typedef struct tn_micro {
     void (*add_s8)(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
                    int8_t *out, int32_t count);
     const char *add_s8_name;
+    void (*depthwise_f32_row)(const tn_depthwise_row *row); /* may be NULL */
+    const char *depthwise_f32_row_name;
 } tn_micro;
 
 /* For any set but the portable one. */

@@ -20,6 +20,7 @@ void tn_winograd_panel_s8_avx2(const tn_winograd *winograd);
 void tn_winograd_panel_f32_avx2(const tn_winograd *winograd);
 void tn_depthwise_s8_4x16_avx2(const tn_depthwise *depthwise);
 void tn_depthwise_f32_4x16_avx2(const tn_depthwise *depthwise);
+void tn_depthwise_f32_3x3_avx2(const tn_depthwise_row *row);
 void tn_activate_f32_avx2(const tn_activation *activation);
 void tn_add_s8_32_avx2(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
                        int8_t *out, int32_t count);
