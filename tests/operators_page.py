@@ -4,6 +4,7 @@ The operators come from src/lite/ops.def. The types are those of the differentia
 and the command says which kernels the fast engine takes for a small such model.
 """
 
+import functools
 import json
 import os
 import re
@@ -45,6 +46,7 @@ def type_of(name: str, inputs, outputs) -> str:
     return "hybrid" if dtype == "float32" and narrow and WEIGHTED.fullmatch(name) else dtype
 
 
+@functools.cache
 def examples() -> dict[str, dict[str, compare.Case]]:
     """For each operator and type, a small model; from the family of its name if there is one."""
     found = defaultdict(dict)

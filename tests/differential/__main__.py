@@ -1,11 +1,13 @@
 """The whole differential test: every family, against every peer."""
 
 import argparse
+import os
 import re
 import shutil
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import compare
@@ -28,8 +30,11 @@ def run_peer(cases, peer: str, options: argparse.Namespace, root: Path) -> set[s
     declined = compare.judge(cases, peer, root)
     judged = [case for case in cases if case.name not in declined]
     failed = set()
-    for case in judged:
-        if problem := compare.check(case, peer, root, options.engine or compare.ENGINES):
+    engines = options.engine or compare.ENGINES
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        problems = list(pool.map(lambda case: compare.check(case, peer, root, engines), judged))
+    for case, problem in zip(judged, problems, strict=True):
+        if problem:
             print(problem, flush=True)
             failed.add(case.name)
             if options.keep:
