@@ -63,7 +63,7 @@ COUNTER(conv_s8_weights, S, FILTER_SIZE(l))
 COUNTER(conv_s8_channels, S, l->window.out_channels)
 DESCRIBE(conv_s8, INNER(window, window), NUMBER(groups), TO_NUMBERS(weights, conv_s8_weights),
          TO_NUMBERS(bias, conv_s8_channels), NUMBER(input_zero_point), NUMBER(weight_zero_point),
-         NUMBER(input_size), NUMBER(output_size), INNER(requant, conv_requant));
+         NUMBER(input_size), NUMBER(output_size), INNER(requant, conv_requant), NUMBER(folded));
 #undef S
 
 #define S tn_afterwards

@@ -82,6 +82,8 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
     TN_TRY(p.b.status);
     plan->entry = p.blocks[0];
     tn_remove_constant_channels(&p);
+    if (p.firmware && p.b.status == TN_OK)
+        tn_fold_zero_points(&p);
     TN_TRY(p.b.status);
     create_jobs(&p, plan, options);
     tn_choose_layouts(&p);
