@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/memory.h"
@@ -23,6 +24,10 @@ struct tn_arena_block {
 #define SHARED_BLOCK_BYTES 32768
 #endif
 
+enum {
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
 static char *align_up(char *address, size_t alignment)
 {
     return address + (-(uintptr_t)address & (alignment - 1));
@@ -36,6 +41,11 @@ static char *new_block(tn_arena *arena, size_t bytes, size_t alignment)
     struct tn_arena_block *block = tn_alloc(total, 1);
     if (!block)
         return NULL;
+#ifdef MADV_HUGEPAGE
+    /* Large weights and tensors then cost far fewer page faults and address translations. */
+    if (alignment == HUGE_PAGE_BYTES)
+        madvise(align_up((char *)(block + 1), alignment), bytes - bytes % alignment, MADV_HUGEPAGE);
+#endif
     block->previous = arena->blocks;
     arena->blocks = block;
     return align_up((char *)(block + 1), alignment);
@@ -47,6 +57,8 @@ void *tn_arena_alloc(tn_arena *arena, size_t count, size_t item_size)
     if (!tn_mul_size(count, item_size, &bytes))
         return NULL;
     size_t alignment = bytes >= 256 ? TN_CACHE_LINE : 16;
+    if (SHARED_BLOCK_BYTES && bytes >= HUGE_PAGE_BYTES)
+        alignment = HUGE_PAGE_BYTES;
     if (bytes + (bytes == 0) > SHARED_BLOCK_BYTES / 4)
         return new_block(arena, bytes, alignment);
     if (!arena->next || (size_t)(arena->end - arena->next) < bytes + alignment) {

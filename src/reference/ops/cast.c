@@ -1,4 +1,6 @@
 /* CAST, and the casts to and from elements with scales. */
+#include <string.h>
+
 #include "reference/ops/arithmetic.h"
 
 /* A double that rounds to a narrower float as the integer itself would: bits that it cannot hold
@@ -86,11 +88,26 @@ static void cast_to_blocks(const tn_call *call, const tn_tensor *input, const tn
     }
 }
 
+/* Whole models keep their weights so, and wait for this when they load. */
+static void widen_float16(const uint16_t *halves, float *floats, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t magnitude = halves[i] & 0x7fffU, bits = (magnitude << 13) + ((127 - 15) << 23);
+        float value;
+        bits |= magnitude >= 0x7c00 ? 0x7f800000 : 0;
+        memcpy(&value, &bits, sizeof value);
+        value = magnitude < 0x400 ? (float)magnitude * 0x1p-24F : value;
+        floats[i] = copysignf(value, (float)(int16_t)halves[i]);
+    }
+}
+
 tn_status tn_ref_cast(const tn_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     if (output.scales)
         cast_to_blocks(call, &input, &output);
+    else if (input.dtype == TN_FLOAT16 && output.dtype == TN_FLOAT32)
+        widen_float16(input.data, output.result, input.count);
     else if (tn_dtype_is_float(input.dtype))
         return cast_floats(call, &input, &output);
     else
