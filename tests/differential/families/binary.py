@@ -161,6 +161,20 @@ def prelu(c: Case) -> None:
     c.output(c.op("PRELU", [x, alpha], c.result(dtype, shape, reach_of(x) * c.spread(0.5, 2))))
 
 
+def last_bits(c: Case) -> None:
+    """Only many wide results show whether a multiplier came from float or double arithmetic."""
+    name, shape = c.cycle("MUL", "PRELU", "DIV", "ADD", "SUB"), [20000]
+    a = c.operand("int16", shape, (c.spread(1e-4, 1e-3), 0))
+    b = divisor(c, "int8" if name == "PRELU" else "int16", shape)
+    scale = {
+        "MUL": a.scale * b.scale * 20000,
+        "PRELU": a.scale * max(b.scale * 128, 1),
+        "DIV": a.scale / b.scale / 22000,
+    }.get(name, a.scale + b.scale)
+    y = c.tensor("int16", shape, scale * c.spread(0.7, 1))
+    c.output(c.op(name, [a, b], y, None if name == "PRELU" else options(name.capitalize())))
+
+
 def add_n(c: Case) -> None:
     dtype, shape = c.cycle("float32", "int32"), c.shape()
     terms = [c.operand(dtype, shape) for _ in range(c.integer(2, 5))]
@@ -186,6 +200,7 @@ FAMILIES = {
     "add": add_or_sub("ADD"),
     "sub": add_or_sub("SUB"),
     "add_powers_of_two": add_powers_of_two,
+    "last_bits": last_bits,
     "add_n": add_n,
     "mul": mul,
     "mul_narrowing": mul_narrowing,
