@@ -2,6 +2,7 @@
 
 #include "cli.h"
 #include "emit/emit.h"
+#include "firmware.h"
 
 static tn_status compile(const cli_args *args, const tn_firmware *firmware,
                          tn_program **out_program, tn_error *err)
@@ -101,7 +102,8 @@ static tn_status emit_c(const cli_args *args, tn_error *err)
                                .source = slash ? slash + 1 : args->operands[0],
                                .main = cli_flag(args, "main")};
     TN_TRY(tn_emit_check_name(options.name, err));
-    tn_firmware firmware = {.caller_buffers = cli_flag(args, "caller-buffers")};
+    tn_firmware firmware;
+    TN_TRY(cli_read_firmware(args, &firmware, err));
     tn_program *program;
     TN_TRY(compile(args, &firmware, &program, err));
     options.interface = program->interface;
@@ -130,7 +132,7 @@ const cli_command cli_emit_c = {
         (const cli_option[]){
             {"output", 'o', "DIR", "Where to write the sources"},
             {"name", 0, "NAME", "What files, functions and macros start with (default model)"},
-            {"caller-buffers", 0, NULL, "Take inputs and outputs as pointers, outside the arena"},
+            CLI_FIRMWARE_OPTIONS,
             {"main", 0, NULL, "Add a host program that takes raw input files, then output files"},
             {"selftest", 0, NULL, "Add NAME_selftest(), with one input and its expected output"},
             CLI_INPUT_OPTIONS,

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "cli.h"
+#include "firmware.h"
 #include "lite/details.h"
 #include "tools/listing.h"
 #include "tools/summary.h"
@@ -170,9 +171,14 @@ static tn_status info(const cli_args *args, tn_error *err)
     tn_options options;
     tn_model *model;
     TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
-    tn_status status = cli_flag(args, "graph") || cli_flag(args, "lowered")
-                           ? print_listing(args, model, &options, err)
-                           : print_facts(args, model, &options, err);
+    tn_status status;
+    if (cli_flag(args, "graph") || cli_flag(args, "lowered"))
+        status = print_listing(args, model, &options, err);
+    else if (cli_flag(args, "memory") || cli_flag(args, "max-ram") ||
+             cli_flag(args, "caller-buffers"))
+        status = cli_print_memory(args, model, &options, err);
+    else
+        status = print_facts(args, model, &options, err);
     tn_model_free(model);
     return status;
 }
@@ -187,6 +193,8 @@ const cli_command cli_info = {
         (const cli_option[]){
             {"graph", 0, NULL, "List every node with its operands and attributes"},
             {"lowered", 0, NULL, "List the TOSA graph that the model becomes"},
+            {"memory", 0, NULL, "Show where the RAM of the code from emit-c goes"},
+            CLI_FIRMWARE_OPTIONS,
             CLI_JSON_OPTION,
             CLI_MODEL_OPTIONS,
             {0},

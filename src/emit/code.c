@@ -104,6 +104,8 @@ static void print_step(tn_emitter *e, tn_buffer *to, const tn_step *step)
 {
     tn_buffer_printf(to, "\n");
     tn_print_origin(to, "    ", &step->origin);
+    for (size_t n = 1; n < step->stage_count; n++)
+        tn_print_origin(to, "    ", &step->stages[n].origin);
     switch (step->kind) {
     case TN_STEP_KERNEL: print_kernel(e, to, step); break;
     case TN_STEP_COPY: print_copy(e, to, step); break;

@@ -12,6 +12,7 @@
 #include "kernels/portable/pool.h"
 #include "kernels/portable/reduce.h"
 #include "kernels/portable/resize.h"
+#include "kernels/portable/slide.h"
 #include "kernels/portable/softmax.h"
 
 /* clang-format off */
@@ -164,6 +165,10 @@ DESCRIBE(fourier, NUMBER(height), NUMBER(width), NUMBER(real_input),
 DESCRIBE(top_k, NUMBER(length), NUMBER(k));
 #undef S
 
+#define S tn_slide_layer
+DESCRIBE(slide, NUMBER(bytes));
+#undef S
+
 #define S tn_softmax_s8_layer
 DESCRIBE(softmax_s8, NUMBER(depth), TO_NUMBERS(exp_table, byte_values));
 #undef S
@@ -197,6 +202,7 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_RESIZE_BILINEAR_S8] = &resize,
     [TN_KERNEL_RESIZE_BILINEAR_U8] = &resize_u8,
     [TN_KERNEL_RESIZE_NEAREST] = &resize,
+    [TN_KERNEL_SLIDE] = &slide,
     [TN_KERNEL_SOFTMAX_F32] = &softmax_f32,
     [TN_KERNEL_SOFTMAX_S8] = &softmax_s8,
     [TN_KERNEL_TOP_K_F32] = &top_k,

@@ -4,6 +4,7 @@
 
 #include "emit/emitter.h"
 #include "emit/fields.h"
+#include "kernels/portable/bands.h"
 
 enum {
     WRAP_COLUMN = 76
@@ -103,11 +104,52 @@ static void print_struct(tn_emitter *e, tn_buffer *to, const tn_step *step,
     tn_buffer_printf(to, "}");
 }
 
+static void print_stage(tn_emitter *e, tn_buffer *to, const tn_step *step, const tn_stage *stage)
+{
+    e->uses[step->kernel] = true;
+    tn_print_origin(to, "    ", &step->origin);
+    tn_buffer_printf(to, "    {tn_%s, ", tn_kernel_name(step->kernel));
+    tn_print_layer(e, to, step);
+    if (stage->layer_size)
+        tn_buffer_printf(to, ", (int32_t)sizeof(%s)", tn_layer_struct(step->kernel)->name);
+    else
+        tn_buffer_printf(to, ", 0");
+    tn_buffer_printf(to, ", /* row_parts */ %d, /* buffer */ %d,\n     /* operands */ %d, ",
+                     (int)stage->row_parts, (int)stage->buffer, (int)stage->operand_count);
+    for (int32_t i = 0; i < stage->operand_count; i++)
+        tn_buffer_printf(to, "%s{%d, %d}", i ? ", " : "{", (int)stage->operands[i].source,
+                         (int)stage->operands[i].row_bytes);
+    tn_buffer_printf(to, "}},\n");
+}
+
+/* This layer leads to other steps' kernels and layers, which no description of fields can say. */
+static void print_bands(tn_emitter *e, tn_buffer *to, const tn_step *step)
+{
+    const tn_bands_layer *layer = step->layer;
+    tn_buffer stages = {0}, bands = {0}, text = {0};
+    tn_buffer_printf(&stages, "{\n");
+    for (size_t n = 0; n < step->stage_count; n++)
+        print_stage(e, &stages, &step->stages[n], &layer->stages[n]);
+    tn_buffer_printf(&stages, "}");
+    tn_buffer_printf(&bands, "{ /* stage, rows, first_kept */");
+    for (int32_t i = 0; i < layer->band_count; i++)
+        tn_buffer_printf(&bands, "%s{%d, %d, %d},",
+                         i == 0 || column_of(&bands) > WRAP_COLUMN ? "\n    " : " ",
+                         layer->bands[i].stage, layer->bands[i].rows, layer->bands[i].first_kept);
+    tn_buffer_printf(&bands, "\n}");
+    tn_buffer_printf(&text, "{%s, ", define(e, step, "tn_stage", "stages", "[]", &stages));
+    tn_buffer_printf(&text, "%s, %d, %d}", define(e, step, "tn_band", "bands", "[]", &bands),
+                     (int)layer->stage_count, (int)layer->band_count);
+    tn_buffer_printf(to, "&%s", define(e, step, "tn_bands_layer", "layer", "", &text));
+}
+
 void tn_print_layer(tn_emitter *e, tn_buffer *to, const tn_step *step)
 {
     const tn_struct *description = tn_layer_struct(step->kernel);
     if (!step->layer) {
         tn_buffer_printf(to, "NULL");
+    } else if (step->stages) {
+        print_bands(e, to, step);
     } else if (description && tn_struct_is_whole(description)) {
         tn_buffer text = {0};
         print_struct(e, &text, step, description, step->layer, 1);

@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 #include "ir/rewrite.h"
+#include "plan/memory/check.h"
+#include "plan/memory/report.h"
 #include "plan/stages.h"
 
 enum {
@@ -90,6 +92,10 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
     TN_TRY(p.b.status);
     tn_assign_slots(&p, plan);
     TN_TRY(p.b.status);
+    if (p.firmware)
+        TN_TRY(tn_check_memory(plan, err));
+    if (p.firmware && p.firmware->max_ram)
+        TN_TRY(tn_check_ram_limit(plan, p.firmware->max_ram, err));
     *out_plan = plan;
     return TN_OK;
 }

@@ -12,7 +12,14 @@ typedef struct tn_plan tn_plan;
  * a run needs apart from the state. The emitter prints it; an executor can run it too. */
 typedef struct tn_firmware {
     bool caller_buffers; /* the inputs and outputs lie outside the arena */
+    /* If not 0, the plan is the fastest whose arena, state and stack fit in this many bytes.
+     * Otherwise it takes every saving of RAM that costs under 5% in time. */
+    size_t max_ram;
 } tn_firmware;
+
+enum {
+    TN_STACK_ALLOWANCE = 1024 /* the bytes of stack that max_ram sets aside for a run */
+};
 
 /* Zeroed options give the defaults. */
 typedef struct tn_plan_options {

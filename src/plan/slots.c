@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "plan/offsets.h"
+#include "plan/memory/lifetimes.h"
+#include "plan/memory/minimise.h"
 #include "plan/stages.h"
 
 typedef struct assigner {
@@ -10,12 +11,6 @@ typedef struct assigner {
     bool *done;        /* by graph id */
     size_t alignment;
 } assigner;
-
-/* The slots of the block at hand that start out in the arena. */
-typedef struct slot_list {
-    tn_slot **items;
-    size_t count;
-} slot_list;
 
 static tn_slot *new_slot(assigner *a, tn_slot model)
 {
@@ -28,7 +23,7 @@ static tn_slot *new_slot(assigner *a, tn_slot model)
 static void give_home(assigner *a, const tn_value *value, tn_slot model)
 {
     model.bytes = tn_value_bytes(value);
-    a->homes[value->id] = (tn_operand){value, new_slot(a, model)};
+    a->homes[value->id] = (tn_operand){value, new_slot(a, model), 0, value};
 }
 
 static tn_operand home_of(assigner *a, const tn_value *value)
@@ -75,8 +70,8 @@ static size_t find_homes(assigner *a, tn_block *block)
         const tn_operand *outputs = step->operands + step->input_count;
         if (step->kind == TN_STEP_VIEW) {
             tn_operand home = home_of(a, step->operands[0].value);
-            a->homes[outputs->value->id] =
-                (tn_operand){outputs->value, home.slot, home.offset + step->view_offset};
+            a->homes[outputs->value->id] = (tn_operand){
+                outputs->value, home.slot, home.offset + step->view_offset, home.whole};
             continue;
         }
         for (size_t i = 0; i < step->output_count; i++)
@@ -89,18 +84,12 @@ static size_t find_homes(assigner *a, tn_block *block)
     return made;
 }
 
-static bool owns_whole_slot(const tn_operand *operand)
-{
-    return operand->slot->place == TN_IN_ARENA &&
-           operand->slot->bytes == tn_value_bytes(operand->value);
-}
-
 static tn_operand copy_out(assigner *a, tn_value *value, tn_slot model)
 {
     tn_planner *p = a->p;
     p->b.origin = value->producer ? value->producer->origin : (tn_origin){0, "output", ""};
     model.bytes = tn_value_bytes(value);
-    tn_operand copy = {value, new_slot(a, model)};
+    tn_operand copy = {value, new_slot(a, model), 0, value};
     tn_step *step = tn_add_step(p, TN_STEP_COPY, &value, 1, &value, 1);
     if (p->b.status == TN_OK)
         step->operands[1] = copy;
@@ -112,19 +101,16 @@ static void keep_interface(assigner *a, tn_block *block)
 {
     const tn_graph *graph = block->graph;
     tn_builder *b = &a->p->b;
-    tn_plan *plan = a->plan;
     a->p->block = block;
-    plan->inputs = tn_build_array(b, graph->input_count + graph->output_count, sizeof(tn_operand));
-    if (!plan->inputs)
-        return;
-    plan->outputs = plan->inputs + graph->input_count;
-    for (size_t i = 0; i < graph->input_count; i++)
-        plan->inputs[i] = home_of(a, graph->inputs[i]);
+    block->port_count = graph->input_count + graph->output_count;
+    block->ports = tn_build_array(b, block->port_count, sizeof *block->ports);
+    for (size_t i = 0; i < graph->input_count && b->status == TN_OK; i++)
+        block->ports[i] = home_of(a, graph->inputs[i]);
     for (size_t i = 0; i < graph->output_count && b->status == TN_OK; i++) {
-        plan->outputs[i] = home_of(a, graph->outputs[i]);
-        if (b->status == TN_OK && plan->outputs[i].slot->place != TN_IN_ARENA)
-            plan->outputs[i] =
-                copy_out(a, graph->outputs[i], (tn_slot){TN_IN_ARENA, .first_step = SIZE_MAX});
+        tn_operand *port = &block->ports[graph->input_count + i];
+        *port = home_of(a, graph->outputs[i]);
+        if (b->status == TN_OK && port->slot->place != TN_IN_ARENA)
+            *port = copy_out(a, graph->outputs[i], (tn_slot){TN_IN_ARENA, .first_step = SIZE_MAX});
     }
 }
 
@@ -138,24 +124,13 @@ static void deliver_outputs(assigner *a, tn_block *block)
         tn_operand home = home_of(a, value);
         if (p->b.status != TN_OK)
             return;
-        if (owns_whole_slot(&home)) {
+        if (tn_owns_arena_slot(&home)) {
             home.slot->place = TN_IN_OUTPUT;
             home.slot->index = i;
         } else {
             copy_out(a, value, (tn_slot){TN_IN_OUTPUT, i});
         }
     }
-}
-
-static void touch(slot_list *slots, tn_slot *slot, size_t step)
-{
-    if (slot->place != TN_IN_ARENA)
-        return;
-    if (slot->first_step == SIZE_MAX) {
-        slot->first_step = step;
-        slots->items[slots->count++] = slot;
-    }
-    slot->last_step = step;
 }
 
 static void assign_block(assigner *a, tn_block *block);
@@ -173,65 +148,26 @@ static size_t make_frame(assigner *a, tn_step *step)
     return depth;
 }
 
-static void find_lifetimes(assigner *a, tn_block *block, slot_list *slots)
+static void resolve_operands(assigner *a, tn_block *block)
 {
-    bool holds = holds_interface(a, block);
-    for (size_t i = 0; holds && i < block->graph->input_count; i++)
-        touch(slots, a->plan->inputs[i].slot, 0);
-    for (size_t s = 0; s < block->step_count; s++) {
+    for (size_t s = 0; s < block->step_count && a->p->b.status == TN_OK; s++) {
         tn_step *step = &block->steps[s];
-        if (a->p->firmware && step->scratch_bytes)
-            step->scratch = new_slot(
-                a, (tn_slot){TN_IN_ARENA, .bytes = step->scratch_bytes, .first_step = SIZE_MAX});
-        size_t count = step->input_count + step->output_count;
+        size_t count = tn_operand_count(step);
         size_t depth = count + (step->blocks[0] ? make_frame(a, step) : 0);
         block->operand_depth = tn_max(block->operand_depth, depth);
         for (size_t i = 0; i < count; i++)
             if (!step->operands[i].slot)
                 step->operands[i] = home_of(a, step->operands[i].value);
-        if (a->p->b.status != TN_OK)
-            return;
-        for (size_t i = 0; i < count; i++)
-            touch(slots, step->operands[i].slot, s);
-        if (step->frame)
-            touch(slots, step->frame, s);
-        if (step->scratch)
-            touch(slots, step->scratch, s);
     }
-    for (size_t i = 0; holds && i < block->graph->output_count; i++)
-        touch(slots, a->plan->outputs[i].slot, block->step_count);
 }
 
-static bool can_overwrite_input(const tn_step *step, size_t index)
+/* A limit on RAM is met by the entry block alone. */
+static size_t frame_limit(const assigner *a, const tn_block *block)
 {
-    const tn_operand *input = step->operands, *output = input + step->input_count;
-    if (!step->in_place || !owns_whole_slot(input) || !owns_whole_slot(output) ||
-        input->slot->bytes != output->slot->bytes || input->slot->last_step != index ||
-        output->slot->first_step != index)
-        return false;
-    for (size_t i = 1; i < step->input_count; i++)
-        if (input[i].slot == input->slot)
-            return false;
-    return true;
-}
-
-/* Lets in-place steps write over an input that dies with them. */
-static void join_in_place(tn_block *block)
-{
-    for (size_t s = 0; s < block->step_count; s++) {
-        tn_step *step = &block->steps[s];
-        for (size_t i = 0; i < step->input_count + step->output_count; i++)
-            if (step->operands[i].slot->joined)
-                step->operands[i].slot = step->operands[i].slot->joined;
-        if (!can_overwrite_input(step, s))
-            continue;
-        tn_operand *output = &step->operands[step->input_count];
-        tn_slot *kept = step->operands[0].slot;
-        kept->last_step = output->slot->last_step;
-        output->slot->joined = kept;
-        output->slot->bytes = 0;
-        output->slot = kept;
-    }
+    size_t max_ram = a->p->firmware->max_ram, others = a->plan->state_bytes + TN_STACK_ALLOWANCE;
+    if (!max_ram || block != a->plan->entry)
+        return TN_NO_LIMIT;
+    return max_ram > others ? max_ram - others : 0;
 }
 
 static void assign_block(assigner *a, tn_block *block)
@@ -240,21 +176,21 @@ static void assign_block(assigner *a, tn_block *block)
     if (a->done[block->graph->id])
         return;
     a->done[block->graph->id] = true;
-    slot_list slots = {tn_build_array(b, find_homes(a, block), sizeof *slots.items)};
+    size_t slot_count = find_homes(a, block);
     if (b->status == TN_OK && holds_interface(a, block))
         keep_interface(a, block);
     else if (b->status == TN_OK)
         deliver_outputs(a, block);
-    if (b->status == TN_OK)
-        find_lifetimes(a, block, &slots);
+    resolve_operands(a, block);
     if (b->status != TN_OK)
         return;
-    join_in_place(block);
-    for (size_t i = 0; holds_interface(a, block) && i < block->graph->output_count; i++)
-        if (a->plan->outputs[i].slot->joined)
-            a->plan->outputs[i].slot = a->plan->outputs[i].slot->joined;
-    tn_build_check(
-        b, tn_choose_offsets(slots.items, slots.count, a->alignment, &block->frame_bytes, b->err));
+    tn_build_check(b, a->p->firmware ? tn_minimise_block(block, frame_limit(a, block),
+                                                         &b->module->arena, b->err)
+                                     : tn_pack_block(block, slot_count, b->err));
+    if (holds_interface(a, block)) {
+        a->plan->inputs = block->ports;
+        a->plan->outputs = block->ports + block->graph->input_count;
+    }
 }
 
 void tn_assign_slots(tn_planner *p, tn_plan *plan)

@@ -24,12 +24,14 @@ typedef struct tn_slot {
     const void *data;
     size_t first_step, last_step; /* its lifetime, both included */
     struct tn_slot *joined;       /* while planning: the slot that has taken this one's place */
+    size_t number;                /* while planning for firmware */
 } tn_slot;
 
 typedef struct tn_operand {
     const tn_value *value;
     tn_slot *slot;
-    size_t offset; /* within the slot */
+    size_t offset;         /* within the slot */
+    const tn_value *whole; /* the tensor that the slot was made for */
 } tn_operand;
 
 typedef enum tn_step_kind {
@@ -58,7 +60,10 @@ typedef struct tn_step {
     tn_slot *scratch;     /* in a plan for firmware, where those lie; NULL for none */
     bool in_place;        /* the output may be the very buffer of the first input */
     tn_job job;
-    int32_t most_threads; /* that are worth waking for it */
+    int32_t most_threads;         /* that are worth waking for it */
+    const struct tn_step *stages; /* the steps that a call of tn_bands runs */
+    size_t stage_count;
+    size_t live_bytes; /* in a plan for firmware: how much of the frame is in use */
 
     const tn_node *node;
     size_t view_offset;
@@ -73,6 +78,13 @@ typedef struct tn_block {
     size_t step_count, step_capacity;
     size_t frame_bytes;
     size_t operand_depth; /* operand addresses held at once, nested blocks included */
+
+    /* In a plan for firmware. */
+    tn_operand *ports; /* the inputs, then the outputs, if the frame holds them */
+    size_t port_count;
+    size_t live_bytes;        /* the most at any time */
+    size_t least_frame_bytes; /* of any plan tried */
+    double slowdown;          /* the estimated cost of saving RAM, as a fraction of the time */
 } tn_block;
 
 struct tn_plan {
@@ -90,5 +102,25 @@ struct tn_plan {
     int32_t most_threads; /* of any step */
     uint64_t iteration_limit;
 };
+
+static inline size_t tn_operand_count(const tn_step *step)
+{
+    return step->input_count + step->output_count;
+}
+
+static inline size_t tn_input_port_count(const tn_block *block)
+{
+    return block->port_count ? block->graph->input_count : 0;
+}
+
+static inline bool tn_fills_slot(const tn_operand *operand)
+{
+    return operand->slot->bytes == tn_value_bytes(operand->value);
+}
+
+static inline bool tn_owns_arena_slot(const tn_operand *operand)
+{
+    return operand->slot->place == TN_IN_ARENA && tn_fills_slot(operand);
+}
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "plan/offsets.h"
+#include "plan/memory/offsets.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
 

@@ -1,6 +1,6 @@
 /* Largest first, each into the lowest gap that its living neighbours leave. A tree over the slots'
  * lifetimes finds those neighbours, so the cost follows their number and not the graph's size. */
-#include "plan/offsets.h"
+#include "plan/memory/offsets.h"
 
 #include <stdlib.h>
 
