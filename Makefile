@@ -80,6 +80,11 @@ bench: all ## Time Tenon beside LiteRT with XNNPACK, then as bench-tosa; BENCH=-
 bench-tosa: all ## Time Tenon beside Arm's TOSA reference model; BENCH_TOSA=--help
 	@"$$(scripts/python-env tosa)/bin/python" -m bench.arm_model $(BENCH_TOSA)
 
+.PHONY: bench-mcu
+bench-mcu: all ## RAM, flash and instructions on emulated Cortex-M cores; BENCH_MCU=--help
+	@scripts/setup mcu
+	@"$$(scripts/python-env micro)/bin/python" -m bench.mcu $(BENCH_MCU)
+
 .PHONY: mlir-peers
 mlir-peers: all ## Compare MLIR with Arm's converter and model, and with IREE; MLIR_PEERS=--help
 	@"$$(scripts/python-env tosa)/bin/python" -m bench.mlir_peers $(MLIR_PEERS)

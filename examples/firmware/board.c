@@ -14,8 +14,13 @@ void board_reset(void);
 #define COPROCESSOR_ACCESS REGISTER(0xE000ED88)
 
 enum {
+    SYS_OPEN = 0x01,
+    SYS_CLOSE = 0x02,
     SYS_WRITE0 = 0x04,
+    SYS_READ = 0x06,
+    SYS_FLEN = 0x0C,
     SYS_EXIT_EXTENDED = 0x20,
+    READ_BINARY = 1,
     APPLICATION_EXIT = 0x20026,
     FAULT_STATUS = 99,
     SYSTICK_PERIOD = 1 << 24,
@@ -24,12 +29,14 @@ enum {
     CALIBRATION_TURNS = 1000000
 };
 
-static void semihost(uint32_t operation, const void *argument)
+static int32_t semihost(uint32_t operation, const void *argument)
 {
-    __asm__ volatile("mov r0, %0\n mov r1, %1\n bkpt 0xab"
-                     :
+    int32_t result;
+    __asm__ volatile("mov r0, %1\n mov r1, %2\n bkpt 0xab\n mov %0, r0"
+                     : "=r"(result)
                      : "r"(operation), "r"(argument)
                      : "r0", "r1", "memory");
+    return result;
 }
 
 static void leave(int status)
@@ -37,6 +44,20 @@ static void leave(int status)
     const uint32_t reason[] = {APPLICATION_EXIT, (uint32_t)status};
     for (;;)
         semihost(SYS_EXIT_EXTENDED, reason);
+}
+
+int board_read_file(const char *path, void *bytes, size_t count)
+{
+    size_t length = 0;
+    while (path[length])
+        length++;
+    int32_t file = semihost(SYS_OPEN, (const uintptr_t[]){(uintptr_t)path, READ_BINARY, length});
+    if (file < 0)
+        return 0;
+    const uintptr_t request[] = {(uintptr_t)file, (uintptr_t)bytes, count};
+    int whole = (size_t)semihost(SYS_FLEN, request) == count && semihost(SYS_READ, request) == 0;
+    semihost(SYS_CLOSE, request);
+    return whole;
 }
 
 void board_print(const char *text)

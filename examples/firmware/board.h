@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Fills `bytes` from a file on the host. Returns 0 if that is missing or of another size. */
+int board_read_file(const char *path, void *bytes, size_t count);
+
 void board_print(const char *text);
 /* A line that reads "NAME VALUE". */
 void board_print_number(const char *name, uint32_t value);

@@ -203,42 +203,48 @@ static inline int32_t tn_dot_centred(const tn_conv_s8_layer *conv, const int8_t 
     return count & ~3;
 }
 
-TN_APART void tn_sum_four(const tn_span *span, int32_t channel, int32_t x_offset, int32_t w_offset,
-                          uint32_t *sums)
-{
-    int32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
-    const int8_t *values = span->values + channel, *weights = span->weights + channel;
-    for (int32_t rows = span->rows;; values += span->value_down, weights += span->weight_down) {
-        const int8_t *value = values, *weight = weights;
-        for (int32_t left = span->columns;;
-             value += span->value_across, weight += span->weight_across) {
-            int32_t x = tn_load_four(value), w = tn_load_four(weight);
-            int32_t x_pair = tn_add_odd_bytes(x_offset, x), w_pair = tn_add_odd_bytes(w_offset, w);
-            sum1 = __smlabb(x_pair, w_pair, sum1);
-            sum3 = __smlatt(x_pair, w_pair, sum3);
-            x_pair = __sxtab16(x_offset, x);
-            w_pair = __sxtab16(w_offset, w);
-            sum0 = __smlabb(x_pair, w_pair, sum0);
-            sum2 = __smlatt(x_pair, w_pair, sum2);
-            if (--left == 0)
-                break;
-        }
-        if (--rows == 0)
-            break;
-    }
-    sums[0] = (uint32_t)sum0;
-    sums[1] = (uint32_t)sum1;
-    sums[2] = (uint32_t)sum2;
-    sums[3] = (uint32_t)sum3;
-}
-
-static inline int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
-                                  int32_t count, uint32_t *sums)
+/* Four channels at a time. An undilated row of taps has one index for values and weights. */
+static inline void tn_sum_fours(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
+                                int32_t count, uint32_t *sums, int32_t dilation)
 {
     const int32_t x_offset = tn_twice(-conv->input_zero_point);
     const int32_t w_offset = tn_twice(-conv->weight_zero_point);
-    for (int32_t i = 0; i + 4 <= count; i += 4)
-        tn_sum_four(span, first + i, x_offset, w_offset, sums + i);
+    const int32_t across = span->weight_across, last = (span->columns - 1) * across;
+    for (int32_t i = 0; i + 4 <= count; i += 4) {
+        const int8_t *values = span->values + first + i, *weights = span->weights + first + i;
+        int32_t sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+        for (int32_t rows = span->rows;; values += span->value_down, weights += span->weight_down) {
+            int32_t at = last;
+            do {
+                int32_t x = tn_load_four(values + at * dilation), w = tn_load_four(weights + at);
+                int32_t x_odd = tn_add_odd_bytes(x_offset, x),
+                        w_odd = tn_add_odd_bytes(w_offset, w);
+                sum1 = __smlabb(x_odd, w_odd, sum1);
+                sum3 = __smlatt(x_odd, w_odd, sum3);
+                x = __sxtab16(x_offset, x);
+                w = __sxtab16(w_offset, w);
+                sum0 = __smlabb(x, w, sum0);
+                sum2 = __smlatt(x, w, sum2);
+                at -= across;
+                __asm__("" : "+r"(at)); /* or GCC turns it into two pointers */
+            } while (at >= 0);
+            if (--rows == 0)
+                break;
+        }
+        sums[i] = (uint32_t)sum0;
+        sums[i + 1] = (uint32_t)sum1;
+        sums[i + 2] = (uint32_t)sum2;
+        sums[i + 3] = (uint32_t)sum3;
+    }
+}
+
+TN_APART int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
+                             int32_t count, uint32_t *sums)
+{
+    if (conv->window.x.dilation == 1)
+        tn_sum_fours(conv, span, first, count, sums, 1);
+    else
+        tn_sum_fours(conv, span, first, count, sums, conv->window.x.dilation);
     return count & ~3;
 }
 
