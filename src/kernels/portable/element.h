@@ -19,4 +19,15 @@ enum {
     TN_KERNEL_RANK = 8
 }; /* axes left after neighbours have been merged */
 
+/* The range of TN_S8 to TN_U16. */
+static inline int32_t tn_narrow_max(int32_t element)
+{
+    return element == TN_S8 ? 127 : element == TN_U8 ? 255 : element == TN_S16 ? 32767 : 65535;
+}
+
+static inline int32_t tn_narrow_min(int32_t element)
+{
+    return element == TN_S8 ? -128 : element == TN_S16 ? -32768 : 0;
+}
+
 #endif

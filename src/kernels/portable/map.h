@@ -43,6 +43,7 @@ typedef enum tn_map_op {
     TN_MAP_LEADING_ZEROS,
     TN_MAP_SCALE,       /* int32 only: (a * b + rounding) >> c. An immediate b has c as a number */
     TN_MAP_SCALE_TWICE, /* the same, rounding twice */
+    TN_MAP_SATURATE,    /* int32 only: a + `integer`, held within the narrow element type `c` */
     TN_MAP_LOOK_UP,     /* int32 or float lanes: entry a + `integer` of input number `b` */
     TN_MAP_INTERPOLATE, /* int32 only: TOSA's int16 TABLE, from input number `b` */
 
@@ -51,7 +52,8 @@ typedef enum tn_map_op {
     TN_MAP_REMAINDER,
     TN_MAP_CEIL,
     TN_MAP_FLOOR,
-    TN_MAP_ROUND, /* halves away from zero */
+    TN_MAP_ROUND,    /* halves away from zero */
+    TN_MAP_QUANTIZE, /* TN_MAP_ROUND, then TN_MAP_SATURATE, into int32 lanes; NaN counts as 0 */
     TN_MAP_RECIPROCAL,
     TN_MAP_RSQRT,
     TN_MAP_EXP,

@@ -41,6 +41,19 @@ static void convert_floats(const tn_map_tile *tile, const tn_map_instruction *in
     }
 }
 
+static void quantize_floats(const tn_map_tile *tile, const tn_map_instruction *instruction,
+                            void *TN_RESTRICT to)
+{
+    const float *as = (const float *)tile->registers[instruction->a];
+    const int32_t count = tile->count, zero_point = (int32_t)instruction->integer;
+    const float low = (float)(tn_narrow_min(instruction->c) - zero_point);
+    const float high = (float)(tn_narrow_max(instruction->c) - zero_point);
+    /* Adding the float just under one half, and truncating, rounds halves away from zero. */
+    TN_MAP_UNARY(float, int32_t,
+                 (int32_t)(tn_clamp_f32(a == a ? a + copysignf(0.49999997F, a) : 0, low, high)) +
+                     zero_point)
+}
+
 static void compute_floats(const tn_map_tile *tile, const tn_map_instruction *instruction,
                            void *TN_RESTRICT to)
 {
@@ -97,6 +110,8 @@ static int float_step(const tn_map_tile *tile, const tn_map_instruction *instruc
         const int32_t *as = (const int32_t *)tile->registers[instruction->a], count = tile->count;
         const float *table = (const float *)tile->operands[instruction->b] + instruction->integer;
         TN_MAP_UNARY(int32_t, float, table[a])
+    } else if (instruction->op == TN_MAP_QUANTIZE) {
+        quantize_floats(tile, instruction, to);
     } else if (floats) {
         compute_floats(tile, instruction, to);
     } else {

@@ -151,7 +151,11 @@ static inline int tn_map_integer_step(const tn_map_tile *tile,
     const int32_t *as = (const int32_t *)tile->registers[instruction->a];
     const int32_t count = tile->count, number = (int32_t)instruction->integer;
     const int32_t nudge = instruction->op == TN_MAP_SCALE_TWICE ? 1 << 30 : 0;
-    if (instruction->op == TN_MAP_LOOK_UP) {
+    if (instruction->op == TN_MAP_SATURATE) {
+        const int32_t low = tn_narrow_min(instruction->c), high = tn_narrow_max(instruction->c);
+        TN_MAP_UNARY(int32_t, int32_t,
+                     tn_least(tn_most((int32_t)((uint32_t)a + (uint32_t)number), low), high))
+    } else if (instruction->op == TN_MAP_LOOK_UP) {
         const int32_t *table = (const int32_t *)tile->operands[instruction->b] + number;
         TN_MAP_UNARY(int32_t, int32_t, table[a])
     } else if (instruction->op == TN_MAP_INTERPOLATE) {

@@ -67,6 +67,11 @@ static tn_term saturate(tn_map_program *program, tn_term a, tn_dtype dtype)
     return limit(program, a, tn_dtype_min(dtype), tn_dtype_max(dtype));
 }
 
+static bool is_narrow(tn_dtype dtype)
+{
+    return tn_dtype_bits(dtype) == 8 || tn_dtype_bits(dtype) == 16;
+}
+
 static tn_term as_it_is(tn_map_program *program, const tn_node *node, const meaning *m)
 {
     (void)m;
@@ -216,8 +221,11 @@ static tn_term rescale(tn_map_program *program, const tn_node *node, const meani
         bool twice = tn_attr_int(&node->attrs, "rounding_mode") == TN_DOUBLE_ROUND;
         a = tn_map_ternary(program, twice ? TN_MAP_SCALE_TWICE : m->op, a, multiplier, shift);
     }
-    a = with_int(program, TN_MAP_ADD, tn_map_convert(program, a, tn_lane_of(to)),
-                 tn_constant_int(node->inputs[4], 0) & to_mask);
+    a = tn_map_convert(program, a, tn_lane_of(to));
+    int64_t zero_point = tn_constant_int(node->inputs[4], 0) & to_mask;
+    if (is_narrow(to) && !to_unsigned)
+        return tn_map_narrow(program, TN_MAP_SATURATE, a, zero_point, to);
+    a = with_int(program, TN_MAP_ADD, a, zero_point);
     return to_unsigned ? wrap(program, limit(program, a, 0, to_mask), to)
                        : saturate(program, a, to);
 }
@@ -226,9 +234,13 @@ static tn_term quantize(tn_map_program *program, const tn_node *node, const mean
 {
     tn_dtype to = node->outputs[0]->dtype;
     int64_t zero_point = tn_attr_int(&node->attrs, "zero_point");
-    tn_term scale = tn_float_term((float)tn_attr_float(&node->attrs, "scale"));
-    tn_term a = tn_map_unary(program, m->op,
-                             tn_map_binary(program, TN_MAP_DIVIDE, input(program, node, 0), scale));
+    float scale = (float)tn_attr_float(&node->attrs, "scale");
+    tn_term a = input(program, node, 0);
+    if (scale != 1)
+        a = tn_map_binary(program, TN_MAP_DIVIDE, a, tn_float_term(scale));
+    if (is_narrow(to))
+        return tn_map_narrow(program, TN_MAP_QUANTIZE, a, zero_point, to);
+    a = tn_map_unary(program, m->op, a);
     a = tn_map_convert(program, a, tn_dtype_bits(to) < 32 ? TN_LANE_INT : TN_LANE_WIDE);
     a = limit(program, a, tn_dtype_min(to) - zero_point, tn_dtype_max(to) - zero_point);
     return tn_map_convert(program, with_int(program, TN_MAP_ADD, a, zero_point), tn_lane_of(to));

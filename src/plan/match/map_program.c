@@ -166,6 +166,14 @@ tn_term tn_map_convert(tn_map_program *program, tn_term a, tn_lane lane)
     return append(program, convert, lane);
 }
 
+tn_term tn_map_narrow(tn_map_program *program, tn_map_op op, tn_term a, int64_t zero_point,
+                      tn_dtype dtype)
+{
+    tn_map_instruction instruction = with_operands(program, op, a, tn_int_term(a.lane, zero_point));
+    instruction.c = (uint8_t)tn_element_of(dtype);
+    return append(program, instruction, TN_LANE_INT);
+}
+
 tn_term tn_map_table(tn_map_program *program, tn_map_op op, tn_term a, tn_value *table,
                      int64_t offset)
 {

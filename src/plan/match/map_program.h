@@ -57,6 +57,9 @@ tn_term tn_map_unary(tn_map_program *program, tn_map_op op, tn_term a);
 tn_term tn_map_binary(tn_map_program *program, tn_map_op op, tn_term a, tn_term b);
 tn_term tn_map_ternary(tn_map_program *program, tn_map_op op, tn_term a, tn_term b, tn_term c);
 tn_term tn_map_convert(tn_map_program *program, tn_term a, tn_lane lane);
+/* TN_MAP_SATURATE or TN_MAP_QUANTIZE. */
+tn_term tn_map_narrow(tn_map_program *program, tn_map_op op, tn_term a, int64_t zero_point,
+                      tn_dtype dtype);
 /* TN_MAP_LOOK_UP or TN_MAP_INTERPOLATE. */
 tn_term tn_map_table(tn_map_program *program, tn_map_op op, tn_term a, tn_value *table,
                      int64_t offset);
