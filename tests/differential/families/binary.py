@@ -142,6 +142,8 @@ def comparison(name: str, more=()):
         near = {"int32": (-2, 2), "int64": (-2, 2)}.get(dtype, (None, None))
         if dtype in QUANTISED and c.chance():  # values close enough to be equal
             near = (50, 56)
+        if dtype == "int16":
+            c.not_for["micro"] = "its one int16 comparison reads multipliers that it never sets"
         quants = (quant, c.pick(quant, None))
         a, b, shape = pair(c, dtype, quants, low=near[0], high=near[1])
         for tensor in c.inputs if dtype == "float32" else []:

@@ -9,7 +9,7 @@ static bool compares_real_values(const tn_lowering *l, const tn_node *node)
         return x->dtype == TN_INT8 && l->source->inputs[0]->quant.count;
     return tn_is_quantized(x) &&
            (tn_is_lite(node, TN_LITE_NOT_EQUAL) ||
-            (tn_is_lite(node, TN_LITE_GREATER) && l->rounding == TN_ROUNDING_MICRO) ||
+
             (tn_is_lite(node, TN_LITE_EQUAL) && l->rounding != TN_ROUNDING_TENSORFLOW));
 }
 
