@@ -6,10 +6,14 @@
 #include "kernels/portable/bytes.h"
 #include "kernels/portable/conv.h"
 #include "kernels/portable/fourier.h"
+#include "kernels/portable/general.h"
+#include "kernels/portable/indexing.h"
 #include "kernels/portable/map.h"
 #include "kernels/portable/matmul.h"
 #include "kernels/portable/move.h"
+#include "kernels/portable/narrow.h"
 #include "kernels/portable/pool.h"
+#include "kernels/portable/products.h"
 #include "kernels/portable/reduce.h"
 #include "kernels/portable/resize.h"
 #include "kernels/portable/slide.h"
@@ -176,36 +180,127 @@ DESCRIBE(softmax_s8, NUMBER(depth), TO_NUMBERS(exp_table, byte_values));
 #define S tn_softmax_f32_layer
 DESCRIBE(softmax_f32, NUMBER(depth), NUMBER(beta));
 #undef S
+
+#define S tn_int_type
+DESCRIBE(int_type, NUMBER(element), NUMBER(bits));
+#undef S
+
+#define S tn_factor_types
+DESCRIBE(factor_types, NUMBER(a), NUMBER(b), INNER(sum, int_type));
+#undef S
+
+#define S tn_convolve_layer
+DESCRIBE(convolve, INNER(types, factor_types), INNER(z, axis), INNER(y, axis), INNER(x, axis),
+         NUMBER(transposed), NUMBER(in_channels), NUMBER(out_channels), NUMBER(groups),
+         NUMBER(channel_stride), NUMBER(tap_stride), NUMBER(bias_stride));
+#undef S
+
+#define S tn_multiply_layer
+DESCRIBE(multiply, INNER(types, factor_types), NUMBER(depth), NUMBER(columns), NUMBER(depth_stride),
+         NUMBER(column_stride), NUMBER(rank), NUMBERS(sizes), NUMBERS(a_strides),
+         NUMBERS(b_strides));
+#undef S
+
+#define S tn_any_pool_layer
+DESCRIBE(any_pool, INNER(window, window), INNER(type, int_type), NUMBER(averages), NUMBER(min),
+         NUMBER(max));
+#undef S
+
+#define S tn_fold_layer
+DESCRIBE(fold, NUMBER(element), NUMBER(join), NUMBER(length), NUMBER(inner), NUMBER(finds),
+         INNER(result, int_type));
+#undef S
+
+#define S tn_extreme_layer
+DESCRIBE(extreme, INNER(fold, fold), NUMBER(nan_wins));
+#undef S
+
+#define S tn_blend_layer
+DESCRIBE(blend, INNER(resize, resize), NUMBER(element), INNER(result, int_type));
+#undef S
+
+#define S tn_rescale_layer
+DESCRIBE(rescale, NUMBER(element), NUMBER(multiplier_element), NUMBER(channels),
+         NUMBER(round_twice), NUMBER(narrows), INNER(result, int_type), NUMBER(input_mask),
+         NUMBER(output_mask), NUMBER(min), NUMBER(max));
+#undef S
+
+#define S tn_rescale_real_layer
+DESCRIBE(rescale_real, NUMBER(element), NUMBER(channels), INNER(result, int_type),
+         NUMBER(zero_point), NUMBER(min), NUMBER(max));
+#undef S
+
+#define S tn_rows_layer
+DESCRIBE(indexed_rows, NUMBER(index_element), NUMBER(rows), NUMBER(indices), NUMBER(run),
+         NUMBER(row_bytes));
+#undef S
+
+#define S tn_combine_layer
+DESCRIBE(combine, INNER(type, int_type), NUMBER(join), NUMBER(rows), NUMBER(indices), NUMBER(width),
+         NUMBER(bytes));
+#undef S
+
+#define S tn_rank_layer
+DESCRIBE(ranking, NUMBER(element), NUMBER(length), NUMBER(k));
+#undef S
+
+#define S tn_suppress_layer
+DESCRIBE(suppress, NUMBER(boxes), NUMBER(most));
+#undef S
+
+#define S tn_narrow_layer
+DESCRIBE(narrow, NUMBER(bits), NUMBER(fraction_bits), NUMBER(min_exponent), NUMBER(largest),
+         NUMBER(has_infinity));
+#undef S
 /* clang-format on */
 
 static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_ADD_S8] = &add_s8,
     [TN_KERNEL_AVERAGE_POOL_F32] = &pool_f32,
     [TN_KERNEL_AVERAGE_POOL_S8] = &pool_s8,
+    [TN_KERNEL_COMBINE_ROWS_F32] = &combine,
+    [TN_KERNEL_COMBINE_ROWS_INT] = &combine,
+    [TN_KERNEL_CONVOLVE_F32] = &convolve,
+    [TN_KERNEL_CONVOLVE_INT] = &convolve,
     [TN_KERNEL_CONV_F32] = &conv_f32,
     [TN_KERNEL_CONV_S8] = &conv_s8,
     [TN_KERNEL_COPY] = &copy,
     [TN_KERNEL_DEPTHWISE_F32] = &conv_f32,
     [TN_KERNEL_DEPTHWISE_S8] = &conv_s8,
+    [TN_KERNEL_EXTREME_F32] = &extreme,
+    [TN_KERNEL_FOLD_INT] = &fold,
     [TN_KERNEL_FOURIER] = &fourier,
     [TN_KERNEL_GATHER] = &gather,
+    [TN_KERNEL_GATHER_ROWS] = &indexed_rows,
     [TN_KERNEL_LOOKUP] = &lookup,
     [TN_KERNEL_MAP_FLOAT] = &map,
     [TN_KERNEL_MAP_INT] = &map,
     [TN_KERNEL_MATMUL_F32] = &matmul,
     [TN_KERNEL_MATMUL_S8] = &matmul,
     [TN_KERNEL_MAX_POOL_F32] = &pool_f32,
+    [TN_KERNEL_MAX_POOL_NUMBERS] = &any_pool,
     [TN_KERNEL_MAX_POOL_S8] = &pool_s8,
+    [TN_KERNEL_MULTIPLY_F32] = &multiply,
+    [TN_KERNEL_MULTIPLY_INT] = &multiply,
+    [TN_KERNEL_NARROW_FLOATS] = &narrow,
+    [TN_KERNEL_POOL_INT] = &any_pool,
+    [TN_KERNEL_RANK_LARGEST] = &ranking,
     [TN_KERNEL_REDUCE_F32] = &reduce,
     [TN_KERNEL_REDUCE_INT] = &reduce,
+    [TN_KERNEL_RESCALE_INT] = &rescale,
+    [TN_KERNEL_RESCALE_REAL] = &rescale_real,
     [TN_KERNEL_RESIZE_BILINEAR_F32] = &resize,
+    [TN_KERNEL_RESIZE_BILINEAR_INT] = &blend,
     [TN_KERNEL_RESIZE_BILINEAR_S8] = &resize,
     [TN_KERNEL_RESIZE_BILINEAR_U8] = &resize_u8,
     [TN_KERNEL_RESIZE_NEAREST] = &resize,
     [TN_KERNEL_SLIDE] = &slide,
+    [TN_KERNEL_SCATTER] = &indexed_rows,
     [TN_KERNEL_SOFTMAX_F32] = &softmax_f32,
     [TN_KERNEL_SOFTMAX_S8] = &softmax_s8,
+    [TN_KERNEL_SUPPRESS] = &suppress,
     [TN_KERNEL_TOP_K_F32] = &top_k,
+    [TN_KERNEL_WIDEN_FLOATS] = &narrow,
 };
 
 const tn_struct *tn_layer_struct(tn_kernel_id kernel)

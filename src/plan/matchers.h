@@ -10,6 +10,8 @@ typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 tn_matcher tn_match_conv, tn_match_pool, tn_match_composite;
 tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize, tn_match_fourier, tn_match_top_k;
 tn_matcher tn_match_lookup, tn_match_map, tn_match_move;
+/* Offered last, and whatever the operands. */
+tn_matcher tn_match_general;
 
 /* Adds a step that copies integers into a wider type. */
 void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to);

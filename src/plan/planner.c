@@ -159,9 +159,10 @@ static void add_plain_step(tn_planner *p, const tn_node *node)
     case TN_TOSA_COND_IF:
     case TN_TOSA_WHILE_LOOP: add_control_flow(p, node); break;
     default:
-        tn_add_step(p, TN_STEP_REFERENCE, node->inputs, node->input_count, node->outputs,
-                    node->output_count)
-            ->node = node;
+        if (!tn_match_general(p, node))
+            tn_add_step(p, TN_STEP_REFERENCE, node->inputs, node->input_count, node->outputs,
+                        node->output_count)
+                ->node = node;
     }
 }
 

@@ -17,7 +17,7 @@ static bool is_foldable(const tn_node *node)
         return false;
     uint64_t read = 0, written = 0;
     for (size_t i = 0; i < node->input_count; i++) {
-        if (!tn_value_is_constant(node->inputs[i]))
+        if (!tn_value_is_constant(node->inputs[i]) && tn_value_count(node->inputs[i]) > 0)
             return false;
         read += tn_value_bytes(node->inputs[i]);
     }
@@ -52,9 +52,24 @@ static bool fold(tn_builder *b, const tn_node *node)
     return true;
 }
 
-/* Returns whether it expanded a composite, whose body may need another sweep. */
-static bool sweep(tn_builder *b)
+/* A node that makes only empty tensors has nothing to do. */
+static bool fold_empty(const tn_node *node)
 {
+    static const int64_t nothing;
+    bool empty = node->output_count > 0 && !tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH);
+    for (size_t i = 0; i < node->output_count; i++)
+        empty &= tn_value_count(node->outputs[i]) == 0;
+    for (size_t i = 0; empty && i < node->output_count; i++) {
+        node->outputs[i]->data = &nothing;
+        node->outputs[i]->producer = NULL;
+    }
+    return empty;
+}
+
+/* Returns whether it replaced a node with others, which may need another sweep. */
+static bool sweep(tn_planner *p)
+{
+    tn_builder *b = &p->b;
     tn_node_list old = tn_take_nodes(b);
     bool expanded = false;
     for (size_t n = 0; n < old.count && b->status == TN_OK; n++) {
@@ -64,7 +79,12 @@ static bool sweep(tn_builder *b)
             tn_inline_graph(b, tn_attr_graph(&node->attrs, "body"), node->inputs, node->outputs,
                             tn_tosa_op(TN_TOSA_IDENTITY));
             expanded = true;
-        } else if (!is_foldable(node) || !fold(b, node)) {
+        } else if ((!p->checked && fold_empty(node)) || (is_foldable(node) && fold(b, node))) {
+            continue;
+        } else if (tn_rewrite_adaptive_pool(b, node) ||
+                   (p->firmware && tn_rewrite_narrow_floats(b, node))) {
+            expanded = true;
+        } else {
             tn_build_append(b, node);
         }
     }
@@ -98,7 +118,7 @@ static void sweep_module(tn_planner *p)
 {
     tn_builder *b = &p->b;
     for (size_t g = 0; g < b->module->graph_count; g++)
-        for (b->graph = b->module->graphs[g]; b->status == TN_OK && sweep(b);)
+        for (b->graph = b->module->graphs[g]; b->status == TN_OK && sweep(p);)
             continue;
     if (b->status == TN_OK)
         tn_build_check(

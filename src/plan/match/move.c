@@ -67,6 +67,9 @@ static void order_for_cache(box *b)
 
 static void add_copy(tn_planner *p, box b, tn_value *from, tn_value *to)
 {
+    for (int i = 0; i < b.rank; i++)
+        if (b.axes[i].count == 0)
+            return;
     simplify_box(&b);
     if (b.rank == 0 && b.size == (int64_t)tn_value_bytes(to)) {
         tn_add_step(p, TN_STEP_VIEW, &from, 1, &to, 1)->view_offset = (size_t)b.from_start;

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "kernels/portable/general.h"
 #include "plan/match/composites.h"
 #include "plan/match/epilogue.h"
+#include "plan/match/general.h"
 
 /* Two such units, times an int8, fit int32. */
 enum {
@@ -44,6 +46,23 @@ bool tn_match_resize(tn_planner *p, const tn_node *node)
         return false;
     tn_add_kernel(p, kernel, &resize, sizeof resize, input->shape.dims[0] * resize.y.out,
                   node->inputs, 1, node->outputs[0]);
+    return true;
+}
+
+bool tn_match_any_resize(tn_planner *p, const tn_node *node)
+{
+    const tn_value *input = node->inputs[0];
+    tn_blend_layer blend = {{.channels = (int32_t)input->shape.dims[3]},
+                            tn_element_of(input->dtype),
+                            tn_int_type_of(node->outputs[0])};
+    if (!tn_node_fits_kernels(node) || !tn_constant_from(node, 1) || !tn_has_int_element(input) ||
+        !tn_has_int_element(node->outputs[0]) ||
+        tn_attr_int(&node->attrs, "mode") != TN_RESIZE_BILINEAR ||
+        !read_axis(node, 0, 1 << 24, &blend.resize.y) ||
+        !read_axis(node, 1, 1 << 24, &blend.resize.x))
+        return false;
+    tn_add_kernel(p, TN_KERNEL_RESIZE_BILINEAR_INT, &blend, sizeof blend,
+                  input->shape.dims[0] * blend.resize.y.out, node->inputs, 1, node->outputs[0]);
     return true;
 }
 

@@ -27,6 +27,13 @@ void tn_redirect_result(tn_builder *b, tn_value *result, tn_value *output);
 size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses);
 size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node);
 
+/* Each appends nodes that stand for `node` and returns true, or does nothing. The first computes
+ * in float32, between casts; the second makes constant windows into attributes. */
+bool tn_rewrite_narrow_floats(tn_builder *b, const tn_node *node);
+bool tn_rewrite_adaptive_pool(tn_builder *b, const tn_node *node);
+/* The floats of 16 and 8 bits that kernels can cast. */
+bool tn_is_narrow_float(tn_dtype dtype);
+
 /* Moves transposes past the operators that follow them, until they meet and cancel. */
 void tn_sink_transposes(tn_builder *b);
 

@@ -1,0 +1,69 @@
+/* Pools, reductions, resizing and rescaling for the types and modes that have no faster kernel. */
+#ifndef TN_KERNELS_GENERAL_H
+#define TN_KERNELS_GENERAL_H
+
+#include "integers.h"
+#include "resize.h"
+#include "window.h"
+
+/* Operands: the input, for an average both zero points, the output. Averages are of at most 16
+ * bits, and are limited to min and max. */
+typedef struct tn_any_pool_layer {
+    tn_window window;
+    tn_int_type type;
+    int32_t averages, min, max;
+} tn_any_pool_layer;
+
+tn_kernel_function tn_pool_int;
+tn_kernel_function tn_max_pool_numbers; /* of floats, where a NaN loses */
+
+/* Over the middle axis of [outer][length][inner]. Operands: the input, the output. A part is one
+ * element of the output. */
+typedef struct tn_fold_layer {
+    int32_t element, join, length, inner;
+    int32_t finds; /* the output is the position of the first largest or least element */
+    tn_int_type result;
+} tn_fold_layer;
+
+tn_kernel_function tn_fold_int;
+
+/* The largest or least of floats. */
+typedef struct tn_extreme_layer {
+    tn_fold_layer fold;
+    int32_t nan_wins;
+} tn_extreme_layer;
+
+tn_kernel_function tn_extreme_f32;
+
+/* As tn_resize_bilinear_s8. */
+typedef struct tn_blend_layer {
+    tn_resize_layer resize;
+    int32_t element;
+    tn_int_type result;
+} tn_blend_layer;
+
+tn_kernel_function tn_resize_bilinear_int;
+
+/* TOSA's RESCALE. Operands: the input, the multipliers, the shifts, both zero points, the output.
+ * A part is one element. The masks zero-extend unsigned numbers, or are -1. */
+typedef struct tn_rescale_layer {
+    int32_t element, multiplier_element, channels, round_twice;
+    int32_t narrows; /* the result wraps to int32 before it is limited */
+    tn_int_type result;
+    int64_t input_mask, output_mask, min, max;
+} tn_rescale_layer;
+
+tn_kernel_function tn_rescale_int;
+
+/* x * factor as a float64 product would give it, rounded half away from zero, in integer
+ * arithmetic. Operands: the input, the factors' bits (finite), the output. A part is one element.
+ */
+typedef struct tn_rescale_real_layer {
+    int32_t element, channels;
+    tn_int_type result;
+    int64_t zero_point, min, max; /* all within 33 bits */
+} tn_rescale_real_layer;
+
+tn_kernel_function tn_rescale_real;
+
+#endif
