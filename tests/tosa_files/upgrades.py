@@ -90,6 +90,8 @@ def difference(got, want, dtype, is_sum, tolerance):
             near = np.abs(got - want) <= tolerance * (
                 np.abs(want) + (floor if is_sum else min(floor, 1))
             )
+        if dtype not in FP8:  # the specification lets subnormals be flushed
+            near |= np.maximum(np.abs(got), np.abs(want)) < float(ml_dtypes.finfo(dtype).tiny)
         wrong = ~((near & np.isfinite(want)) | (got == want) | (np.isnan(got) & np.isnan(want)))
     at = wrong.argmax() if wrong.any() else None
     return "" if at is None else f"element {at} is {got[at]}, wanted {want[at]}"

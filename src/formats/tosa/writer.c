@@ -70,7 +70,7 @@ static void name_value(tn_writing *w, const tn_value *value)
         w->value_names[value->id] = unique_name(w, value->name, kind);
 }
 
-int tn_dtype_code(tn_writing *w, tn_dtype dtype)
+static int dtype_code(tn_writing *w, tn_dtype dtype)
 {
     int code = 0;
     if (!tn_wire_by_value(tn_wire_dtypes, w->version, dtype, &code))
@@ -121,7 +121,7 @@ static void write_tensor(tn_writing *w, const tn_value *value, tn_fb_ref name)
     tn_fb_put_ref(&draft, TN_TENSOR_NAME, name);
     tn_fb_put_ref(&draft, TN_TENSOR_SHAPE,
                   tn_fb_write_ints(&w->fb, TN_FB_I32, shape->dims, (size_t)shape->rank));
-    tn_fb_put_int(&draft, TN_TENSOR_TYPE, TN_FB_U32, tn_dtype_code(w, value->dtype), 0);
+    tn_fb_put_int(&draft, TN_TENSOR_TYPE, TN_FB_U32, dtype_code(w, value->dtype), 0);
     put_data(w, &draft, TN_TENSOR_DATA, TN_TENSOR_OFFSET, value->dtype, value->data, count);
     if (value->is_variable && w->version < TN_V0_80_0)
         tn_cannot_write(w, "has no variables");
@@ -130,7 +130,7 @@ static void write_tensor(tn_writing *w, const tn_value *value, tn_fb_ref name)
         tn_fb_put_ref(&draft, TN_TENSOR_VARIABLE_NAME, name);
     if (value->block_size) {
         w->features |= TN_FEATURE_MXFP;
-        tn_fb_put_int(&draft, TN_TENSOR_SCALE_TYPE, TN_FB_U32, tn_dtype_code(w, TN_FP8UE8M0), 0);
+        tn_fb_put_int(&draft, TN_TENSOR_SCALE_TYPE, TN_FB_U32, dtype_code(w, TN_FP8UE8M0), 0);
         tn_fb_put_int(&draft, TN_TENSOR_BLOCK_SHAPE, TN_FB_U32, value->block_size, 0);
         put_data(w, &draft, TN_TENSOR_SCALE_DATA, TN_TENSOR_SCALE_OFFSET, TN_FP8UE8M0,
                  count ? (const uint8_t *)value->data + count : NULL, count / value->block_size);

@@ -37,7 +37,6 @@ typedef struct tn_writing {
 
 /* "TOSA 0.30 " is put before the message. */
 void tn_cannot_write(tn_writing *w, const char *format, ...) TN_PRINTF(2, 3);
-int tn_dtype_code(tn_writing *w, tn_dtype dtype);
 
 /* write_attributes.c */
 tn_fb_ref tn_write_attributes(tn_writing *w, const tn_wire_row *fields, const tn_node *node);
