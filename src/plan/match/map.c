@@ -59,8 +59,7 @@ void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to)
 static bool compile(tn_planner *p, const group *g)
 {
     tn_value *output = g->nodes[0]->outputs[0];
-    tn_map_program program = {
-        p, (int32_t)tn_min(TILE, (int64_t)tn_round_up(tn_value_count(output), 8))};
+    tn_map_program program = {p, tile_for(p, output)};
     tn_term result = {0};
     for (size_t n = g->count; n-- > 0;) {
         result = tn_map_node(&program, g->nodes[n]);
