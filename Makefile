@@ -72,8 +72,8 @@ install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_referenc
 	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_verify"
 
 .PHONY: bench
-bench: all ## Time Tenon beside LiteRT with XNNPACK, then as bench-tosa; BENCH=--help
-	@"$$(scripts/python-env litert)/bin/python" -m bench $(BENCH)
+bench: all ## Time Tenon beside its peers, then as bench-tosa; BENCH=--core is quick; BENCH=--help
+	@"$$(scripts/python-env $(if $(filter --core,$(BENCH)),litert,bench))/bin/python" -m bench $(BENCH)
 	@$(if $(BENCH),,$(MAKE) bench-tosa)
 
 .PHONY: bench-tosa

@@ -5,7 +5,7 @@ import functools
 import itertools
 import os
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -31,6 +31,13 @@ class Engine(Protocol):
         """Seconds a run, over `count` runs."""
 
 
+def time_calls(call: Callable[[], object], count: int) -> float:
+    start = perf_counter()
+    for _ in itertools.repeat(None, count):
+        call()
+    return (perf_counter() - start) / count
+
+
 @functools.cache
 def tenon_library() -> ctypes.CDLL:
     library = ctypes.CDLL(str(BUILD / "tenon_bench.so"))
@@ -48,7 +55,10 @@ def tenon_library() -> ctypes.CDLL:
 
 
 class Tenon:
-    def __init__(self, path: Path, threads: int, rounds_as_litert: bool = False):
+    def __init__(
+        self, path: Path, threads: int, rounds_as_litert: bool = False, shape: Sequence[int] = ()
+    ):
+        """`shape` replaces that of the first input."""
         c = self.library = tenon_library()
         options, model, program, self.context = (c_void_p() for _ in range(4))
         try:
@@ -56,6 +66,9 @@ class Tenon:
             self.check(c.tn_options_set_threads(options, threads))
             if rounds_as_litert:
                 self.check(c.tn_options_set_rounding(options, TN_ROUNDING_LITERT))
+            if shape:
+                sizes, rank = (c_int64 * len(shape))(*shape), c_size_t(len(shape))
+                self.check(c.tn_options_set_input_shape(options, c_size_t(0), sizes, rank))
             self.check(c.tn_model_load(os.fsencode(path), options, byref(model)))
             self.check(c.tn_model_compile(model, options, byref(program)))
             self.check(c.tn_context_create(program, byref(self.context)))
@@ -140,20 +153,16 @@ class LiteRT:
         self.interpreter.invoke()
         return [self.interpreter.get_tensor(detail["index"]) for detail in self.output_details]
 
-    def computes_in_integers(self) -> bool:
-        """Whether more than weights is quantised: those have one byte and no zero point."""
-        return any(
-            len(tensor["quantization_parameters"]["scales"])
-            and (tensor["quantization"][1] or np.dtype(tensor["dtype"]).itemsize > 1)
-            for tensor in self.interpreter.get_tensor_details()
-        )
+    def kind(self) -> str:
+        """In a hybrid model only weights are quantised: they have one byte and no zero point."""
+        tensors = self.interpreter.get_tensor_details()
+        quantised = [each for each in tensors if len(each["quantization_parameters"]["scales"])]
+        if any(each["quantization"][1] or each["dtype"]().itemsize > 1 for each in quantised):
+            return "int8"
+        return "hybrid" if quantised else "fp32"
 
     def time_with_python(self, count: int) -> float:
-        invoke = self.interpreter.invoke
-        start = perf_counter()
-        for _ in itertools.repeat(None, count):
-            invoke()
-        return (perf_counter() - start) / count
+        return time_calls(self.interpreter.invoke, count)
 
     def time(self, count: int) -> float:
         return self.time_with_python(count) - litert_call_seconds()

@@ -1,5 +1,6 @@
 """Finds the models of a folder, with their inputs and their reference outputs."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,12 @@ CORE = (
     "vww_f32",
     "anomaly_f32",
 )
+HUB = {
+    "resnet18": "timm/resnet18.a1_in1k",
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "resnet50": "timm/resnet50.a1_in1k",
+    "vit": "google/vit-base-patch16-224",
+}
 FLOAT_TOLERANCE = 1e-4
 
 
@@ -26,6 +33,15 @@ FLOAT_TOLERANCE = 1e-4
 class Case:
     inputs: Arrays
     expected: Arrays
+
+
+@dataclass
+class Model:
+    name: str
+    path: Path  # what Tenon reads
+    tflite: Path  # what LiteRT reads: the same file, or the same network
+    converted: Path  # the folder of the other peers' files
+    judged_by_litert: bool  # the expected outputs are the installed LiteRT's, so round as it does
 
 
 def find_models(path: Path) -> dict[str, Path]:
@@ -53,6 +69,13 @@ def stored_cases(model: Path) -> list[Case]:
     return [Case(load(folder, "input"), load(folder, "expected")) for folder in folders]
 
 
+def save_case(folder: Path, case: Case) -> None:
+    (folder / "0").mkdir(parents=True, exist_ok=True)
+    for stem, arrays in ("input", case.inputs), ("expected", case.expected):
+        for k, array in enumerate(arrays):
+            np.save(folder / "0" / f"{stem}-{k}.npy", array)
+
+
 def random_inputs(details: list[dict[str, Any]], seed: int) -> Arrays:
     """Integers that are not quantised may be indices, so they stay 0."""
     chance = np.random.default_rng(seed)
@@ -67,6 +90,20 @@ def random_inputs(details: list[dict[str, Any]], seed: int) -> Arrays:
         else:
             inputs.append(np.zeros(shape, dtype))
     return inputs
+
+
+def largest_error(got: Arrays, expected: Arrays) -> float:
+    """As a share of the expected tensor's span, in which one step of an integer is at most 5%."""
+    if [array.size for array in got] != [array.size for array in expected]:
+        return math.inf
+    errors = [0.0]
+    for ours, theirs in zip(got, expected, strict=True):
+        if theirs.size:
+            values = theirs.ravel().astype(np.float64)
+            least = np.abs(values).max() if theirs.dtype.kind == "f" else 20
+            error = np.abs(ours.ravel() - values).max() / max(np.ptp(values), least, 1e-30)
+            errors.append(float(np.nan_to_num(error, nan=math.inf)))
+    return max(errors)
 
 
 def count_differences(got: NDArray[Any], expected: NDArray[Any]) -> int:

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli.h"
+#include "kernels/peak.h"
 
 enum {
     MAX_RUNS = 10000000,
@@ -19,6 +20,8 @@ typedef struct timings {
     double *runs;        /* sorted */
     size_t run_count;
     double *steps; /* the mean of each; NULL without --layers */
+    tn_peak peak;  /* of one core, with --layers */
+    int threads;
     tn_plan_summary plan;
 } timings;
 
@@ -74,7 +77,16 @@ static tn_status time_steps(cli_runner *runner, timings *t, tn_error *err)
         TN_TRY(cli_runner_run(runner, t->steps, err));
     for (size_t i = 0; i < t->plan.step_count; i++)
         t->steps[i] /= (double)t->run_count;
+    tn_isa isa;
+    TN_TRY(tn_isa_allowed(&isa, err));
+    t->peak = tn_peak_measure(isa);
     return TN_OK;
+}
+
+static double share_of_peak(const timings *t, tn_step_summary step, double seconds)
+{
+    double most = (step.floats ? t->peak.floats : t->peak.integers) * t->threads * seconds;
+    return most > 0 ? (double)step.multiply_adds / most : 0;
 }
 
 static const char *or_empty(const char *text)
@@ -87,25 +99,27 @@ static void print_steps(const tn_plan *plan, const timings *t)
     double total = 0;
     for (size_t i = 0; i < t->plan.step_count; i++)
         total += t->steps[i];
-    printf("\n%5s  %-20s %-28s %9s %6s %8s %7s  %s\n", "node", "operator", "kernel", "mean",
-           "share", "MACs", "GMAC/s", "layer");
+    printf("peak     %.1f GMAC/s in fp32 and %.1f in int16, for each thread\n",
+           t->peak.floats * 1e-9, t->peak.integers * 1e-9);
+    printf("\n%5s  %-20s %-28s %9s %6s %8s %7s %7s  %s\n", "node", "operator", "kernel", "mean",
+           "share", "MACs", "GMAC/s", "of peak", "layer");
     for (size_t i = 0; i < t->plan.step_count; i++) {
         tn_step_summary step = tn_plan_summarise_step(plan, i);
         cli_print(stdout, "%5d  %-20s %-28s %9s %5.1f%% ", step.origin.index,
                   or_empty(step.origin.op_name), step.kernel, cli_seconds_text(t->steps[i]).text,
                   total > 0 ? 100 * t->steps[i] / total : 0);
         if (step.multiply_adds && t->steps[i] > 0)
-            printf("%8s %7.1f", cli_count_text(step.multiply_adds).text,
-                   (double)step.multiply_adds / t->steps[i] * 1e-9);
+            printf("%8s %7.1f %6.0f%%", cli_count_text(step.multiply_adds).text,
+                   (double)step.multiply_adds / t->steps[i] * 1e-9,
+                   100 * share_of_peak(t, step, t->steps[i]));
         else
-            printf("%16s", "");
+            printf("%24s", "");
         cli_print(stdout, "  %.40s\n", or_empty(step.origin.layer_name));
     }
 }
 
 static void print_text(const tn_program *program, const timings *t)
 {
-    int threads = program->options.threads;
     printf("median   %s  (%zu runs; fastest %s, 90th percentile %s)\n",
            cli_seconds_text(median(t)).text, t->run_count, cli_seconds_text(t->runs[0]).text,
            cli_seconds_text(t->runs[t->run_count * 9 / 10]).text);
@@ -118,7 +132,7 @@ static void print_text(const tn_program *program, const timings *t)
     }
     printf("memory   %s arena, %s packed weights\n", cli_bytes_text(t->plan.arena_bytes).text,
            cli_bytes_text(t->plan.packed_bytes).text);
-    printf("engine   fast, %s, %d thread%s\n", t->plan.isa, threads, threads == 1 ? "" : "s");
+    printf("engine   fast, %s, %d thread%s\n", t->plan.isa, t->threads, t->threads == 1 ? "" : "s");
     if (t->steps)
         print_steps(program->plan, t);
 }
@@ -129,11 +143,12 @@ static json_t *steps_json(const tn_plan *plan, const timings *t)
     for (size_t i = 0; i < t->plan.step_count; i++) {
         tn_step_summary step = tn_plan_summarise_step(plan, i);
         json_array_append_new(steps,
-                              json_pack("{si so so ss sf sI}", "node", step.origin.index,
+                              json_pack("{si so so ss sf sI sf}", "node", step.origin.index,
                                         "operator", cli_json_text(or_empty(step.origin.op_name)),
                                         "name", cli_json_text(or_empty(step.origin.layer_name)),
                                         "kernel", step.kernel, "mean_us", t->steps[i] * 1e6,
-                                        "multiply_adds", (json_int_t)step.multiply_adds));
+                                        "multiply_adds", (json_int_t)step.multiply_adds,
+                                        "share_of_peak", share_of_peak(t, step, t->steps[i])));
     }
     return steps;
 }
@@ -142,7 +157,7 @@ static json_t *timings_json(const tn_program *program, const timings *t)
 {
     const tn_plan *plan = program->plan;
     /* clang-format off */
-    return json_pack("{sf sf sI sf so? so? so? ss ss? si so*}",
+    return json_pack("{sf sf sI sf so? so? so? ss ss? si so* so*}",
         "median_us", median(t) * 1e6,
         "min_us", t->runs[0] * 1e6,
         "runs", (json_int_t)t->run_count,
@@ -152,7 +167,9 @@ static json_t *timings_json(const tn_program *program, const timings *t)
         "peak_resident_bytes", t->peak_bytes ? json_integer((json_int_t)t->peak_bytes) : NULL,
         "engine", plan ? "fast" : "reference",
         "isa", t->plan.isa,
-        "threads", program->options.threads,
+        "threads", t->threads,
+        "peak_gmacs", t->steps ? json_pack("{sf sf}", "fp32", t->peak.floats * 1e-9,
+                                           "int16", t->peak.integers * 1e-9) : NULL,
         "layers", t->steps ? steps_json(plan, t) : NULL);
     /* clang-format on */
 }
@@ -166,6 +183,7 @@ static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err
     t.peak_bytes = peak_resident_bytes();
 
     const tn_program *program = runner->program;
+    t.threads = program->options.threads;
     int runs = 0;
     TN_TRY(cli_integer(args, "runs", 1, MAX_RUNS, &runs, err));
     if (program->plan)
@@ -198,7 +216,7 @@ const cli_command cli_bench = {
     .options =
         (const cli_option[]){
             {"runs", 0, "N", "How many runs to time (default: as many as fill a second)"},
-            {"layers", 0, NULL, "Show each step's kernel and time"},
+            {"layers", 0, NULL, "Show each step's kernel, time and share of the CPU's peak"},
             CLI_JSON_OPTION,
             CLI_ENGINE_OPTIONS,
             CLI_MODEL_OPTIONS,

@@ -221,6 +221,9 @@ def test_bench(tenon, conv):
     assert figures["arena_bytes"] == json.loads(tenon("info", conv, "--json").stdout)["arena_bytes"]
     assert {layer["operator"] for layer in figures["layers"]} == {"CONV_2D"}
     assert sum(layer["multiply_adds"] for layer in figures["layers"]) == 48 * 18
+    layer = max(figures["layers"], key=lambda layer: layer["multiply_adds"])
+    rate = layer["multiply_adds"] / layer["mean_us"] / 1e3
+    assert layer["share_of_peak"] == pytest.approx(rate / figures["peak_gmacs"]["int16"])
     assert "CONV_2D" in tenon("bench", conv, "--runs", "1", "--layers").stdout
     assert "reference" in tenon("bench", conv, "--runs", "1", "--engine", "reference").stdout
 

@@ -134,5 +134,6 @@ tn_step_summary tn_plan_summarise_step(const tn_plan *plan, size_t index)
                                         [TN_STEP_WHILE] = "while"};
     const tn_step *step = &plan->entry->steps[index];
     const char *kernel = step->kind == TN_STEP_KERNEL ? step->job.name : names[step->kind];
-    return (tn_step_summary){step->origin, kernel, step->multiply_adds};
+    bool floats = step->multiply_adds && tn_dtype_is_float(step->operands[0].value->dtype);
+    return (tn_step_summary){step->origin, kernel, step->multiply_adds, floats};
 }

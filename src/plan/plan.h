@@ -47,6 +47,7 @@ typedef struct tn_step_summary {
     tn_origin origin;
     const char *kernel; /* "reference" for a step that calls the reference interpreter */
     uint64_t multiply_adds;
+    bool floats; /* whether those are of floats */
 } tn_step_summary;
 
 tn_plan_summary tn_plan_summarise(const tn_plan *plan);
