@@ -43,9 +43,11 @@ tn_status tn_write_tosa_model(const tn_format *format, const tn_model *model,
                               const tn_write_options *options, tn_buffer *out, tn_error *err)
 {
     const char *number = strchr(format->name, '-');
-    tn_tosa_versions named = tn_tosa_only(tn_model_spec(model) == TN_SPEC_1_1 ? TN_V1_1 : TN_V1_0);
+    tn_tosa_versions named = 0;
     if (number)
         TN_TRY(tn_tosa_parse_version(number + 1, &named, err));
+    else
+        named = tn_tosa_only(tn_model_spec(model) == TN_SPEC_1_1 ? TN_V1_1 : TN_V1_0);
     tn_tosa_write_options how = {tn_tosa_newest(named)};
 
     tn_standard_model standard;
