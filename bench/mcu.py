@@ -84,8 +84,9 @@ def print_table(title: str, heads: Sequence[str], rows: Sequence[Sequence[object
 
 def memory_row(figures: Figures) -> list[object]:
     default = figures.default[boards.M4]
-    ram = [default.ram, figures.least_ram.ram, default.stack, figures.micro_arena]
-    return [figures.name, *ram, default.flash, default.flash - figures.weight_bytes]
+    ram = [default.ram, figures.least_ram.ram, figures.micro_arena]
+    flash = [default.flash, default.flash - figures.weight_bytes]
+    return [figures.name, *ram, *flash, max(each.stack for each in figures.default.values())]
 
 
 def instruction_row(figures: Figures) -> list[object]:
@@ -112,7 +113,7 @@ def main() -> None:
             measured.append(measure(folder.resolve() / "model.tflite", Path(work)))
     print_table(
         "Bytes on Cortex-M4",
-        ["RAM", "Least RAM", "Stack", "tflite-micro's arena", "Flash", "Flash less weights"],
+        ["RAM", "Least RAM", "tflite-micro's arena", "Flash", "Code", "Stack, worst core"],
         [memory_row(figures) for figures in measured],
     )
     print_table(

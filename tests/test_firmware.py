@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 KERNEL_TRIALS = [ROOT / "tests/firmware/kernels.c"] + [
     ROOT / f"src/kernels/portable/{name}_s8.c" for name in ("conv", "depthwise", "add", "max_pool")
 ]
+STACK_ALLOWANCE = 1024  # what --max-ram sets aside
 VALID = 1
 RELU, RELU6 = 1, 3
 
@@ -117,6 +118,7 @@ def test_a_model_gives_the_references_bytes(tenon, tmp_path, core):
     inference = boards.infer(core, tmp_path, values.tobytes())
     assert inference.output == expected.tobytes()
     assert inference.soft_float == []
+    assert 0 < inference.stack <= STACK_ALLOWANCE
 
 
 @needs_boards
@@ -143,4 +145,5 @@ def test_mlperf_tiny_gives_tensorflows_bytes(tenon, corpus, tmp_path, name, core
     inference = boards.infer(core, tmp_path, case.inputs[0].tobytes())
     assert inference.output == case.expected[0].tobytes()
     assert inference.soft_float == []
+    assert 0 < inference.stack <= STACK_ALLOWANCE
     assert core != boards.M4 or inference.flash - emitted["weight_bytes"] < 20_000

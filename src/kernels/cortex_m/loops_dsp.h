@@ -11,7 +11,8 @@
 #include "../portable/loops_scalar.h"
 
 enum {
-    TN_TILE_PIXELS = 2
+    TN_TILE_PIXELS = 2,
+    TN_TILE_CHANNELS = 32
 };
 
 typedef int32_t __attribute__((may_alias)) tn_word;
@@ -88,18 +89,19 @@ static inline void tn_tile_fill(const tn_tile *tile, int32_t pixel, int8_t value
 static inline void tn_tile_put(const tn_tile *tile, int32_t pixel, int32_t at, const int8_t *values,
                                int32_t count)
 {
-    tn_word *words = (tn_word *)tile->patches + 2 * pixel;
-    if ((at | count) & 3) {
-        for (int32_t end = at + count; at < end; at++)
-            ((tn_halfword *)(words + (at & ~2)))[at >> 1 & 1] = *values++;
-        return;
+    tn_word *words = (tn_word *)tile->patches + 2 * pixel + (at & ~3);
+    if (at & 3) {
+        for (at &= 3; at < 4 && count > 0; at++, count--)
+            ((tn_halfword *)(words + (at & 1)))[at >> 1] = *values++;
+        words += 4;
     }
-    words += at;
-    for (const int8_t *end = values + count; values != end; words += 4) {
+    for (const int8_t *end = values + (count & ~3); values != end; words += 4) {
         int32_t four = tn_take_four(&values), odd = tn_odd_bytes(four);
         words[0] = __sxtb16(four);
         words[1] = odd;
     }
+    for (int32_t i = 0; i < (count & 3); i++)
+        ((tn_halfword *)(words + (i & 1)))[i >> 1] = values[i];
 }
 
 /* Four places of two patches by two filters, in sixteen instructions. */
@@ -122,8 +124,8 @@ static inline void tn_store_square(uint32_t *sums, int32_t sum00, int32_t sum01,
 {
     sums[0] = (uint32_t)sum00;
     sums[1] = (uint32_t)sum01;
-    sums[TN_CHANNEL_RUN] = (uint32_t)sum10;
-    sums[TN_CHANNEL_RUN + 1] = (uint32_t)sum11;
+    sums[TN_TILE_CHANNELS] = (uint32_t)sum10;
+    sums[TN_TILE_CHANNELS + 1] = (uint32_t)sum11;
 }
 
 /* The places past the last multiple of 16, for a layer that has any. */
@@ -134,8 +136,8 @@ TN_APART void tn_tile_add_rest(const tn_tile *tile, const int8_t *filters, int32
     for (filters += done; count > 0; count -= 2, sums += 2) {
         const tn_word *x = (const tn_word *)tile->patches + done;
         const int8_t *w0 = filters, *w1 = count > 1 ? w0 + depth : w0;
-        int32_t sum00 = (int32_t)sums[0], sum10 = (int32_t)sums[TN_CHANNEL_RUN];
-        int32_t sum01 = (int32_t)sums[1], sum11 = (int32_t)sums[TN_CHANNEL_RUN + 1];
+        int32_t sum00 = (int32_t)sums[0], sum10 = (int32_t)sums[TN_TILE_CHANNELS];
+        int32_t sum01 = (int32_t)sums[1], sum11 = (int32_t)sums[TN_TILE_CHANNELS + 1];
         for (const tn_word *end = x + (depth & 12); x != end; w0 += 4, w1 += 4)
             TN_DSP_SQUARE(tn_load_four(w0), tn_load_four(w1));
         if (few)
@@ -238,14 +240,24 @@ static inline void tn_sum_fours(const tn_conv_s8_layer *conv, const tn_span *spa
     }
 }
 
-TN_APART int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
-                             int32_t count, uint32_t *sums)
+TN_APART void tn_sum_whole_fours(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
+                                 int32_t count, uint32_t *sums)
 {
     if (conv->window.x.dilation == 1)
         tn_sum_fours(conv, span, first, count, sums, 1);
     else
         tn_sum_fours(conv, span, first, count, sums, conv->window.x.dilation);
-    return count & ~3;
+}
+
+static inline int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
+                                  int32_t count, uint32_t *sums)
+{
+    if (count < 4)
+        return 0;
+    tn_sum_whole_fours(conv, span, first, count, sums);
+    if (count & 3) /* the last four overlap those before */
+        tn_sum_whole_fours(conv, span, first + count - 4, 4, sums + count - 4);
+    return count;
 }
 
 static inline int32_t tn_max_run(const int8_t *values, int8_t *largest, int32_t count)

@@ -6,7 +6,8 @@
 #include <arm_mve.h>
 
 enum {
-    TN_TILE_PIXELS = 4
+    TN_TILE_PIXELS = 4,
+    TN_TILE_CHANNELS = 16
 };
 
 static inline int8_t *tn_tile_patch(const tn_tile *tile, int32_t pixel)
@@ -58,9 +59,9 @@ TN_APART void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32
             filters += rest;
         }
         sums[0] = (uint32_t)sum0;
-        sums[TN_CHANNEL_RUN] = (uint32_t)sum1;
-        sums[2 * TN_CHANNEL_RUN] = (uint32_t)sum2;
-        sums[3 * TN_CHANNEL_RUN] = (uint32_t)sum3;
+        sums[TN_TILE_CHANNELS] = (uint32_t)sum1;
+        sums[2 * TN_TILE_CHANNELS] = (uint32_t)sum2;
+        sums[3 * TN_TILE_CHANNELS] = (uint32_t)sum3;
     }
 }
 
@@ -100,31 +101,45 @@ static inline int32_t tn_dot_centred(const tn_conv_s8_layer *conv, const int8_t 
 }
 
 /* Eight channels at a time. A widening product takes either the even lanes or the odd ones. */
+__attribute__((always_inline)) static inline void tn_sum_eight(const tn_span *span, int32_t channel,
+                                                               int32_t count, int16_t x_zero,
+                                                               int16_t w_zero, uint32_t *sums)
+{
+    const int32_t value_across = span->value_across, weight_across = span->weight_across;
+    const int8_t *values = span->values + channel, *weights = span->weights + channel;
+    const mve_pred16_t lanes = vctp16q((uint32_t)count);
+    int32x4_t even = vdupq_n_s32(0), odd = even;
+    for (int32_t rows = span->rows;; values += span->value_down, weights += span->weight_down) {
+        const int8_t *value = values, *weight = weights;
+        for (int32_t left = span->columns;; value += value_across, weight += weight_across) {
+            int16x8_t x = count == 8 ? vldrbq_s16(value) : vldrbq_z_s16(value, lanes);
+            int16x8_t w = count == 8 ? vldrbq_s16(weight) : vldrbq_z_s16(weight, lanes);
+            x = vsubq_n_s16(x, x_zero);
+            w = vsubq_n_s16(w, w_zero);
+            even = vaddq_s32(even, vmullbq_int_s16(x, w));
+            odd = vaddq_s32(odd, vmulltq_int_s16(x, w));
+            if (--left == 0)
+                break;
+        }
+        if (--rows == 0)
+            break;
+    }
+    const uint32x4_t every_other = vidupq_n_u32(0, 2);
+    vstrwq_scatter_shifted_offset_u32(sums, every_other, vreinterpretq_u32_s32(even));
+    vstrwq_scatter_shifted_offset_u32(sums + 1, every_other, vreinterpretq_u32_s32(odd));
+}
+
 TN_APART int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
                              int32_t count, uint32_t *sums)
 {
-    const int32_t x_zero = conv->input_zero_point, w_zero = conv->weight_zero_point;
-    const uint32x4_t every_other = vidupq_n_u32(0, 2);
-    for (int32_t i = 0; i + 8 <= count; i += 8) {
-        int32x4_t even = vdupq_n_s32(0), odd = even;
-        const int8_t *values = span->values + first + i, *weights = span->weights + first + i;
-        for (int32_t rows = span->rows;; values += span->value_down, weights += span->weight_down) {
-            const int8_t *value = values, *weight = weights;
-            for (int32_t left = span->columns;;
-                 value += span->value_across, weight += span->weight_across) {
-                int16x8_t x = tn_load_centred(value, x_zero), w = tn_load_centred(weight, w_zero);
-                even = vaddq_s32(even, vmullbq_int_s16(x, w));
-                odd = vaddq_s32(odd, vmulltq_int_s16(x, w));
-                if (--left == 0)
-                    break;
-            }
-            if (--rows == 0)
-                break;
-        }
-        vstrwq_scatter_shifted_offset_u32(sums + i, every_other, vreinterpretq_u32_s32(even));
-        vstrwq_scatter_shifted_offset_u32(sums + i + 1, every_other, vreinterpretq_u32_s32(odd));
-    }
-    return count & ~7;
+    const int16_t x_zero = (int16_t)conv->input_zero_point,
+                  w_zero = (int16_t)conv->weight_zero_point;
+    const tn_span taps = *span;
+    for (int32_t end = first + (count & ~7); first != end; first += 8, sums += 8)
+        tn_sum_eight(&taps, first, 8, x_zero, w_zero, sums);
+    if (count & 7)
+        tn_sum_eight(&taps, first, count & 7, x_zero, w_zero, sums);
+    return count;
 }
 
 /* tn_rescale in each lane, with `left` being 31 less the shift. A value must be under half of
@@ -149,24 +164,33 @@ static inline int32x4_t tn_to_range(int32x4_t value, int32_t zero_point, int32_t
     return vminq_s32(value, vdupq_n_s32(max));
 }
 
-TN_APART void tn_finish_sums(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
-                             const uint32_t *sums, int8_t *output)
+/* The usual case: each channel has a scale of its own, and rounds twice. */
+TN_APART void tn_finish_usual(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
+                              const int32_t *sum, int8_t *output)
 {
     const tn_requant *requant = &conv->requant;
     const int32_t zero_point = requant->zero_point, min = requant->min, max = requant->max;
-    const int32_t *bias = conv->bias + first, *sum = (const int32_t *)sums;
-    if (requant->per_channel && requant->round_twice && count % 4 == 0) {
-        const int32_t *multiplier = requant->multipliers + first;
-        const int8_t *shift = requant->shifts + first;
-        for (; count > 0; count -= 4, sum += 4, bias += 4, multiplier += 4, shift += 4) {
-            int32x4_t value = tn_rescale_twice(vaddq_s32(vldrwq_s32(sum), vldrwq_s32(bias)),
-                                               vldrwq_s32(multiplier),
-                                               vsubq_s32(vdupq_n_s32(31), vldrbq_s32(shift)));
-            vstrbq_s32(output, tn_to_range(value, zero_point, min, max));
-            output += 4;
-        }
-        return;
+    const int32_t *bias = conv->bias + first, *multiplier = requant->multipliers + first;
+    const int8_t *shift = requant->shifts + first;
+    for (; count >= 4; count -= 4, sum += 4, bias += 4, multiplier += 4, shift += 4, output += 4) {
+        int32x4_t value = vaddq_s32(vldrwq_s32(sum), vldrwq_s32(bias));
+        int32x4_t left = vsubq_s32(vdupq_n_s32(31), vldrbq_s32(shift));
+        value = tn_rescale_twice(value, vldrwq_s32(multiplier), left);
+        vstrbq_s32(output, tn_to_range(value, zero_point, min, max));
     }
+    if (count > 0) {
+        mve_pred16_t lanes = vctp32q((uint32_t)count);
+        int32x4_t value = vaddq_s32(vldrwq_z_s32(sum, lanes), vldrwq_z_s32(bias, lanes));
+        int32x4_t left = vsubq_s32(vdupq_n_s32(31), vldrbq_z_s32(shift, lanes));
+        value = tn_rescale_twice(value, vldrwq_z_s32(multiplier, lanes), left);
+        vstrbq_p_s32(output, tn_to_range(value, zero_point, min, max), lanes);
+    }
+}
+
+TN_APART void tn_finish_other(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
+                              const int32_t *sums, int8_t *output)
+{
+    const tn_requant *requant = &conv->requant;
     int32x4_t multiplier = vdupq_n_s32(*requant->multipliers),
               shift = vdupq_n_s32(*requant->shifts);
     for (int32_t i = 0; i < count; i += 4) {
@@ -175,12 +199,23 @@ TN_APART void tn_finish_sums(const tn_conv_s8_layer *conv, int32_t first, int32_
             multiplier = vldrwq_z_s32(requant->multipliers + first + i, lanes);
             shift = vldrbq_z_s32(requant->shifts + first + i, lanes);
         }
-        int32x4_t value = vaddq_s32(vldrwq_z_s32(sum + i, lanes), vldrwq_z_s32(bias + i, lanes));
+        int32x4_t value =
+            vaddq_s32(vldrwq_z_s32(sums + i, lanes), vldrwq_z_s32(conv->bias + first + i, lanes));
         int32x4_t left = vsubq_s32(vdupq_n_s32(31), shift);
         value = requant->round_twice ? tn_rescale_twice(value, multiplier, left)
                                      : tn_rescale_once(value, multiplier, left);
-        vstrbq_p_s32(output + i, tn_to_range(value, zero_point, min, max), lanes);
+        value = tn_to_range(value, requant->zero_point, requant->min, requant->max);
+        vstrbq_p_s32(output + i, value, lanes);
     }
+}
+
+static inline void tn_finish_sums(const tn_conv_s8_layer *conv, int32_t first, int32_t count,
+                                  const uint32_t *sums, int8_t *output)
+{
+    if (conv->requant.per_channel && conv->requant.round_twice)
+        tn_finish_usual(conv, first, count, (const int32_t *)sums, output);
+    else
+        tn_finish_other(conv, first, count, (const int32_t *)sums, output);
 }
 
 /* A term's shift is at least 31. */

@@ -79,12 +79,12 @@ static void finish_tile(const tn_conv_s8_layer *conv, const tn_tile *tile, int8_
                         int32_t pixels)
 {
     int32_t channels = conv->window.out_channels;
-    uint32_t sums[TN_TILE_PIXELS * TN_CHANNEL_RUN];
-    for (int32_t first = 0; first < channels; first += TN_CHANNEL_RUN) {
-        int32_t count = tn_least(TN_CHANNEL_RUN, channels - first);
+    uint32_t sums[TN_TILE_PIXELS * TN_TILE_CHANNELS];
+    for (int32_t first = 0; first < channels; first += TN_TILE_CHANNELS) {
+        int32_t count = tn_least(TN_TILE_CHANNELS, channels - first);
         tn_tile_multiply(tile, conv->weights + first * tile->depth, count, sums);
         for (int32_t pixel = 0; pixel < pixels; pixel++)
-            tn_finish_sums(conv, first, count, sums + pixel * TN_CHANNEL_RUN,
+            tn_finish_sums(conv, first, count, sums + pixel * TN_TILE_CHANNELS,
                            outputs[pixel] + first);
     }
 }

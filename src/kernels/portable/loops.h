@@ -1,8 +1,9 @@
 /* The inner loops of the int8 kernels. They exist once for each kind of core, give the same
  * integers, and are chosen here by the compiler's own macros. Define TN_PLAIN_C to get plain C.
  *
- * None reads or writes outside the ranges that it is given. Sums wrap. Those that return a count
- * do as many leading elements as suits the core, perhaps none, and the caller does the rest. */
+ * None reads or writes outside the ranges that it is given, except that an array of sums has room
+ * for a multiple of 8. Sums wrap. Those that return a count do as many leading elements as suits
+ * the core, perhaps none, and the caller does the rest. */
 #ifndef TN_KERNELS_LOOPS_H
 #define TN_KERNELS_LOOPS_H
 
@@ -32,7 +33,7 @@ typedef struct tn_span {
 
 /* tn_tile_fill     sets all of one patch to a value.
  * tn_tile_put      copies `count` values into a patch, from place `at` on.
- * tn_tile_multiply gives each patch times `count` filters, in rows of TN_CHANNEL_RUN sums.
+ * tn_tile_multiply gives each patch times `count` filters, in rows of TN_TILE_CHANNELS sums.
  * tn_dot_pair      gives sums[0] and sums[1], one vector times two filters.
  * tn_dot_centred   adds to *sum the products of values and weights, less their zero points.
  * tn_sum_span      gives such sums over a span, for `count` channels from `first`.

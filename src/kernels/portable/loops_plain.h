@@ -8,7 +8,8 @@
 #include "loops_scalar.h"
 
 enum {
-    TN_TILE_PIXELS = 2
+    TN_TILE_PIXELS = 2,
+    TN_TILE_CHANNELS = 32
 };
 
 static inline int8_t *tn_tile_patch(const tn_tile *tile, int32_t pixel)
@@ -71,8 +72,8 @@ TN_APART void tn_tile_square(const tn_tile *tile, const int8_t *w0, const int8_t
         TN_PLAIN_SQUARE(i);
     sums[0] = (uint32_t)sum00;
     sums[1] = (uint32_t)sum01;
-    sums[TN_CHANNEL_RUN] = (uint32_t)sum10;
-    sums[TN_CHANNEL_RUN + 1] = (uint32_t)sum11;
+    sums[TN_TILE_CHANNELS] = (uint32_t)sum10;
+    sums[TN_TILE_CHANNELS + 1] = (uint32_t)sum11;
 }
 
 static inline void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, int32_t count,
@@ -82,7 +83,7 @@ static inline void tn_tile_multiply(const tn_tile *tile, const int8_t *filters, 
         const int8_t *w0 = filters + i * depth, *w1 = i + 1 < count ? w0 + depth : w0;
         if (TN_THUMB1) {
             tn_dot_pair(tn_tile_patch(tile, 0), w0, w1, depth, sums + i);
-            tn_dot_pair(tn_tile_patch(tile, 1), w0, w1, depth, sums + TN_CHANNEL_RUN + i);
+            tn_dot_pair(tn_tile_patch(tile, 1), w0, w1, depth, sums + TN_TILE_CHANNELS + i);
         } else {
             tn_tile_square(tile, w0, w1, sums + i);
         }
@@ -116,10 +117,13 @@ TN_APART void tn_sum_four(const tn_span *span, int32_t channel, int32_t zero, ui
 static inline int32_t tn_sum_span(const tn_conv_s8_layer *conv, const tn_span *span, int32_t first,
                                   int32_t count, uint32_t *sums)
 {
-    int32_t done = 0;
-    for (; !TN_VECTORISED && conv->weight_zero_point == 0 && done + 4 <= count; done += 4)
-        tn_sum_four(span, first + done, conv->input_zero_point, sums + done);
-    return done;
+    if (TN_VECTORISED || conv->weight_zero_point != 0 || count < 4)
+        return 0;
+    for (int32_t next = 0; next < count; next += 4) {
+        int32_t i = tn_least(next, count - 4); /* the last four may overlap those before */
+        tn_sum_four(span, first + i, conv->input_zero_point, sums + i);
+    }
+    return count;
 }
 
 /* Plain C has nothing to add to the callers' own loops. */
