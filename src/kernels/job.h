@@ -33,6 +33,7 @@ typedef struct tn_job {
     /* Where the job can take another layout for its input [0] or output [1], the planner may
      * write its choice here before the first run. NULL means dense only. */
     tn_layout *layouts[2];
+    int32_t layout_channels[2]; /* how many channels it takes those tensors to have */
 } tn_job;
 
 typedef struct tn_tuning {

@@ -9,9 +9,15 @@ enum {
     MUST_BE_DENSE
 };
 
+/* A step that has taken in a RESHAPE may count other channels than its readers do. */
 static tn_layout *choice_of(const tn_step *step, size_t operand)
 {
-    return step->kind == TN_STEP_KERNEL && operand < 2 ? step->job.layouts[operand] : NULL;
+    if (step->kind != TN_STEP_KERNEL || operand >= 2 || !step->job.layouts[operand])
+        return NULL;
+    const tn_shape *shape = &step->operands[operand].value->shape;
+    return shape->dims[shape->rank - 1] == step->job.layout_channels[operand]
+               ? step->job.layouts[operand]
+               : NULL;
 }
 
 static void choose_in_block(const tn_block *block, uint8_t *verdicts)

@@ -242,6 +242,22 @@ TEST(constant_channels_are_not_computed)
     finish(&n);
 }
 
+TEST(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely)
+{
+    net n;
+    begin(&n, "int8[1,6,6,8]");
+    convolve(&n, TN_TOSA_CONV2D, "int8[64,1,1,8]", 0, 1);
+    rescale(&n, 1);
+    apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, "shape[4] 1 6 12 32")));
+    tn_attrs *relu = start(&n, TN_TOSA_CLAMP, TN_VALUES(n.last), TN_INT8);
+    tn_set_int(&n.s.b, relu, "min_val", 3);
+    tn_set_int(&n.s.b, relu, "max_val", 127);
+    end(&n);
+    convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,32,1]", 1, 1);
+    expect_steps(&n, "conv_s8 depthwise_s8");
+    finish(&n);
+}
+
 TEST(transposed_convolutions_take_the_convolution_kernels)
 {
     for (int stride = 2; stride <= 4; stride++) {
@@ -380,6 +396,7 @@ int main(void)
         cmocka_unit_test(a_channels_first_network_has_no_copy_between_its_layers),
         cmocka_unit_test(prelu_joins_its_convolution),
         cmocka_unit_test(constant_channels_are_not_computed),
+        cmocka_unit_test(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely),
         cmocka_unit_test(transposed_convolutions_take_the_convolution_kernels),
         cmocka_unit_test(three_dimensional_convolutions_do_too),
         cmocka_unit_test(int16_layers_take_int32_sums_only_where_those_cannot_overflow),

@@ -29,6 +29,7 @@ void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
     int32_t size = operand ? bands->output_size : bands->input_size;
     if (channels % TN_PANEL == 0 && size == 1)
         job->layouts[operand] = &bands->layouts[operand];
+    job->layout_channels[operand] = channels;
 }
 
 /* Only pointwise layers take a blocked input, so there is no padding. */
