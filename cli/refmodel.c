@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli.h"
 #include "refmodel_batch.h"
@@ -68,10 +69,22 @@ static tn_status read_log_topics(const cli_args *args, unsigned *topics, tn_erro
             *topics |= masks[m].topics;
         }
     }
-    int verbosity = 0;
-    TN_TRY(cli_choice(args, "loglevel", "NONE|INFO|IFACE|LOW|MED|HIGH", &verbosity, err));
-    *topics = verbosity ? *topics : 0;
     return TN_OK;
+}
+
+/* Arm's model takes the level, unlike the topics, in either case. */
+static tn_status apply_log_level(const cli_args *args, unsigned *topics, tn_error *err)
+{
+    static const char *const levels[] = {"NONE", "INFO", "IFACE", "LOW", "MED", "HIGH"};
+    const char *text = text_of(args, "loglevel");
+    for (size_t i = 0; i < TN_COUNT_OF(levels); i++) {
+        if (!text || strcasecmp(text, levels[i]) == 0) {
+            *topics = i ? *topics : 0;
+            return TN_OK;
+        }
+    }
+    return tn_fail(err, TN_BAD_ARGUMENT,
+                   "--loglevel is '%s', wanted NONE, INFO, IFACE, LOW, MED or HIGH", text);
 }
 
 static tn_status check_batch_flags(const cli_args *args, tn_error *err)
@@ -120,6 +133,7 @@ static tn_status read_options(const cli_args *args, tn_refmodel_options *options
                        &options->read_variables, err));
     TN_TRY(read_float_format(args, options, err));
     TN_TRY(read_log_topics(args, &options->log_topics, err));
+    TN_TRY(apply_log_level(args, &options->log_topics, err));
     return check_batch_flags(args, err);
 }
 

@@ -134,6 +134,13 @@ def test_intermediates_are_logged_and_saved_under_harmless_names(case, refmodel,
     assert set(tmp_path.rglob("*")) - before == {log, folder / RESULT, saved[0].parent, *saved}
 
 
+def test_the_log_level_is_taken_in_either_case(case, refmodel):
+    folder = case("add_fits")
+    assert "ADD" in refmodel(folder, "-d", "ALL", "-l", "high").stderr
+    assert refmodel(folder, "-d", "ALL", "-l", "none").stderr == ""
+    assert "wanted NONE" in refmodel(folder, "-l", "loud", status=1).stderr
+
+
 def test_a_file_named_after_a_tensor_stays_in_the_output_folder(case, refmodel):
     folder = case("add_fits", ofm_name=["../up"], ofm_file=["../up.npy"])
     assert "lies outside" in refmodel(folder, status=3).stderr
