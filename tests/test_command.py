@@ -196,7 +196,12 @@ def test_info(tenon, conv):
     listing = tenon("info", conv, "--graph").stdout
     assert "CONV_2D(%0, const int8 [3, 3, 3, 2], const int32 [3])" in listing
     assert "\x1b" not in listing
-    assert "RESCALE(" in tenon("info", conv, "--lowered").stdout
+    assert "padding=SAME" in listing
+    assert "fused_activation_function=NONE" in listing
+    lowered = tenon("info", conv, "--lowered").stdout
+    assert "RESCALE(" in lowered
+    assert "rounding_mode=DOUBLE_ROUND" in lowered
+    assert "scale32=true" in lowered
 
 
 def test_a_model_may_come_through_a_pipe(tenon, conv):

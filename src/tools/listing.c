@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/floats.h"
+#include "formats/tosa/spec_attrs.h"
+#include "lite/ops.h"
 #include "tools/inputs.h"
 
 enum {
@@ -81,13 +83,47 @@ static void print_operands(tn_buffer *out, tn_value *const *values, size_t count
     }
 }
 
-static void print_attr(tn_buffer *out, const tn_attr *attr)
+static const char *lite_word(const tn_attr *attr)
 {
+    static const char *const paddings[] = {
+        [TN_PADDING_SAME] = "SAME", [TN_PADDING_VALID] = "VALID"};
+    static const char *const activations[] = {[TN_ACTIVATION_NONE] = "NONE",
+                                              [TN_ACTIVATION_RELU] = "RELU",
+                                              [TN_ACTIVATION_RELU_N1_TO_1] = "RELU_N1_TO_1",
+                                              [TN_ACTIVATION_RELU6] = "RELU6",
+                                              [TN_ACTIVATION_TANH] = "TANH",
+                                              [TN_ACTIVATION_SIGN_BIT] = "SIGN_BIT"};
+    uint64_t number = (uint64_t)attr->integer;
+    if (strcmp(attr->name, "padding") == 0 && number < TN_COUNT_OF(paddings))
+        return paddings[number];
+    if (strcmp(attr->name, "fused_activation_function") == 0 && number < TN_COUNT_OF(activations))
+        return activations[number];
+    return NULL;
+}
+
+static const char *tosa_word(tn_tosa_id id, const tn_attr *attr)
+{
+    if (strcmp(attr->name, "acc_type") == 0)
+        return (uint64_t)attr->integer < TN_DTYPE_COUNT ? tn_dtype_label((tn_dtype)attr->integer)
+                                                        : NULL;
+    const tn_wire_row *field = tn_spec_first_attr(id);
+    while (field && strcmp(field->name, attr->name) != 0)
+        field = tn_spec_next_attr(field);
+    if (field && field->type == TN_FB_BOOL)
+        return attr->integer ? "true" : "false";
+    return field && field->kind == TN_WIRE_ENUM ? tn_spec_member_word(field, attr->integer) : NULL;
+}
+
+static void print_attr(tn_buffer *out, const tn_op *op, const tn_attr *attr)
+{
+    const char *word;
     tn_buffer_printf(out, " %s=", attr->name);
     switch (attr->kind) {
     case TN_ATTR_INT:
-        if (strcmp(attr->name, "acc_type") == 0 && (uint64_t)attr->integer < TN_DTYPE_COUNT)
-            tn_buffer_printf(out, "%s", tn_dtype_label((tn_dtype)attr->integer));
+        word =
+            op->dialect == TN_DIALECT_LITE ? lite_word(attr) : tosa_word((tn_tosa_id)op->id, attr);
+        if (word)
+            tn_buffer_printf(out, "%s", word);
         else
             tn_buffer_printf(out, "%" PRId64, attr->integer);
         break;
@@ -122,7 +158,7 @@ static void list_graph(tn_buffer *out, const tn_graph *graph)
         print_operands(out, node->inputs, node->input_count);
         tn_buffer_printf(out, ")");
         for (size_t i = 0; i < node->attrs.count; i++)
-            print_attr(out, &node->attrs.items[i]);
+            print_attr(out, node->op, &node->attrs.items[i]);
         tn_buffer_printf(out, "\n");
         for (size_t i = 0; i < node->output_count; i++)
             print_definition(out, "         -> ", node->outputs[i]);
