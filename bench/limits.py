@@ -19,8 +19,9 @@ LARGE_LAYERS = {
     "GEMM, 1024 x 1024 x 1024": ("FULLY_CONNECTED", [1024, 1024], [1024, 1024]),
     "3x3 convolution, 56 x 56 x 128 to 128": ("CONV_2D", [1, 56, 56, 128], [128, 3, 3, 128]),
 }
+PEAK_OF = {"fp32": "fp32", "int8": "int16"}
 LAYER_RUNS = 15
-COMPILATIONS = 7
+COMPILATIONS = 5
 
 
 @dataclass
@@ -58,17 +59,19 @@ def one_layer(operator: str, shape: list[int], weights_shape: list[int], floats:
 
 
 def against_peak() -> list[Rate]:
-    rates = []
+    """The peak is the highest that any of the processes saw."""
+    reports = {}
     with tempfile.NamedTemporaryFile(suffix=".tflite") as file:
         for name, layer in LARGE_LAYERS.items():
-            for kind, peak in ("fp32", "fp32"), ("int8", "int16"):
+            for kind in PEAK_OF:
                 Path(file.name).write_bytes(one_layer(*layer, floats=kind == "fp32"))
-                report = layers_report(Path(file.name), LAYER_RUNS)
-                step = max(report["layers"], key=lambda step: step["multiply_adds"])
-                gmacs = step["multiply_adds"] / report["median_us"] / 1e3
-                rates.append(
-                    Rate(f"{kind} {name}", step["kernel"], gmacs, report["peak_gmacs"][peak])
-                )
+                reports[kind, name] = layers_report(Path(file.name), LAYER_RUNS)
+    rates = []
+    for (kind, name), report in reports.items():
+        step = max(report["layers"], key=lambda step: step["multiply_adds"])
+        gmacs = step["multiply_adds"] / report["median_us"] / 1e3
+        peak = max(each["peak_gmacs"][PEAK_OF[kind]] for each in reports.values())
+        rates.append(Rate(f"{kind} {name}", step["kernel"], gmacs, peak))
     return rates
 
 

@@ -83,20 +83,28 @@ def isolated(threads: int, function: Callable[..., T], *arguments: Any) -> T:
 
 def interleave(engines: dict[str, Engine], seconds: float, threads: int) -> dict[str, float]:
     """Each engine's median over short rounds, so that a change in the machine's speed hits all."""
-    first = {name: max(engine.time(1), 1e-6) for name, engine in engines.items()}
-    hopeless = max(LONG_RUN_SECONDS, HOPELESS * first.get("XNNPACK", math.inf))
+    pace = dict.fromkeys(engines, math.inf)  # the least that a call has taken, Python included
+
+    def time_round(name: str, count: int) -> float:
+        start = time.perf_counter()
+        each = engines[name].time(count)
+        pace[name] = min(pace[name], (time.perf_counter() - start) / count)
+        return each
+
+    for name in engines:
+        time_round(name, 1)
     rounds: dict[str, list[float]] = {name: [] for name in engines}
     end, done = time.perf_counter() + seconds, 0
     while done < MIN_ROUNDS or time.perf_counter() < end:
-        for name, engine in engines.items():
-            fastest = max(min([first[name], *rounds[name]]), 1e-6)
-            if name in PEERS and fastest > hopeless and done >= 2:
+        for name in engines:
+            is_long = pace[name] > LONG_RUN_SECONDS
+            if done >= 2 and is_long and name in PEERS and pace[name] > HOPELESS * pace["XNNPACK"]:
                 continue
             if threads > 1:
                 time.sleep(SPIN_SECONDS)
-            if fastest < LONG_RUN_SECONDS:
-                engine.time(1)  # another engine has had the caches
-            rounds[name].append(engine.time(math.ceil(ROUND_SECONDS / fastest)))
+            if not is_long:
+                time_round(name, 1)  # another engine has had the caches
+            rounds[name].append(time_round(name, math.ceil(ROUND_SECONDS / pace[name])))
         done += 1
     return {name: statistics.median(times) for name, times in rounds.items()}
 

@@ -2,6 +2,8 @@
 
 import functools
 import os
+import resource
+import signal
 import subprocess
 import tempfile
 import zlib
@@ -55,16 +57,26 @@ def programs(environment: str) -> Path:
 
 
 def run_converter(environment: str, module: str, arguments: list[str | Path]) -> None:
-    """What a converter that dies has left undone is reported later, as not converted."""
-    if arguments:
+    """One process does many files, since imports are slow. After a crash it goes on with the rest."""
+    while arguments:
         command = [programs(environment) / "python", "-m", f"bench.convert.{module}", *arguments]
-        subprocess.run(command, cwd=ROOT, stdout=subprocess.DEVNULL)
+        status = subprocess.run(command, cwd=ROOT, stdout=subprocess.DEVNULL).returncode
+        left = [path for path in arguments if isinstance(path, Path) and not is_settled(path)]
+        if not left or status not in (-signal.SIGSEGV, -signal.SIGABRT):
+            return
+        failure_of(left[0]).write_text("the converter crashed")
+
+
+def limit_cpu_time() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (CONVERTER_SECONDS, CONVERTER_SECONDS + 1))
 
 
 def call(*command: str | Path, folder: str | None = None) -> None:
     done = subprocess.run(
-        command, cwd=folder, capture_output=True, errors="replace", timeout=CONVERTER_SECONDS
+        command, cwd=folder, capture_output=True, errors="replace", preexec_fn=limit_cpu_time
     )
+    if done.returncode == -signal.SIGXCPU:
+        raise RuntimeError(f"{Path(command[0]).name} needs over {CONVERTER_SECONDS} s of CPU time")
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if "error" in line.lower()]
         lines = errors[:1] or done.stderr.splitlines()[-1:] or [f"status {done.returncode}"]
@@ -100,7 +112,7 @@ def write_ncnn(model: Model, pnnx: Path, path: Path) -> None:
         raise RuntimeError("there is no ONNX file for pnnx to read")
     engine = LiteRT(model.tflite, 1, reference=True)
     if engine.kind() != "fp32":
-        raise RuntimeError("its converter does not take quantised models")
+        raise RuntimeError("pnnx does not take quantised models")
     shapes = ",".join(str(each["shape"].tolist()).replace(" ", "") for each in engine.input_details)
     files = f"ncnnparam={path}", f"ncnnbin={path.with_name('model.bin')}"
     with tempfile.TemporaryDirectory() as folder:
