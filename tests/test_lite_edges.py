@@ -188,3 +188,14 @@ def test_a_coordinate_outside_its_axis_is_reported(run, index):
     x, at = m.input("float32", [2, 3]), m.input("int64", [1, 2])
     m.output(m.op("GATHER_ND", [x, at], m.tensor("float32", [1])))
     assert "GATHER_ND" in run.failure(m, np.ones((2, 3)), [index], status=1)
+
+
+@pytest.mark.parametrize(("name", "hidden"), [("ADD", -np.inf), ("SUB", np.inf), ("MUL", -3e38)])
+def test_a_wholly_masked_row_gets_equal_weights(run, name, hidden):
+    m = Model()
+    x, mask = m.input("float32", [4]), m.input("float32", [4])
+    scores = m.op(name, [x, mask], m.like(x))
+    scores = m.op("RESHAPE", [scores, [2, 2]], m.like(x, [2, 2]))
+    m.output(m.op("SOFTMAX", [scores], m.like(scores), options("Softmax", beta=1.0)))
+    [y] = run(m, [2, 3, 4, 5], [1, hidden, hidden, hidden])
+    np.testing.assert_allclose(y, [[1, 0], [0.5, 0.5]], atol=1e-6)

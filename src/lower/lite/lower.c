@@ -9,6 +9,7 @@
 #include "lite/details.h"
 #include "lite/infer.h"
 #include "lower/lite/custom/custom.h"
+#include "lower/lite/finite.h"
 #include "lower/lite/row_counts.h"
 
 enum {
@@ -146,7 +147,7 @@ static void lower_node(tn_lowering *l, const tn_node *source)
     bool is_empty = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0 &&
                     !tn_is_lite(source, TN_LITE_READ_VARIABLE);
     tn_value *first = is_empty ? tn_make_filled(l, only->dtype, &only->shape, 0)
-                               : lowerings[source->op->id](l, &view);
+                               : tn_keep_scores_finite(l, lowerings[source->op->id](l, &view));
     for (size_t i = 0; i < view.output_count; i++)
         bind(l, source->outputs[i], i == 0 && first ? first : l->results[i], first_new);
 }
@@ -262,9 +263,11 @@ tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
     tn_builder_init(&l.b, tn_module_create(), err);
     l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
     l.row_counts = scratch_array(&l, lite->value_count, sizeof *l.row_counts);
+    l.is_score = scratch_array(&l, lite->value_count, sizeof *l.is_score);
     l.graph_is_open = scratch_array(&l, lite->graph_count, sizeof *l.graph_is_open);
     if (tn_lowering_ok(&l)) {
         l.b.module->wraps = true;
+        tn_mark_scores(&l);
         lower_entry(&l, bound->graphs[options->entry]);
     }
     if (tn_lowering_ok(&l))

@@ -30,6 +30,7 @@ typedef struct tn_lowering {
     tn_builder bound;      /* of the clone of `lite` that takes the derived shapes */
     tn_value **lowered;    /* by the lite value's id */
     tn_value **row_counts; /* likewise; see row_counts.h */
+    bool *is_score;        /* likewise; see finite.h */
     tn_value **results;    /* of the node in hand */
     bool *graph_is_open;
     int depth;
