@@ -61,8 +61,8 @@ void tn_fill_table_16(double (*function)(double), double low, double high, int16
     }
 }
 
-/* TensorFlow's Arm64 build fuses these, and its x86 build does not, which now and then moves an
- * entry by one. The default follows Arm64; LiteRT and tflite-micro are followed as on x86. */
+/* Fusing now and then moves an entry by one. docs/exactness.md says whose results each way gives.
+ */
 static float multiply_add(const tn_lowering *l, float a, float b, float c)
 {
     return l->rounding == TN_ROUNDING_TENSORFLOW ? fmaf(a, b, c) : a * b + c;

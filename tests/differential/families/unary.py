@@ -10,8 +10,8 @@ from ..case import QUANTISED, Case, reach_of
 FLOAT = ("float32",)
 ALL_QUANTISED = ("int8", "float32", "uint8", "int16")
 SIGNED = ("int8", "float32", "int16")
-# Fused multiply-adds move an entry of these int16 tables by one. Tenon follows TensorFlow as built
-# for Arm64, and the other peers as built for x86.
+# Fused multiply-adds move an entry of these int16 tables by one. Tenon fuses them only for
+# TensorFlow. The x86 wheels of the peers do not fuse, and those for Arm64 are taken to.
 INTERPOLATED = ("EXP", "LOG", "RSQRT", "GELU")
 ON_ARM = platform.machine() in ("aarch64", "arm64")
 CASTABLE = ("float32", "int32", "int64", "int16", "uint8", "int8", "bool")
