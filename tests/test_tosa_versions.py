@@ -299,6 +299,25 @@ def test_unsigned_types_become_flags_and_come_back(tenon, run, save, tmp_path):
         assert list(np.load(tmp_path / "output-0.npy")) == [-128, 0, 127]
 
 
+@pytest.mark.parametrize("stamp", [None, V0_80])
+def test_an_unsigned_tensor_is_judged_by_its_own_version(tenon, save, stamp):
+    tensors = [tensor("x", (3,), UINT8), tensor("y", (3,), INT8)]
+    node = operator(RESCALE, "x", "y", 11, {0: 128, 2: ints(1 << 30), 3: ints(30), 4: True})
+    path = save(graph(block([node], tensors), stamp=stamp))
+    assert "needs: TOSA 1.0, level 8K, PRO-INT" in tenon("check", path).stdout
+    tenon("check", path, "--profile", "pro-int")
+    assert "need PRO-INT" in tenon("check", path, "--profile", "pro-fp", status=2).stdout
+    tensors[1] = tensor("y", (3,), UINT8)
+    path = save(graph(block([operator(ADD, "x x", "y")], tensors), stamp=stamp))
+    assert "[types]" in tenon("check", path, status=2).stdout
+
+
+def test_an_old_error_comes_before_a_level(tenon, save):
+    tensors = [tensor(name, (1,) * 7, UINT8) for name in "xy"]
+    path = save(graph(block([operator(ADD, "x x", "y")], tensors), stamp=V0_80))
+    assert "MAX_RANK" in tenon("check", path, "--level", "8k", status=2).stdout
+
+
 def test_a_branch_may_read_the_tensors_around_it(run, save):
     def arm(name, code):
         return block([operator(code, "x z", name)], [tensor(name, (1,), NEW_INT32)], "", name, name)

@@ -78,8 +78,12 @@ static tn_status judge_tosa(const tn_module *module, const tn_check_options *tar
                                 .on_violation = on_violation,
                                 .context = verdict};
     tn_status status = tn_tosa_check(module, &options, &verdict->needs, err);
+    bool is_violation = gravity(status) >= gravity(TN_INVALID_MODEL);
+    /* Before 1.0 an error takes precedence, so the checker says which finding decides. */
+    if (is_violation)
+        verdict->status = status;
     verdict->has_needs = verdict->status != TN_INVALID_MODEL;
-    return gravity(status) >= gravity(TN_INVALID_MODEL) ? TN_OK : status;
+    return is_violation ? TN_OK : status;
 }
 
 static tn_status judge_mlir(const tn_model *model, const tn_check_options *target,

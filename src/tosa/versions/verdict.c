@@ -63,6 +63,22 @@ static void on_strict_violation(void *context, tn_violation *violation)
         report(v, *violation);
 }
 
+static void settle_needs(verdict *v, const tn_module *module, tn_tosa_needs *needs)
+{
+    for (size_t i = 0; i < v->past->count; i++)
+        if (v->past->findings[i].only_at_8k)
+            needs->level = TN_LEVEL_NONE;
+    if (needs->spec != TN_SPEC_SUPERSET || v->status != TN_OK)
+        return;
+    /* Only integer types that 1.0 spells otherwise take a valid old graph beyond it. */
+    needs->spec = TN_SPEC_1_0;
+    needs->features |= TN_PRO_INT;
+    tn_tosa_features offered = v->options->features;
+    if (v->options->spec != TN_SPEC_SUPERSET && offered && !(offered & TN_PRO_INT))
+        report(v, (tn_violation){TN_INVALID_MODEL, module->graphs[0], NULL, "feature",
+                                 "the graph's integer types need PRO-INT"});
+}
+
 static bool is_about_the_graph(tn_status status)
 {
     return status == TN_OK || status == TN_INVALID_MODEL || status == TN_UNPREDICTABLE;
@@ -81,20 +97,16 @@ tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_option
     present.past = NULL;
     tn_error own;
     tn_check_options pass = {.on_violation = on_superset_violation, .context = &v};
-    tn_status status = tn_tosa_check(&present, &pass, out_needs, &own);
+    tn_tosa_needs needs = {0};
+    tn_status status = tn_tosa_check(&present, &pass, &needs, &own);
     if (is_strict && status == TN_OK) {
         pass = (tn_check_options){TN_SPEC_1_1, v.options->level, v.options->features,
                                   on_strict_violation, &v};
         status = tn_tosa_check(&present, &pass, NULL, &own);
     }
-    for (size_t i = 0; out_needs && i < v.past->count; i++)
-        if (v.past->findings[i].only_at_8k)
-            out_needs->level = TN_LEVEL_NONE;
-    /* Only integer types that 1.0 spells otherwise take a valid old graph beyond it. */
-    if (out_needs && out_needs->spec == TN_SPEC_SUPERSET && v.status == TN_OK) {
-        out_needs->spec = TN_SPEC_1_0;
-        out_needs->features |= TN_PRO_INT;
-    }
+    settle_needs(&v, module, &needs);
+    if (out_needs)
+        *out_needs = needs;
     if (v.status == TN_INVALID_MODEL && v.past->oldest < v.past->version)
         tn_error_within(err, "as TOSA %s (--tosa-version can name one back to %s)",
                         tn_tosa_version_name(v.past->version),
