@@ -157,6 +157,13 @@ def test_a_violation_names_its_line(tenon, tmp_path):
     assert "%y at line 2, column 6" in done.stdout
 
 
+def test_an_attribute_given_twice_is_refused(tenon, tmp_path):
+    kind = "tensor<2x2xi8>"
+    body = f"%y = tosa.reverse %x {{axis = 0 : i32, axis = 1 : i32}} : ({kind}) -> {kind}"
+    message = tenon.refusal("info", write_function(tmp_path / "a.mlir", kind, body))
+    assert "line 2, column 46: tosa.reverse has the attribute axis twice" in message
+
+
 @pytest.mark.parametrize("flags", [[], ["--strict-json"], ["--strict-json", "--defaults-json"]])
 def test_json_goes_through_flatc_both_ways(tenon, sample, schema, flags):
     expected, folder = outputs(tenon, sample), sample.parent

@@ -120,6 +120,12 @@ const tn_mlir_attr *tn_import_need(tn_mlir_importer *im, const tn_mlir_op *op, c
         attr = tn_mlir_find(&op->attrs, older_name);
     if (!attr)
         tn_import_fail(im, op->place, TN_BAD_FILE, "%s lacks the attribute %s", op->name, name);
+    for (size_t i = 0; attr && i < op->attrs.count; i++) {
+        const tn_mlir_attr *other = &op->attrs.items[i];
+        if (other != attr && other->name && strcmp(other->name, attr->name) == 0)
+            tn_import_fail(im, other->place, TN_BAD_FILE, "%s has the attribute %s twice", op->name,
+                           attr->name);
+    }
     return attr;
 }
 
