@@ -57,7 +57,7 @@ def programs(environment: str) -> Path:
 
 
 def run_converter(environment: str, module: str, arguments: list[str | Path]) -> None:
-    """One process does many files, since imports are slow. After a crash it goes on with the rest."""
+    """One process does many files, since imports are slow. A crash costs only one file."""
     while arguments:
         command = [programs(environment) / "python", "-m", f"bench.convert.{module}", *arguments]
         status = subprocess.run(command, cwd=ROOT, stdout=subprocess.DEVNULL).returncode

@@ -7,6 +7,7 @@ import functools
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,7 @@ def write_ncnn(name: str, path: Path) -> None:
         raise RuntimeError(f"pnnx: {done.stderr[-150:]}")
 
 
-WRITERS = {
+WRITERS: dict[tuple[str, str], Callable[..., None]] = {
     ("f32", ".tflite"): write_float,
     ("int8", ".tflite"): functools.partial(write_quantised, static=True),
     ("hybrid", ".tflite"): functools.partial(write_quantised, static=False),
