@@ -23,11 +23,12 @@ demo: ## Install what is missing, build, train a small model and classify a pict
 build/demo/shapes.tflite: $(wildcard examples/shapes/*.py)
 	@env=$$(scripts/python-env demo) && OMP_NUM_THREADS=1 "$$env/bin/python" -m examples.shapes $(@D)
 
-test: ## Install what is missing, then run lint, warnings, unit and pytest
-	@scripts/setup build python test mcu
+test: ## Install what is missing, then run lint, warnings, unit, cross and pytest
+	@scripts/setup build python test mcu cross
 	@$(MAKE) lint
 	@$(MAKE) warnings
 	@$(MAKE) unit
+	@$(MAKE) cross
 	@$(MAKE) pytest
 
 # gcc finds some faults only when it optimises. clang's warnings do not depend on that.
@@ -40,6 +41,29 @@ sanitized: ## Build the command and the unit tests with sanitizers, in build/san
 
 unit: sanitized ## Run the C tests
 	@cd build/sanitized && ctest --output-on-failure -j $(JOBS)
+
+# $(call cross_build,TOOLCHAIN,TESTS,BUILD TYPE)
+cross_build = $(call build,build/$(1)-$(2),-DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$(1).cmake \
+	-DTENON_COMMAND=OFF -DTENON_WERROR=ON -DTENON_CROSS_TESTS=$(2) -DCMAKE_BUILD_TYPE=$(3))
+
+.PHONY: cross cross-all instructions
+cross: cross-engine-aarch64 cross-engine-armhf ## Run the kernel and plan tests on Arm, under QEMU
+cross-all: cross-all-aarch64 cross-all-armhf ## Run all C tests of the library so, optimised
+
+cross-engine-%:
+	@scripts/setup cross
+	$(call cross_build,$*,engine,None)
+	@cd build/$*-engine && ctest --output-on-failure -j $(JOBS)
+
+cross-all-%:
+	@scripts/setup cross
+	$(call cross_build,$*,all,Release)
+	@cd build/$*-all && ctest --output-on-failure -j $(JOBS)
+
+instructions: ## Count AArch64's instructions per multiply-add, under QEMU
+	@scripts/setup cross
+	$(call cross_build,aarch64,all,Release) --target one_layer
+	@python3 bench/instructions.py build/aarch64-all/one_layer
 
 pytest: all ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)

@@ -1,35 +1,91 @@
 #include "base/cpu.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const names[TN_ISA_COUNT] = {"portable", "avx2"};
+#define SET(name) (1U << TN_ISA_##name)
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+static const char *const names[TN_ISA_COUNT] = {"portable", "avx2", "avxvnni", "avx512vnni"};
+static const char choices[] = "portable, avx2, avxvnni or avx512vnni";
+
+/* __builtin_cpu_supports also asks whether the operating system saves the registers. */
+static unsigned detect(void)
+{
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return 0;
+    unsigned sets = SET(AVX2);
+#ifndef TN_NO_DOT_PRODUCTS
+    /* Few compilers know AVX-VNNI by name there. It needs no registers beyond AVX2's. */
+    unsigned last_subleaf, a, b, c, d;
+    if (__get_cpuid_count(7, 0, &last_subleaf, &b, &c, &d) && last_subleaf >= 1 &&
+        __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & 1U << 4))
+        sets |= SET(AVXVNNI);
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512vnni"))
+        sets |= SET(AVX512VNNI);
+#endif
+    return sets;
+}
+
+#elif defined(__AARCH64EL__)
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
+
+static const char *const names[TN_ISA_COUNT] = {"portable", "neon", "dotprod", "i8mm"};
+static const char choices[] = "portable, neon, dotprod or i8mm";
+
+static unsigned detect(void)
+{
+    unsigned sets = SET(NEON);
+#if defined(__linux__) && !defined(TN_NO_DOT_PRODUCTS)
+    /* HWCAP_ASIMDDP and HWCAP2_I8MM, which older C libraries do not define. */
+    const unsigned long dotprod = 1UL << 20, i8mm = 1UL << 13;
+    if (getauxval(AT_HWCAP) & dotprod)
+        sets |= SET(DOTPROD) | (getauxval(AT_HWCAP2) & i8mm ? SET(I8MM) : 0);
+#elif defined(__ARM_FEATURE_DOTPROD) && !defined(TN_NO_DOT_PRODUCTS)
+    sets |= SET(DOTPROD); /* the whole build assumes it, as on macOS */
+#endif
+    return sets;
+}
+
+#else
+static const char *const names[TN_ISA_COUNT] = {"portable"};
+static const char choices[] = "portable";
+
+static unsigned detect(void)
+{
+    return 0;
+}
+#endif
 
 const char *tn_isa_name(tn_isa isa)
 {
     return names[isa];
 }
 
-tn_isa tn_isa_of_cpu(void)
+bool tn_isa_offered(tn_isa isa)
 {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return TN_ISA_AVX2;
-#endif
-    return TN_ISA_PORTABLE;
+    static atomic_uint sets; /* kept, because asking is slow in a virtual machine */
+    if (!sets)
+        sets = SET(PORTABLE) | detect();
+    return sets >> isa & 1;
 }
 
 tn_status tn_isa_allowed(tn_isa *isa, tn_error *err)
 {
     const char *cap = getenv("TENON_ISA");
-    *isa = tn_isa_of_cpu();
-    if (!cap || !*cap)
-        return TN_OK;
-    for (tn_isa named = 0; named < TN_ISA_COUNT; named++) {
-        if (strcmp(cap, names[named]) == 0) {
-            *isa = named < *isa ? named : *isa;
+    for (tn_isa set = 0; set < TN_ISA_COUNT; set++) {
+        if (tn_isa_offered(set))
+            *isa = set;
+        if (cap && strcmp(cap, names[set]) == 0)
             return TN_OK;
-        }
     }
-    return tn_fail(err, TN_BAD_ARGUMENT, "TENON_ISA is \"%.40s\", wanted portable or avx2", cap);
+    if (cap && *cap)
+        return tn_fail(err, TN_BAD_ARGUMENT, "TENON_ISA is \"%.40s\", wanted %s", cap, choices);
+    return TN_OK;
 }

@@ -2,18 +2,31 @@
 #ifndef TN_BASE_CPU_H
 #define TN_BASE_CPU_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
-/* In rising order: each includes those before it. */
+/* The sets of this architecture, slowest first. A CPU may offer one without the one before it:
+ * many have AVX-512 VNNI and no AVX-VNNI. */
 typedef enum tn_isa {
     TN_ISA_PORTABLE,
+#if defined(__x86_64__)
     TN_ISA_AVX2, /* with FMA */
+    TN_ISA_AVXVNNI,
+    TN_ISA_AVX512VNNI,
+#elif defined(__AARCH64EL__)
+    TN_ISA_NEON,
+    TN_ISA_DOTPROD,
+    TN_ISA_I8MM,
+#endif
     TN_ISA_COUNT
 } tn_isa;
 
 const char *tn_isa_name(tn_isa isa);
-tn_isa tn_isa_of_cpu(void);
-/* The CPU's, capped by the environment variable TENON_ISA. An unknown name there is an error. */
+/* Whether the CPU, the operating system and this build all support the set. */
+bool tn_isa_offered(tn_isa isa);
+/* The last set offered, up to the one that the environment variable TENON_ISA names. An unknown
+ * name there is an error. */
 tn_status tn_isa_allowed(tn_isa *isa, tn_error *err);
 
 #endif

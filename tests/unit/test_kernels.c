@@ -1,5 +1,8 @@
 /* Every tuned kernel against its portable twin, on seeded random layers. Buffers have their exact
- * sizes, so that under AddressSanitizer any access past them fails the test. */
+ * sizes, so that under AddressSanitizer any access past them fails the test.
+ *
+ * It tries each instruction set that the CPU offers, or only the one that its argument names, which
+ * must then be the CPU's best. TENON_TEST_PERCENT scales the number of layers. */
 #include "testing.h"
 
 #include <math.h>
@@ -11,6 +14,7 @@
 #include "kernels/portable/add.h"
 #include "kernels/portable/conv.h"
 #include "kernels/portable/matmul.h"
+#include "kernels/tuned/micro.h"
 
 typedef struct trial {
     uint64_t seed;
@@ -25,6 +29,9 @@ typedef struct tensor {
 
 static tn_arena names_arena;
 static tn_name_map names_met;
+static tn_isa sets[TN_ISA_COUNT];
+static size_t set_count;
+static uint64_t percent = 100;
 
 static int32_t between(trial *t, int64_t low, int64_t high)
 {
@@ -101,41 +108,54 @@ static void run(trial *t, const tn_job *job, const tensor *operands, size_t coun
         free(buffers[i]);
 }
 
-/* The last operand is the output. A `tolerance` of 0 asks for equal bytes. */
+/* The last operand is the output. Returns the name of the job. */
+static const char *run_form(trial *t, tn_isa isa, tn_kernel_id kernel, const void *layer,
+                            int32_t parts, tensor *operands, size_t count)
+{
+    tensor *output = &operands[count - 1];
+    tn_tuning tuning = {.isa = isa, .arena = &t->arena};
+    tn_job job;
+    tn_error err;
+    assert_ok(tn_job_create(kernel, layer, parts, &tuning, &job, &err), &err);
+    output->data = tn_arena_alloc(&t->arena, bytes_of(output), 1);
+    memset(output->data, between(t, 0x70, 0xff), bytes_of(output));
+    run(t, &job, operands, count);
+    return job.name;
+}
+
+/* A `tolerance` of 0 asks for equal bytes. */
 static void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int32_t parts,
                           tensor *operands, size_t count, float tolerance)
 {
-    tensor *output = &operands[count - 1];
-    void *results[2];
-    tn_job job;
-    for (int tuned = 0; tuned < 2; tuned++) {
-        tn_tuning tuning = {tuned ? tn_isa_of_cpu() : TN_ISA_PORTABLE, false, &t->arena};
-        tn_error err;
-        assert_ok(tn_job_create(kernel, layer, parts, &tuning, &job, &err), &err);
-        output->data = results[tuned] = random_data(t, bytes_of(output), false);
-        run(t, &job, operands, count);
-    }
-    assert_true(tn_name_map_put(&names_met, &names_arena, job.name, t));
-    for (size_t i = 0; i < output->pixels * output->channels; i++) {
-        bool same = tolerance
-                        ? fabsf(((float *)results[0])[i] - ((float *)results[1])[i]) <= tolerance
-                        : !memcmp((char *)results[0] + i * output->size,
-                                  (char *)results[1] + i * output->size, output->size);
-        if (!same)
-            fail_msg("%s differs at element %zu, seed %d", job.name, i, (int)t->seed);
+    const tensor *output = &operands[count - 1];
+    run_form(t, TN_ISA_PORTABLE, kernel, layer, parts, operands, count);
+    const void *wanted = output->data;
+    for (size_t set = 0; set < set_count; set++) {
+        const char *name = run_form(t, sets[set], kernel, layer, parts, operands, count);
+        assert_true(tn_name_map_put(&names_met, &names_arena, name, t));
+        for (size_t i = 0; tolerance && i < output->pixels * output->channels; i++)
+            if (!(fabsf(((const float *)wanted)[i] - ((float *)output->data)[i]) <= tolerance))
+                fail_msg("%s differs at element %zu, seed %d", name, i, (int)t->seed);
+        if (!tolerance && memcmp(wanted, output->data, bytes_of(output)) != 0)
+            fail_msg("%s differs, seed %d", name, (int)t->seed);
     }
     tn_arena_free(&t->arena);
 }
 
 static void expect_met(const char *const *names, size_t count)
 {
-    for (size_t i = 0; tn_isa_of_cpu() == TN_ISA_AVX2 && i < count; i++)
-        if (!tn_name_map_get(&names_met, names[i]))
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && !tn_name_map_get(&names_met, names[i]))
             fail_msg("no trial ran %s", names[i]);
 }
 
+/* The arguments are names from `set`, which is each tuned set in turn. */
 #define EXPECT_MET(...)                                                                            \
-    expect_met((const char *[]){__VA_ARGS__}, TN_COUNT_OF(((const char *[]){__VA_ARGS__})))
+    for (size_t i = 0; i < set_count && sets[i] != TN_ISA_PORTABLE; i++) {                         \
+        const tn_micro *set = tn_micro_for(sets[i]);                                               \
+        const char *names[] = {__VA_ARGS__};                                                       \
+        expect_met(names, TN_COUNT_OF(names));                                                     \
+    }
 
 typedef enum window_style {
     ANY,
@@ -319,7 +339,7 @@ static void try_matmul(trial *t, bool floats)
 }
 
 #define FOR_TRIALS(count)                                                                          \
-    for (trial t = {0}; t.seed < (count); t = (trial){t.seed + 1, {t.seed + 1}})
+    for (trial t = {0}; t.seed < (count)*percent / 100; t = (trial){t.seed + 1, {t.seed + 1}})
 
 TEST(products_of_two_inputs_agree)
 {
@@ -331,39 +351,67 @@ TEST(int8_convolutions_are_identical)
 {
     FOR_TRIALS (600)
         try_conv_s8(&t, false);
-    EXPECT_MET("gemm_s8_6x16_avx2", "gemv_s8_avx2", "winograd2_s8_avx2", "winograd4_s8_avx2");
+    EXPECT_MET(set->s8.names.gemm, set->bytes.names.gemm, set->s8.names.gemv,
+               set->s8.names.winograd2, set->bytes.gemm ? NULL : set->s8.names.winograd4);
 }
 
 TEST(int8_depthwise_is_identical)
 {
     FOR_TRIALS (500)
         try_conv_s8(&t, true);
-    EXPECT_MET("depthwise_s8_4x16_avx2");
+    EXPECT_MET(set->s8.names.depthwise);
 }
 
 TEST(float_convolutions_agree)
 {
     FOR_TRIALS (400)
         try_conv_f32(&t, false);
-    EXPECT_MET("gemm_f32_6x16_avx2", "gemv_f32_avx2", "winograd2_f32_avx2", "winograd4_f32_avx2");
+    EXPECT_MET(set->f32.names.gemm, set->f32.names.gemv, set->f32.names.winograd2,
+               set->f32.names.winograd4);
 }
 
 TEST(float_depthwise_agrees)
 {
     FOR_TRIALS (300)
         try_conv_f32(&t, true);
-    EXPECT_MET("depthwise_f32_4x16_avx2", "depthwise_f32_3x3_avx2");
+    EXPECT_MET(set->f32.names.depthwise, set->depthwise_f32_row_name);
 }
 
 TEST(int8_addition_is_identical)
 {
     FOR_TRIALS (2000)
         try_add_s8(&t);
-    EXPECT_MET("add_s8_32_avx2");
+    EXPECT_MET(set->add_s8_name);
 }
 
-int main(void)
+static bool can_run(tn_isa isa)
 {
+#ifdef EMULATED_VNNI
+    return isa > TN_ISA_AVX2 && tn_isa_offered(TN_ISA_AVX2);
+#else
+    return tn_isa_offered(isa);
+#endif
+}
+
+/* Returns false if `only` is given and is not the best set. */
+static bool choose_sets(const char *only)
+{
+    for (tn_isa isa = TN_ISA_PORTABLE + 1; isa < TN_ISA_COUNT; isa++)
+        if (can_run(isa))
+            sets[only ? 0 : set_count++] = isa;
+    /* With no tuned set, the portable kernels still must agree however their parts are cut. */
+    set_count += set_count == 0;
+    for (size_t i = 0; i < set_count; i++)
+        print_message("Trying %s\n", tn_isa_name(sets[i]));
+    return !only || strcmp(only, tn_isa_name(sets[0])) == 0;
+}
+
+int main(int argc, char **argv)
+{
+    const char *asked = getenv("TENON_TEST_PERCENT");
+    percent = asked ? strtoull(asked, NULL, 10) : percent;
+    if (!choose_sets(argc > 1 ? argv[1] : NULL))
+        return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(int8_convolutions_are_identical),
         cmocka_unit_test(int8_depthwise_is_identical),

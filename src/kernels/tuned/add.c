@@ -32,7 +32,7 @@ static bool finish_all_lanes(tn_requant requant, int64_t bias, int64_t largest,
     for (int lane = 0; lane < TN_PANEL; lane++)
         facts[lane] = (tn_sum_facts){bias, -largest, largest};
     requant.round_twice = 1;
-    return tn_finish_s8(&requant, 1, 0, TN_PANEL, facts, &micro->gemm_lanes, finish);
+    return micro->make_finish(&requant, 1, 0, TN_PANEL, facts, &micro->gemm_lanes, finish);
 }
 
 static bool halves(const tn_add_term *term)

@@ -68,7 +68,7 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
     ptrdiff_t pitch = tn_staged_pitch(bands), pixel = window->in_channels * bands->staged_size;
     ptrdiff_t input_pitch = window->x.in * window->in_channels * bands->input_size;
     if (above)
-        memset(to, 0, (size_t)(above * pitch));
+        memset(to, bands->padding, (size_t)(above * pitch));
     if (inside) {
         tn_staging staging = {.to = to + above * pitch,
                               .from =
@@ -88,7 +88,8 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
         bands->micro->stage(&staging);
     }
     if (above + inside < rows)
-        memset(to + (above + inside) * pitch, 0, (size_t)((rows - above - inside) * pitch));
+        memset(to + (above + inside) * pitch, bands->padding,
+               (size_t)((rows - above - inside) * pitch));
 }
 
 void tn_finish_band(const tn_bands *bands, const tn_band *band, const tn_call *call,

@@ -10,6 +10,7 @@ typedef struct tn_bands {
     int32_t rows, per_image, panels;
     int32_t input_size, staged_size, output_size, input_zero_point;
     int32_t columns; /* of the staged image, padding included */
+    int32_t padding; /* each byte of it */
     const tn_typed_micro *micro;
     tn_afterwards afterwards;
     tn_layout layouts[2];

@@ -1,6 +1,6 @@
 /* Depthwise convolution, 16 channels at a time. Their padded plane is staged in the first-level
- * cache, so the loops have no borders. Integer planes interleave rows in pairs, which lets one
- * multiply-add instruction take two taps. */
+ * cache, so the loops have no borders. Where one multiply-add instruction can take two taps,
+ * integer planes interleave rows in pairs. */
 #include "base/numbers.h"
 #include "kernels/tuned/bands.h"
 #include "kernels/tuned/tuners.h"
@@ -12,7 +12,8 @@ enum {
 
 typedef struct depthwise_job {
     tn_bands bands;
-    tn_tap_rows taps[2]; /* with the first panel's weights */
+    tn_tap_rows taps[2];              /* with the first panel's weights */
+    int32_t paired_rows, pixel_bytes; /* 1 or 2 rows make one staged row, of such pixels */
     size_t panel_bytes;
     const tn_finish *finishes;
 } depthwise_job;
@@ -48,7 +49,7 @@ static void run_panel(const depthwise_job *job, const tn_band *band, int32_t pan
                     .size = bands->input_size,
                     .sources = in_order ? NULL : sources});
 
-    tn_depthwise depthwise = {call->scratch,        (ptrdiff_t)bands->columns * TN_STEP_WEIGHTS,
+    tn_depthwise depthwise = {call->scratch,        (ptrdiff_t)bands->columns * job->pixel_bytes,
                               &window->y,           &window->x,
                               band->rows,           {job->taps[0], job->taps[1]},
                               &job->finishes[panel]};
@@ -87,8 +88,9 @@ static void pack_row(const tn_filter *filter, const depthwise_job *job, int32_t 
                 if (channel >= window->out_channels)
                     continue;
                 if (filter->s8)
-                    ((int16_t *)to)[2 * at + half] = (int16_t)(filter->s8->weights[tap + channel] -
-                                                               filter->s8->weight_zero_point);
+                    ((int16_t *)to)[job->paired_rows * at + half] =
+                        (int16_t)(filter->s8->weights[tap + channel] -
+                                  filter->s8->weight_zero_point);
                 else
                     ((float *)to)[at] = tn_scaled_weight(filter->f32, channel, tap + channel);
             }
@@ -97,19 +99,19 @@ static void pack_row(const tn_filter *filter, const depthwise_job *job, int32_t 
 }
 
 /* The staged row that kernel row `ky` reads, for an output that starts on an odd or even row. */
-static int32_t staged_row(const tn_filter *filter, int32_t odd, int32_t ky)
+static int32_t staged_row(const depthwise_job *job, int32_t odd, int32_t ky)
 {
-    return (odd + ky * filter->window.y.dilation) / (filter->s8 ? 2 : 1);
+    return (odd + ky * job->bands.window.y.dilation) / job->paired_rows;
 }
 
 static bool pack_weights(tn_filter *filter, depthwise_job *job)
 {
     const tn_axis *y = &filter->window.y;
-    int32_t lists = filter->s8 && y->stride % 2 ? 2 : 1, rows = 0;
+    int32_t lists = y->stride % 2 ? job->paired_rows : 1, rows = 0;
     for (int32_t odd = 0; odd < lists; odd++)
         for (int32_t ky = 0; ky < y->kernel; ky++)
-            rows += ky == 0 || staged_row(filter, odd, ky) != staged_row(filter, odd, ky - 1);
-    size_t row_bytes = (size_t)filter->window.x.kernel * TN_STEP_WEIGHTS;
+            rows += ky == 0 || staged_row(job, odd, ky) != staged_row(job, odd, ky - 1);
+    size_t row_bytes = (size_t)filter->window.x.kernel * (size_t)job->pixel_bytes;
     job->panel_bytes = (size_t)rows * row_bytes;
     char *weights = tn_filter_alloc(filter, (size_t)job->bands.panels, job->panel_bytes);
     int32_t *offsets = tn_filter_alloc(filter, (size_t)rows, sizeof *offsets);
@@ -118,10 +120,10 @@ static bool pack_weights(tn_filter *filter, depthwise_job *job)
     for (int32_t odd = 0; odd < lists; odd++) {
         int32_t count = 0;
         for (int32_t ky = 0; ky < y->kernel; ky++) {
-            int32_t offset = staged_row(filter, odd, ky) * job->bands.columns * TN_STEP_WEIGHTS;
+            int32_t offset = staged_row(job, odd, ky) * job->bands.columns * job->pixel_bytes;
             if (count == 0 || offsets[count - 1] != offset)
                 offsets[count++] = offset;
-            pack_row(filter, job, ky, (odd + ky * y->dilation) % 2,
+            pack_row(filter, job, ky, (odd + ky * y->dilation) % job->paired_rows,
                      weights + (size_t)(count - 1) * row_bytes);
         }
         job->taps[odd] = job->taps[1] = (tn_tap_rows){offsets, count, weights};
@@ -148,6 +150,8 @@ static tn_outcome use_depthwise(tn_filter *filter, tn_job *job)
     if (!depthwise)
         return TN_OUT_OF_MEMORY;
     depthwise->bands = bands;
+    depthwise->paired_rows = filter->s8 && filter->all_micro->pairs_rows ? 2 : 1;
+    depthwise->pixel_bytes = TN_PANEL * filter->staged_size * depthwise->paired_rows;
     tn_sum_form form = {.depthwise = true, .input_offset = filter->input_zero_point};
     tn_outcome outcome = tn_filter_finishes(filter, form, &depthwise->finishes, NULL);
     if (outcome != TN_TUNED)

@@ -97,9 +97,9 @@ tn_outcome tn_filter_finishes(tn_filter *filter, tn_sum_form form, const tn_fini
                 *largest_sum =
                     tn_max(*largest_sum, tn_max(facts[i].high - bias, bias - facts[i].low));
         }
-        if (!tn_finish_s8(&filter->s8->requant, filter->output_size, first, channels, facts,
-                          form.depthwise ? &micro->depthwise_lanes : &micro->gemm_lanes,
-                          &made[panel]))
+        if (!micro->make_finish(&filter->s8->requant, filter->output_size, first, channels, facts,
+                                form.depthwise ? &micro->depthwise_lanes : &micro->gemm_lanes,
+                                &made[panel]))
             return TN_DECLINED;
     }
     return TN_TUNED;

@@ -36,6 +36,13 @@ static inline int32_t tn_panels_per_group(const tn_filter *filter)
     return (filter->window.out_channels / filter->groups + TN_PANEL - 1) / TN_PANEL;
 }
 
+/* Whether the 8-bit GEMM can take the layer. Weights less a zero point would not fit its bytes. */
+static inline bool tn_suits_bytes(const tn_filter *filter)
+{
+    return filter->all_micro->bytes.gemm && filter->input_size == 1 &&
+           filter->s8->weight_zero_point == 0;
+}
+
 /* Input positions that `outputs` neighbouring outputs read, padding included. */
 static inline int64_t tn_axis_span(const tn_axis *axis, int64_t outputs)
 {

@@ -8,7 +8,7 @@
  * The offset, which is folded into the bias, makes the sum non-negative, and is chosen so that its
  * own product ends in exactly 2^31. That is the first of TFLite's two roundings. The addend takes
  * away the rest of the offset's product and adds the second rounding, whose ties go away from zero
- * by the comparison. */
+ * by the comparison. A set with other multiplies fills the same struct for a formula of its own. */
 #ifndef TN_KERNELS_TUNED_FINISH_H
 #define TN_KERNELS_TUNED_FINISH_H
 
@@ -23,6 +23,7 @@ enum {
 typedef enum tn_finish_kind {
     TN_FINISH_SHORT, /* needs no left shift and no comparison, as under a ReLU */
     TN_FINISH_FULL,
+    TN_FINISH_ONCE,  /* single rounding, in a set that needs other instructions for it */
     TN_FINISH_INT32, /* the biased sum itself */
     TN_FINISH_FLOAT,
 } tn_finish_kind;
@@ -67,8 +68,11 @@ tn_sum_facts tn_sum_facts_of(const tn_conv_s8_layer *conv, int32_t channel, int6
 
 /* For `channels` channels from `first`, with `facts` for each. Returns false if one has sums so
  * large that the formula cannot be exact. */
-bool tn_finish_s8(const tn_requant *requant, int32_t output_size, int32_t first, int32_t channels,
-                  const tn_sum_facts *facts, const tn_lanes *lanes, tn_finish *finish);
+typedef bool tn_finish_maker(const tn_requant *requant, int32_t output_size, int32_t first,
+                             int32_t channels, const tn_sum_facts *facts, const tn_lanes *lanes,
+                             tn_finish *finish);
+tn_finish_maker tn_finish_s8;
+
 void tn_finish_f32(const tn_conv_f32_layer *conv, int32_t first, int32_t channels,
                    tn_finish *finish);
 

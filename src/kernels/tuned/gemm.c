@@ -1,6 +1,8 @@
 /* Any convolution as a matrix product, without copying patches: a band of the input is padded and
  * widened once, and each output pixel reads its taps from there as segments. The taps of a kernel
- * row are neighbours in memory and make one segment, so thin first layers waste almost nothing. */
+ * row are neighbours in memory and make one segment, so thin first layers waste almost nothing.
+ *
+ * The 8-bit form does not widen. Its input keeps the zero point, which the bias makes up for. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -19,6 +21,7 @@ typedef struct gemm_job {
     tn_bands bands;
     int32_t group_panels, group_channels, group_depth;
     bool staged, narrow;
+    int32_t step_weights; /* how many of a channel's weights one step takes */
     const int32_t *row_offsets, *segment_offsets;
     int32_t segments, segment_bytes;
     const char *weights;
@@ -42,7 +45,7 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
     const tn_bands *bands = &job->bands;
     const tn_window *window = &bands->window;
     const char *a = call->operands[0];
-    if (job->staged) {
+    if (job->staged || bands->layouts[0] == TN_LAYOUT_BLOCKED) {
         char *staged = (char *)call->scratch + job->band_offset;
         tn_stage_band(bands, band, (int32_t)tn_axis_span(&window->y, band->rows), a, staged);
         a = staged;
@@ -84,7 +87,20 @@ static int run_gemm(const void *layer, const tn_call *call)
     return 0;
 }
 
-/* Lays one channel's weights into its lane of a panel: as floats, or as pairs of int8. */
+/* One segment's weights in groups of `step`. Returns where the next segment goes. */
+static inline char *pack_groups(int32_t step, const int8_t *weights, int32_t length,
+                                int32_t zero_point, char *lane)
+{
+    for (; length >= step; length -= step, weights += step, lane += step * TN_PANEL)
+        memcpy(lane, weights, (size_t)step);
+    if (length == 0)
+        return lane;
+    memset(lane, zero_point, (size_t)step);
+    memcpy(lane, weights, (size_t)length);
+    return lane + step * TN_PANEL;
+}
+
+/* Lays one channel's weights into its lane of a panel: as floats, or as groups of int8. */
 static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t channel, char *lane)
 {
     const tn_window *window = &filter->window;
@@ -98,19 +114,21 @@ static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t chan
     }
     const int8_t *weights = filter->s8->weights + channel * depth;
     for (int32_t segment = 0; segment < job->segments; segment++, weights += length) {
-        for (int32_t k = 0; k + 1 < length; k += 2, lane += 2 * TN_PANEL)
-            memcpy(lane, weights + k, 2);
-        if (length % 2) {
-            memcpy(lane, (int8_t[]){weights[length - 1], (int8_t)job->weight_zero_point}, 2);
-            lane += 2 * TN_PANEL;
-        }
+        if (job->step_weights == 2) /* constant sizes make each copy one move */
+            lane = pack_groups(2, weights, length, job->weight_zero_point, lane);
+        else if (job->step_weights == 4)
+            lane = pack_groups(4, weights, length, 0, lane);
+        else
+            lane = pack_groups(8, weights, length, 0, lane);
     }
 }
 
 static bool pack_weights(tn_filter *filter, gemm_job *job)
 {
-    size_t panels = (size_t)job->bands.panels, lane_bytes = filter->f32 ? 4 : 2;
-    size_t packed_bytes = job->panel_bytes * lane_bytes / 4;
+    bool widened = filter->staged_size == 2;
+    size_t panels = (size_t)job->bands.panels;
+    size_t lane_bytes = filter->f32 ? sizeof(float) : (size_t)job->step_weights;
+    size_t packed_bytes = job->panel_bytes / (widened ? 2 : 1);
     char *packed = tn_filter_alloc(filter, panels, packed_bytes);
     if (!packed)
         return false;
@@ -122,7 +140,7 @@ static bool pack_weights(tn_filter *filter, gemm_job *job)
                   packed + panel * packed_bytes + within % TN_PANEL * lane_bytes);
     }
     job->weights = packed;
-    if (filter->f32 || job->narrow)
+    if (!widened || job->narrow)
         return true;
     char *wide = tn_filter_alloc(filter, panels, job->panel_bytes);
     for (size_t panel = 0; wide && panel < panels; panel++)
@@ -168,17 +186,38 @@ static tn_bands choose_bands(const tn_filter *filter)
                         window->x.out == 1 ? TN_TILE_ROWS : 1);
 }
 
+/* Chooses the microkernel, and with it the segments and whether the input needs staging. */
+static tn_sum_form choose_form(tn_filter *filter, gemm_job *job)
+{
+    const tn_window *window = &filter->window;
+    const tn_micro *set = filter->all_micro;
+    bool bytes = tn_suits_bytes(filter);
+    if (bytes) {
+        filter->micro = &set->bytes;
+        filter->staged_size = 1;
+    }
+    job->step_weights = bytes ? set->byte_step : TN_STEP_INPUT / filter->staged_size;
+    job->group_panels = tn_panels_per_group(filter);
+    job->group_channels = window->out_channels / filter->groups;
+    job->group_depth = window->in_channels / filter->groups;
+    int32_t run = filter->groups == 1 && window->x.dilation == 1 ? window->x.kernel : 1;
+    int32_t length = run * job->group_depth;
+    job->segments = window->y.kernel * window->x.kernel / run;
+    /* A last step that is not whole reads past its segment, and so perhaps past the input. */
+    bool as_it_is = filter->f32 || (bytes && !set->byte_offset && length % set->byte_step == 0);
+    job->staged = !as_it_is || needs_padding(&window->y) || needs_padding(&window->x);
+    return (tn_sum_form){.input_offset = bytes ? filter->input_zero_point + set->byte_offset : 0};
+}
+
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
     gemm_job *gemm = tn_filter_alloc(filter, 1, sizeof *gemm);
     if (!gemm)
         return TN_OUT_OF_MEMORY;
+    tn_sum_form form = choose_form(filter, gemm);
     gemm->bands = choose_bands(filter);
-    gemm->group_panels = tn_panels_per_group(filter);
-    gemm->group_channels = window->out_channels / filter->groups;
-    gemm->group_depth = window->in_channels / filter->groups;
-    gemm->staged = filter->s8 || needs_padding(&window->y) || needs_padding(&window->x);
+    gemm->bands.padding = form.input_offset;
     if (!gemm->staged)
         gemm->bands.columns = window->x.in;
     int64_t band_rows = tn_axis_span(&window->y, tn_least(gemm->bands.rows, window->y.out));
@@ -186,22 +225,22 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
     if (pitch > TN_MOST_SCRATCH / band_rows)
         return TN_DECLINED;
 
-    int32_t run = filter->groups == 1 && window->x.dilation == 1 ? window->x.kernel : 1;
-    gemm->segments = window->y.kernel * window->x.kernel / run;
-    gemm->segment_bytes = (int32_t)tn_round_up(
-        (size_t)run * (size_t)gemm->group_depth * (size_t)filter->staged_size, TN_STEP_INPUT);
+    int32_t length = window->y.kernel * window->x.kernel / gemm->segments * gemm->group_depth;
+    gemm->segment_bytes =
+        (int32_t)tn_round_up((size_t)length, (size_t)gemm->step_weights) * filter->staged_size;
     gemm->panel_bytes = (size_t)gemm->segments * (size_t)gemm->segment_bytes * TN_PANEL;
-    gemm->narrow = filter->s8 && gemm->panel_bytes * (size_t)gemm->bands.panels > MOST_WIDE_BYTES;
+    gemm->narrow = filter->staged_size == 2 &&
+                   gemm->panel_bytes * (size_t)gemm->bands.panels > MOST_WIDE_BYTES;
     gemm->band_offset = gemm->narrow ? gemm->panel_bytes : 0;
     gemm->weight_zero_point = filter->s8 ? filter->s8->weight_zero_point : 0;
-    tn_outcome outcome = tn_filter_finishes(filter, (tn_sum_form){0}, &gemm->finishes, NULL);
+    tn_outcome outcome = tn_filter_finishes(filter, form, &gemm->finishes, NULL);
     if (outcome != TN_TUNED)
         return outcome;
     if (!make_offsets(filter, gemm) || !pack_weights(filter, gemm))
         return TN_OUT_OF_MEMORY;
 
-    size_t scratch =
-        gemm->band_offset + (gemm->staged ? (size_t)(pitch * band_rows) + TN_SLACK : 0);
+    bool may_stage = gemm->staged || (filter->s8 && filter->pointwise); /* a blocked input */
+    size_t scratch = gemm->band_offset + (may_stage ? (size_t)(pitch * band_rows) + TN_SLACK : 0);
     *job =
         (tn_job){filter->micro->names.gemm, run_gemm, gemm, tn_band_parts(&gemm->bands), scratch};
     if (filter->pointwise)

@@ -108,7 +108,8 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
         .panel_bytes = (filter->s8 ? tn_round_up(depth, QUAD) : depth * sizeof(float)) * TN_PANEL,
         .input_zero_point = filter->input_zero_point,
         .weight_zero_point = filter->s8 ? filter->s8->weight_zero_point : 0};
-    tn_sum_form form = {.input_offset = filter->input_zero_point + 128, .raw_weights = true};
+    tn_sum_form form = {.input_offset = filter->input_zero_point + filter->all_micro->byte_offset,
+                        .raw_weights = true};
     tn_outcome outcome = tn_filter_finishes(filter, form, &gemv->finishes, NULL);
     if (outcome != TN_TUNED)
         return outcome;

@@ -3,7 +3,8 @@
  *
  * Integer and float kernels share one geometry. A step of a sum takes 4 bytes of the input (two
  * int16, or one float) and 64 bytes of weights (those for each of a panel's 16 channels). So all
- * strides and offsets here count bytes. */
+ * strides and offsets here count bytes. A set with 8-bit dot products also has a GEMM whose step
+ * takes 4 or 8 bytes of input as they are, and as many int8 weights for each channel. */
 #ifndef TN_KERNELS_TUNED_MICRO_H
 #define TN_KERNELS_TUNED_MICRO_H
 
@@ -27,6 +28,10 @@ typedef struct tn_staging {
     int32_t size; /* of an integer that is read: 1 or 2 */
 } tn_staging;
 
+/* For the 8-bit GEMM, bytes stay bytes and the padding is the zero point. The second adds 128. */
+void tn_stage_signed_bytes(const tn_staging *staging);
+void tn_stage_unsigned_bytes(const tn_staging *staging);
+
 /* One panel of a product. Row r reads `segment_bytes` at a + row_offsets[r] + each segment's
  * offset, and its results go to out + r * out_stride. */
 typedef struct tn_gemm {
@@ -40,7 +45,8 @@ typedef struct tn_gemm {
 } tn_gemm;
 
 /* One row of input times whole panels. Integer weights are int8 in groups of 4 along the depth,
- * and the input counts from -128; float weights lie in strips of TN_STRIP channels, then of 16. */
+ * and the set's byte_offset is added to the input; float weights lie in strips of TN_STRIP
+ * channels, then of 16. */
 enum {
     TN_STRIP = 64
 };
@@ -69,8 +75,12 @@ typedef struct tn_winograd {
     int32_t out_rows, out_columns;
 } tn_winograd;
 
-/* Stages 16 channels of a padded image, 64 bytes for each pixel: 16 floats, or for each channel
- * the int16 of two rows. Integer padding is the zero point. Lane i takes channel sources[i]. */
+/* Fills `products` by a set's own GEMM, to which it gives a finish of kind TN_FINISH_INT32. */
+void tn_winograd_products(const tn_winograd *winograd, void (*gemm)(const tn_gemm *gemm));
+
+/* Stages 16 channels of a padded image. A pixel is 16 floats, or 16 int16, or in a set that pairs
+ * rows the int16 of two rows for each channel. Integer padding is the zero point. Lane i takes
+ * channel sources[i]. */
 typedef struct tn_plane {
     char *to;
     const char *from, *from_end; /* from: the first channel of the image's first pixel */
@@ -82,7 +92,8 @@ typedef struct tn_plane {
 } tn_plane;
 
 /* The rows of a plane that one output row reads, as offsets from its first, and their weights as
- * [row][kernel column][64]. An integer output that starts on an odd row has a list of its own. */
+ * [row][kernel column][pixel]. With paired rows, an output that starts on an odd row has a list of
+ * its own. */
 typedef struct tn_tap_rows {
     const int32_t *offsets;
     int32_t count;
@@ -143,6 +154,12 @@ typedef struct tn_typed_micro {
 
 typedef struct tn_micro {
     tn_typed_micro s8, f32;
+    tn_typed_micro bytes; /* the 8-bit GEMM, if there is one: only `stage`, `gemm` and its name */
+    int32_t byte_step;    /* 4 or 8 */
+    int32_t byte_gain;    /* its multiply-adds in the time that the int16 GEMM takes for one */
+    int32_t byte_offset;  /* 128 where 8-bit products need an unsigned input, or else 0 */
+    bool pairs_rows;      /* in integer depthwise planes */
+    tn_finish_maker *make_finish;
     tn_lanes gemm_lanes, depthwise_lanes;
     void (*add_s8)(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
                    int8_t *out, int32_t count);

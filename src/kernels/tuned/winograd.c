@@ -13,6 +13,7 @@ enum {
     VECTOR_BYTES = 32,
     MOST_SIDE = 6,
     CHUNK_BYTES = 24 * 1024, /* of transformed inputs and products, for the first-level cache */
+    MOST_CHUNK_TILES = 4 * TN_TILE_ROWS,
     CACHED_WEIGHT_BYTES = 128 * 1024,
     OUTER_CACHE_WEIGHT_BYTES = 3 << 20 /* one layer's fair share of the last level */
 };
@@ -44,6 +45,31 @@ typedef struct winograd_job {
     const char *weights;
     const tn_finish *finishes;
 } winograd_job;
+
+void tn_winograd_products(const tn_winograd *w, void (*gemm)(const tn_gemm *gemm))
+{
+    static const tn_finish plain_sums = {.kind = TN_FINISH_INT32, .channels = TN_PANEL};
+    const ptrdiff_t positions = (w->size + 2) * (w->size + 2), depth = w->depth_bytes;
+    int32_t offsets[MOST_CHUNK_TILES + TN_TILE_ROWS];
+    for (int32_t tile = 0; tile < w->tiles; tile++)
+        offsets[tile] = tile * w->depth_bytes;
+    tn_gemm product = {.a = w->inputs,
+                       .row_offsets = offsets,
+                       .segment_offsets = &(int32_t){0},
+                       .rows = w->tiles,
+                       .segments = 1,
+                       .segment_bytes = w->depth_bytes,
+                       .panel = w->panel,
+                       .finish = &plain_sums,
+                       .out = w->products,
+                       .out_stride = positions * TN_STEP_WEIGHTS};
+    for (ptrdiff_t position = 0; position < positions; position++) {
+        gemm(&product);
+        product.a += w->tiles * depth;
+        product.panel += depth * TN_PANEL;
+        product.out += TN_STEP_WEIGHTS;
+    }
+}
 
 static void run_band(const winograd_job *job, const tn_band *band, const tn_call *call)
 {
@@ -162,12 +188,15 @@ static double fetch_cycles(double steps)
     return steps * (steps * TN_STEP_WEIGHTS > OUTER_CACHE_WEIGHT_BYTES ? 14 : 3);
 }
 
-/* A step of one row takes a cycle. `form` is NULL for the direct product. */
+/* A step of one row counts as a cycle, which it is with AVX2. `form` is NULL for the direct
+ * product, which alone can use 8-bit multiplies. */
 static double cycles_of(const tn_filter *filter, const tile_form *form)
 {
     const tn_window *window = &filter->window;
     double panels = tn_panels_per_group(filter);
     double steps = (double)window->in_channels * filter->staged_size / TN_STEP_INPUT;
+    if (!form && tn_suits_bytes(filter))
+        steps /= filter->all_micro->byte_gain;
     if (!form)
         return (double)window->batch * window->y.out * window->x.out * (9 * steps + 2) * panels;
     double tiles = (double)tn_divide_up(window->y.out, form->size) *
@@ -205,7 +234,9 @@ static int64_t lay_out(const tn_filter *filter, const tile_form *form, winograd_
     /* Weights from the outer caches must serve more tiles each time that they are fetched. */
     bool cached = job->panel_bytes * (size_t)tn_panels_per_group(filter) <= CACHED_WEIGHT_BYTES;
     int64_t fitting = CHUNK_BYTES / (positions * (job->depth_bytes + TN_STEP_WEIGHTS));
-    job->chunk_tiles = (int32_t)tn_max(fitting / TN_TILE_ROWS, cached ? 2 : 4) * TN_TILE_ROWS;
+    job->chunk_tiles =
+        (int32_t)tn_clamp(fitting / TN_TILE_ROWS * TN_TILE_ROWS,
+                          cached ? 2 * TN_TILE_ROWS : MOST_CHUNK_TILES, MOST_CHUNK_TILES);
     job->bands = tn_cut_bands(
         filter, tn_divide_up(2 * (int64_t)job->chunk_tiles, job->tiles_across) * form->size,
         form->size);
@@ -219,7 +250,10 @@ static int64_t lay_out(const tn_filter *filter, const tile_form *form, winograd_
 
 tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job)
 {
-    if (!suits(filter) || cycles_of(filter, &forms[0]) >= cycles_of(filter, NULL))
+    if (!suits(filter))
+        return TN_DECLINED;
+    const tile_form *form = &forms[cycles_of(filter, &forms[1]) < cycles_of(filter, &forms[0])];
+    if (cycles_of(filter, form) >= cycles_of(filter, NULL))
         return TN_DECLINED;
     winograd_job *winograd = tn_filter_alloc(filter, 1, sizeof *winograd);
     if (!winograd)
@@ -229,12 +263,11 @@ tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job)
         tn_filter_finishes(filter, (tn_sum_form){0}, &winograd->finishes, &largest_sum);
     if (outcome != TN_TUNED)
         return outcome;
-    const tile_form *form = &forms[1];
-    if (!is_exact(filter, form, largest_sum) ||
-        cycles_of(filter, form) >= cycles_of(filter, &forms[0]))
+    if (!is_exact(filter, form, largest_sum))
         form = &forms[0];
     int64_t scratch = lay_out(filter, form, winograd);
-    if (!is_exact(filter, form, largest_sum) || scratch > TN_MOST_SCRATCH)
+    if (!is_exact(filter, form, largest_sum) || scratch > TN_MOST_SCRATCH ||
+        cycles_of(filter, form) >= cycles_of(filter, NULL))
         return TN_DECLINED;
     if (!pack_weights(filter, form, winograd))
         return TN_OUT_OF_MEMORY;

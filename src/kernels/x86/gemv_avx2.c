@@ -109,15 +109,8 @@ TEMPLATE void sum_strip(int panels, const terms *t, const char *weights, const t
 
 void tn_gemv_f32_avx2(const tn_gemv *g)
 {
-    int32_t *indices = (int32_t *)g->scratch, depth = g->depth;
-    terms t = {(const float *)g->input, indices, 0};
-    bool keep_all = !g->skip_zeros;
-    for (int32_t k = 0; k < depth; k++) {
-        uint32_t bits;
-        memcpy(&bits, &t.input[k], sizeof bits);
-        indices[t.count] = k;
-        t.count += (bits << 1 | keep_all) != 0;
-    }
+    const int32_t depth = g->depth;
+    const terms t = {(const float *)g->input, (const int32_t *)g->scratch, list_terms(g)};
     for (int32_t panel = 0, width; panel < g->panels; panel += width) {
         const char *weights = g->weights + (ptrdiff_t)panel * depth * TN_STEP_WEIGHTS;
         char *out = g->out + panel * TN_STEP_WEIGHTS;

@@ -61,13 +61,6 @@ void tn_stage_f32_avx2(const tn_staging *staging)
     stage(4, staging);
 }
 
-/* Row `row` of the padded image, or NULL where that is padding. */
-static inline const char *plane_row(const tn_plane *p, int32_t row)
-{
-    int32_t y = p->first_row + row - p->y->pad;
-    return y >= 0 && y < p->y->in ? p->from + y * p->x->in * p->pixel_stride : NULL;
-}
-
 TEMPLATE char *fill_pixels(char *to, int32_t count, __m256i value)
 {
     for (int32_t i = 0; i < count; i++, to += TN_STEP_WEIGHTS) {

@@ -1,18 +1,13 @@
-/* What the AVX2 microkernels share. Functions marked TEMPLATE are always inlined, and their leading
- * arguments are constants, so each call becomes straight code with its arrays in registers.
- * Vectors of floats travel as __m256i too, which lets one template serve both types. */
+/* What the AVX2 microkernels share. Vectors of floats travel as __m256i too, which lets one
+ * template serve both types. */
 #ifndef TN_KERNELS_X86_VECTORS_AVX2_H
 #define TN_KERNELS_X86_VECTORS_AVX2_H
 
 #include <immintrin.h>
 #include <string.h>
 
+#include "kernels/tuned/templates.h"
 #include "kernels/x86/avx2.h"
-
-#define TEMPLATE static inline __attribute__((always_inline))
-// NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
-#define UNROLLED(index, count) _Pragma("GCC unroll 9") for (int index = 0; index < (count); index++)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* The 16 sums of one pixel. */
 typedef struct sums {
@@ -60,10 +55,6 @@ TEMPLATE __m256i multiply_add(bool floats, __m256i sum, __m256i a, __m256i b)
     return sum;
 }
 
-/* Hides a value's history, so that the compiler keeps it in one register and does not derive a
- * crowd of others from it. */
-#define OPAQUE(variable) __asm__("" : "+r"(variable))
-
 /* One step of a tile of `rows` rows by 8 or 16 channels. */
 TEMPLATE void multiply_step(bool floats, int rows, int halves, sums *tile, const char *const *a,
                             ptrdiff_t at, const char *weights)
@@ -74,12 +65,6 @@ TEMPLATE void multiply_step(bool floats, int rows, int halves, sums *tile, const
         UNROLLED (h, halves)
             tile[row].half[h] = multiply_add(floats, tile[row].half[h], value, w[h]);
     }
-}
-
-/* How many rows the next tile takes. Two middling tiles beat a full one and a tiny one. */
-static inline int32_t tile_rows(int32_t left)
-{
-    return left > 8 || left == TN_TILE_ROWS ? TN_TILE_ROWS : left > TN_TILE_ROWS ? 4 : left;
 }
 
 #endif

@@ -1,15 +1,7 @@
 #include "kernels/x86/finish_avx2.h"
 
-enum {
-    MOST_SIDE = 6,
-    RUN_PIXELS = 32
-};
-
-typedef enum lane_type {
-    INT16,
-    INT32,
-    FLOAT
-} lane_type;
+typedef __m256i vector;
+typedef __m256 float_vector;
 
 TEMPLATE __m256i add(lane_type type, __m256i a, __m256i b)
 {
@@ -37,81 +29,29 @@ TEMPLATE __m256i add_times(lane_type type, __m256i a, int factor, __m256i b)
     return factor > 0 ? add(type, a, b) : subtract(type, a, b);
 }
 
-/* One axis of the input transform, in place. */
-TEMPLATE void transform_input(lane_type type, int size, __m256i *d)
+/* From a transformed product to a biased sum. */
+TEMPLATE __m256i true_sum(lane_type type, int size, __m256i scaled, __m256i bias)
 {
-    if (size == 2) {
-        __m256i d1 = d[1], d2 = d[2];
-        d[0] = subtract(type, d[0], d2);
-        d[1] = add(type, d1, d2);
-        d[2] = subtract(type, d2, d1);
-        d[3] = subtract(type, d1, d[3]);
-        return;
-    }
-    __m256i even = add_times(type, d[4], -4, d[2]), odd = add_times(type, d[3], -4, d[1]);
-    __m256i even_step = subtract(type, d[4], d[2]), odd_step = subtract(type, d[3], d[1]);
-    d[0] = add_times(type, even_step, 4, subtract(type, d[0], d[2]));
-    d[5] = add_times(type, subtract(type, d[5], d[3]), -4, odd_step);
-    d[1] = add(type, even, odd);
-    d[2] = subtract(type, even, odd);
-    d[3] = add_times(type, even_step, 2, odd_step);
-    d[4] = add_times(type, even_step, -2, odd_step);
+    const int inverse_of_9 = 0x38e38e39;
+    if (type != FLOAT && size == 2)
+        scaled = _mm256_srai_epi32(scaled, 2);
+    else if (type != FLOAT)
+        scaled = _mm256_srai_epi32(_mm256_mullo_epi32(scaled, _mm256_set1_epi32(inverse_of_9)), 6);
+    return add(type, scaled, bias);
 }
 
-/* One axis of the output transform, into the first `size` places. */
-TEMPLATE void transform_output(lane_type type, int size, __m256i *m)
+TEMPLATE __m256 broadcast_float(float value)
 {
-    __m256i sum = add(type, m[1], m[2]), difference = subtract(type, m[1], m[2]);
-    if (size == 2) {
-        m[0] = add(type, m[0], sum);
-        m[1] = subtract(type, difference, m[3]);
-        return;
-    }
-    __m256i far_sum = add(type, m[3], m[4]), far_difference = subtract(type, m[3], m[4]);
-    m[0] = add(type, add(type, m[0], sum), far_sum);
-    m[1] = add_times(type, difference, 2, far_difference);
-    m[2] = add_times(type, sum, 4, far_sum);
-    /* To fit int16, the last row of integer weights was scaled by a quarter less than the rest. */
-    m[3] = add_times(
-        type, type == FLOAT ? add(type, difference, m[5]) : add_times(type, difference, 4, m[5]), 8,
-        far_difference);
+    return _mm256_set1_ps(value);
 }
 
-TEMPLATE void transform_inputs(lane_type type, int size, const tn_winograd *winograd)
+TEMPLATE void finish_rows(const tn_finish *finish, const sums *rows, int32_t count, char *out,
+                          ptrdiff_t stride)
 {
-    const tn_winograd w = *winograd;
-    const int side = size + 2;
-    const ptrdiff_t depth = w.depth_bytes, position_stride = w.tiles * depth;
-    int32_t down = w.first_tile / w.tiles_across, across = w.first_tile % w.tiles_across;
-    for (int32_t tile = 0; tile < w.tiles; tile++) {
-        for (ptrdiff_t at = 0; at < depth; at += 32) {
-            const char *from = w.band + size * (down * w.pitch + across * depth) + at;
-            __m256i rows[MOST_SIDE][MOST_SIDE];
-            UNROLLED (y, side) {
-                UNROLLED (x, side)
-                    rows[y][x] = load(from + x * depth);
-                transform_input(type, size, rows[y]);
-                from += w.pitch;
-            }
-            char *to = w.inputs + tile * depth + at;
-            UNROLLED (x, side) {
-                __m256i column[MOST_SIDE];
-                UNROLLED (y, side)
-                    column[y] = rows[y][x];
-                transform_input(type, size, column);
-                UNROLLED (y, side) {
-                    store(to, column[y]);
-                    to += position_stride;
-                    OPAQUE(to);
-                }
-            }
-        }
-        if (++across == w.tiles_across) {
-            across = 0;
-            down++;
-        }
-    }
+    tn_finish_rows_avx2(finish, FROM_GEMM, rows, count, out, stride);
 }
+
+#include "kernels/tuned/winograd_transforms.h"
 
 void tn_winograd_inputs_s8_avx2(const tn_winograd *winograd)
 {
@@ -173,82 +113,18 @@ TEMPLATE void multiply_positions(bool floats, const tn_winograd *winograd)
     }
 }
 
-/* From a transformed product to a biased sum. */
-TEMPLATE __m256i true_sum(lane_type type, int size, __m256i scaled, __m256i bias)
+void tn_winograd_outputs_s8_avx2(const tn_winograd *winograd)
 {
-    const int inverse_of_9 = 0x38e38e39;
-    if (type != FLOAT && size == 2)
-        scaled = _mm256_srai_epi32(scaled, 2);
-    else if (type != FLOAT)
-        scaled = _mm256_srai_epi32(_mm256_mullo_epi32(scaled, _mm256_set1_epi32(inverse_of_9)), 6);
-    return add(type, scaled, bias);
-}
-
-/* Writes a tile's pixels at `to`, with `pitch` between its rows. */
-TEMPLATE void transform_tile(lane_type type, int size, const tn_finish *finish,
-                             const char *products, char *to, ptrdiff_t pitch, ptrdiff_t stride)
-{
-    const int side = size + 2;
-    const __m256 min = _mm256_set1_ps(finish->float_min), max = _mm256_set1_ps(finish->float_max);
-    for (int h = 0; h < 2; h++, products += 32, to += 32) {
-        __m256i rows[MOST_SIDE - 2][MOST_SIDE], bias = load(finish->bias + 8 * h);
-        UNROLLED (x, side) {
-            __m256i column[MOST_SIDE];
-            UNROLLED (y, side)
-                column[y] = load(products + (x * side + y) * TN_STEP_WEIGHTS);
-            transform_output(type, size, column);
-            UNROLLED (y, size)
-                rows[y][x] = column[y];
-        }
-        UNROLLED (y, size) {
-            transform_output(type, size, rows[y]);
-            UNROLLED (x, size) {
-                __m256i sum = true_sum(type, size, rows[y][x], bias);
-                store(to + y * pitch + x * stride,
-                      type == FLOAT ? clamp_floats(min, max, sum) : sum);
-            }
-        }
-    }
-}
-
-/* Takes runs of tiles that are neighbours in the image, and finishes each of their rows at once. */
-TEMPLATE void transform_outputs(lane_type type, int size, const tn_winograd *winograd)
-{
-    const tn_winograd w = *winograd;
-    const ptrdiff_t tile_bytes = (size + 2) * (size + 2) * TN_STEP_WEIGHTS;
-    const ptrdiff_t pitch = w.out_columns * w.out_stride;
-    sums buffer[MOST_SIDE - 2][RUN_PIXELS + SPARE_ROWS];
-    for (int32_t tile = 0, count; tile < w.tiles; tile += count) {
-        int32_t top = (w.first_tile + tile) / w.tiles_across * size;
-        int32_t across = (w.first_tile + tile) % w.tiles_across, left = across * size;
-        count = tn_least(tn_least(w.tiles - tile, w.tiles_across - across), RUN_PIXELS / size);
-        int32_t width = tn_least(count * size, w.out_columns - left);
-        int32_t height = tn_least(size, w.out_rows - top);
-        bool direct = type == FLOAT && w.finish->channels == TN_PANEL && width == count * size &&
-                      height == size;
-        char *out = w.out + top * pitch + left * w.out_stride;
-        for (int32_t i = 0; i < count; i++) {
-            const char *products = w.products + (tile + i) * tile_bytes;
-            if (direct)
-                transform_tile(type, size, w.finish, products, out + i * size * w.out_stride, pitch,
-                               w.out_stride);
-            else
-                transform_tile(type, size, w.finish, products, (char *)&buffer[0][i * size],
-                               sizeof buffer[0], sizeof(sums));
-        }
-        for (int32_t y = 0; !direct && y < height; y++)
-            tn_finish_rows_avx2(w.finish, FROM_GEMM, buffer[y], width, out + y * pitch,
-                                w.out_stride);
-    }
+    if (winograd->size == 2)
+        transform_outputs(INT32, 2, winograd);
+    else
+        transform_outputs(INT32, 4, winograd);
 }
 
 void tn_winograd_panel_s8_avx2(const tn_winograd *winograd)
 {
     multiply_positions(false, winograd);
-    if (winograd->size == 2)
-        transform_outputs(INT32, 2, winograd);
-    else
-        transform_outputs(INT32, 4, winograd);
+    tn_winograd_outputs_s8_avx2(winograd);
 }
 
 void tn_winograd_panel_f32_avx2(const tn_winograd *winograd)
