@@ -199,3 +199,23 @@ def test_a_wholly_masked_row_gets_equal_weights(run, name, hidden):
     m.output(m.op("SOFTMAX", [scores], m.like(scores), options("Softmax", beta=1.0)))
     [y] = run(m, [2, 3, 4, 5], [1, hidden, hidden, hidden])
     np.testing.assert_allclose(y, [[1, 0], [0.5, 0.5]], atol=1e-6)
+
+
+def test_int16_bilinear_rounds_ties_away_from_zero_in_standard_tosa_too(run, tenon, tmp_path):
+    m = Model()
+    x = m.input("int16", [1, 1, 2, 5], 1.0)
+    m.output(m.op("RESIZE_BILINEAR", [x, [1, 4]], m.like(x, [1, 1, 4, 5])))
+    pixels = [[[[-1, 0, -32768, 32767, -32768], [0, 1, -32767, 32766, 32767]]]]
+    (y,) = run(m, pixels)
+    assert y[0, 0, 1].tolist() == [-1, 1, -32768, 32767, -1]
+    tenon("convert", tmp_path / "model.tflite", "-o", tmp_path / "model.tosa", "--exact")
+    tenon("run", tmp_path / "model.tosa", "-i", tmp_path / "input-0.npy", "-o", tmp_path / "tosa")
+    assert np.array_equal(np.load(tmp_path / "tosa" / "output-0.npy"), y)
+
+
+def test_an_int64_shift_is_not_narrowed_for_tosa_1_0(tenon, tmp_path):
+    m = Model()
+    x = m.input("int64", [2])
+    m.output(m.op("RIGHT_SHIFT", [x, np.int64([40, 1])], m.like(x)))
+    (tmp_path / "m.tflite").write_bytes(m.pack())
+    assert "no int64" in tenon.refusal("convert", tmp_path / "m.tflite", "-o", tmp_path / "m.tosa")

@@ -93,7 +93,8 @@ static void note_int64(tn_builder *b, tn_node *node, void *context)
     }
     if (has_int64 &&
         (tn_is_tosa(node, TN_TOSA_MUL) || tn_is_tosa(node, TN_TOSA_LOGICAL_LEFT_SHIFT) ||
-         tn_is_tosa(node, TN_TOSA_LOGICAL_RIGHT_SHIFT) || tn_is_tosa(node, TN_TOSA_CLZ)))
+         tn_is_tosa(node, TN_TOSA_LOGICAL_RIGHT_SHIFT) || tn_is_tosa(node, TN_TOSA_CLZ) ||
+         tn_is_tosa(node, TN_TOSA_ARITHMETIC_RIGHT_SHIFT)))
         tn_build_fail(b, TN_UNSUPPORTED,
                       "TOSA 1.0 has no int64, and its %s needs it; try --to tosa-1.1",
                       node->op->name);

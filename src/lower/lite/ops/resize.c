@@ -110,6 +110,26 @@ tn_value *tn_lower_resize_nearest(tn_lowering *l, const tn_node *node)
     return tn_make_take(l, tn_make_take(l, x, 2, indices[1]), 1, indices[0]);
 }
 
+static tn_value *blend_rounding_up(tn_lowering *l, tn_value *x, const side sides[2],
+                                   const sampling at[2])
+{
+    x = make_resize(l, x, TN_RESIZE_BILINEAR, sides, at, TN_INT48);
+    return tn_make_rescale(l, x, tn_multiplier_of(0x1p-20), 0, 0, TN_INT32);
+}
+
+/* In TOSA 1.0 only RESCALE reads the int48 sums, and it rounds halves up. Inverting the bits before
+ * and after rounds them down, as the negative results need. */
+static tn_value *bilinear_int16(tn_lowering *l, tn_value *x, const side sides[2],
+                                const sampling at[2])
+{
+    tn_value *up = blend_rounding_up(l, x, sides, at);
+    tn_value *inverted = blend_rounding_up(l, tn_make_unary(l, TN_TOSA_BITWISE_NOT, x), sides, at);
+    tn_value *down = tn_make_unary(l, TN_TOSA_BITWISE_NOT, inverted);
+    tn_value *positive = tn_make_with(l, TN_TOSA_MAXIMUM, up, 0);
+    return tn_make_cast(l, tn_make_add(l, positive, tn_make_with(l, TN_TOSA_MINIMUM, down, 0)),
+                        TN_INT16);
+}
+
 /* The weighted sums have 20 fraction bits, and their halves round away from zero. */
 static tn_value *bilinear_fixed(tn_lowering *l, tn_value *x, side sides[2])
 {
@@ -125,12 +145,8 @@ static tn_value *bilinear_fixed(tn_lowering *l, tn_value *x, side sides[2])
         }
         sums_are_even |= at[i].step % 2 == 0 && at[i].offset % 2 == 0;
     }
-    if (x->dtype == TN_INT16) {
-        x = tn_make_cast(l, make_resize(l, x, TN_RESIZE_BILINEAR, sides, at, TN_INT48), TN_INT64);
-        x = tn_make_add(l, x, tn_make_with(l, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 63));
-        return tn_make_cast(l, tn_make_shift_right(l, x, tn_make_int(l, TN_INT64, 20), true),
-                            TN_INT16);
-    }
+    if (x->dtype == TN_INT16)
+        return bilinear_int16(l, x, sides, at);
     /* RESCALE's first rounding drops one bit, so it changes nothing in an even number. */
     x = make_resize(l, x, TN_RESIZE_BILINEAR, sides, at, TN_INT32);
     x = sums_are_even ? x : tn_make_add(l, x, x);
