@@ -16,7 +16,10 @@ int tn_rescale_int(const void *layer, const tn_call *call)
         int64_t round = (int64_t)1 << (shift - 1);
         if (r->round_twice && shift > 31)
             round += (int64_t)value >= 0 ? 1 << 30 : -(1 << 30);
-        int64_t result = (int64_t)(value * (uint64_t)multiplier + (uint64_t)round) >> shift;
+        int64_t product = (int64_t)(value * (uint64_t)multiplier);
+        /* A single rounding does not wrap, even next to the largest product. */
+        int64_t result = r->round_twice ? (int64_t)((uint64_t)product + (uint64_t)round) >> shift
+                                        : (product >> shift) + (product >> (shift - 1) & 1);
         result = tn_join_ints(TN_JOIN_ADD, result, output_zero);
         tn_put_int(r->result, call->operands[5], at,
                    (uint64_t)tn_limit_int(r->narrows ? (int32_t)result : result, r->min, r->max));
