@@ -39,9 +39,9 @@ static void describe_layers(tn_buffer *text, const tn_memory_step *step)
 static tn_status print_text(const tn_plan *plan, const tn_memory_report *report, tn_error *err)
 {
     tn_buffer text = {0};
-    tn_buffer_printf(&text, "RAM          %zu bytes: arena %zu, state %zu, stack at most %d\n",
-                     report->ram_bytes, report->arena_bytes, report->state_bytes,
-                     TN_STACK_ALLOWANCE);
+    tn_buffer_printf(
+        &text, "RAM          %zu bytes: arena %zu, state %zu, and %d set aside for the stack\n",
+        report->ram_bytes, report->arena_bytes, report->state_bytes, TN_STACK_ALLOWANCE);
     if (report->step_count) {
         tn_memory_step peak = tn_report_memory_step(plan, report->peak_step);
         tn_buffer_printf(&text, "Peak         at ");

@@ -18,7 +18,7 @@ typedef struct tn_firmware {
 } tn_firmware;
 
 enum {
-    TN_STACK_ALLOWANCE = 1024 /* the bytes of stack that max_ram sets aside for a run */
+    TN_STACK_ALLOWANCE = 1200 /* the bytes of stack that max_ram sets aside for a run */
 };
 
 /* Zeroed options give the defaults. */

@@ -1,11 +1,13 @@
 #include "plan/memory/rows.h"
 
+#include "base/numbers.h"
 #include "kernels/portable/add.h"
 #include "kernels/portable/map.h"
 
-/* Taller tensors would make long tables of bands, and take long to plan. */
 enum {
-    MOST_ROWS = 2048
+    MOST_ROWS = 2048, /* more would make long tables of bands, and take long to plan */
+    MOST_PIECES = 32,
+    SHORTEST_PIECE = 32 /* elements */
 };
 
 static const tn_row_rule runs_whole;
@@ -58,15 +60,24 @@ static int64_t period_of(const tn_step *step, size_t input)
     return layout->strides[0] == 0 ? step->parts / layout->sizes[0] : step->parts;
 }
 
-static tn_row_rule elementwise_rule(const tn_step *step)
+/* An image is cut as its neighbouring layers would cut it, and anything else into a few pieces. */
+static int32_t rows_of(const tn_shape *shape)
 {
-    const tn_shape *shape = &step->operands[step->input_count].value->shape;
     int axis = 0;
     while (axis < shape->rank && shape->dims[axis] == 1)
         axis++;
-    if (axis >= shape->rank - 1 || shape->dims[axis] > MOST_ROWS)
-        return runs_whole;
-    int32_t rows = (int32_t)shape->dims[axis];
+    if (axis < shape->rank - 1 && shape->dims[axis] <= MOST_ROWS)
+        return (int32_t)shape->dims[axis];
+    int64_t count = tn_shape_count(shape);
+    int32_t pieces = (int32_t)tn_clamp(count / SHORTEST_PIECE, 1, MOST_PIECES);
+    while (count % pieces != 0)
+        pieces--;
+    return pieces;
+}
+
+static tn_row_rule elementwise_rule(const tn_step *step)
+{
+    int32_t rows = rows_of(&step->operands[step->input_count].value->shape);
     tn_row_rule rule = {rows, step->parts / rows};
     for (size_t i = 0; i <= step->input_count; i++) {
         int64_t period = i < step->input_count ? period_of(step, i) : 0;
