@@ -87,10 +87,20 @@ def has_kernels(name: str, case: compare.Case) -> bool:
     return not any(row["operator"] == name and row["kernel"] == "reference" for row in layers)
 
 
+@functools.cache
+def is_emitted(case: compare.Case) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model.tflite").write_bytes(case.pack())
+        command = [compare.TENON.resolve(), "emit-c", "model.tflite", "-o", "."]
+        return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+
+
 def row(name: str, cases: dict[str, compare.Case]) -> str:
     types = [dtype for dtype in ORDER.split() if dtype in cases]
     fast = [t for t in ("float32", "int8") if t in cases and has_kernels(name, cases[t])]
-    return f"| `{name}` | {', '.join(types)} | {', '.join(fast)} |"
+    emitted = [dtype for dtype in types if is_emitted(cases[dtype])]
+    as_c = "all" if types and emitted == types else ", ".join(emitted)
+    return f"| `{name}` | {', '.join(types)} | {', '.join(fast)} | {as_c} |"
 
 
 def tables() -> str:
@@ -102,8 +112,8 @@ def tables() -> str:
             "",
             f"### {heading}",
             "",
-            "| Operator | Types compared | Kernels |",
-            "|---|---|---|",
+            "| Operator | Types compared | Kernels | Emitted as C |",
+            "|---|---|---|---|",
         ]
         lines += [row(name, cases[name]) for name in sorted(names)]
     customs = (compare.ROOT / "src/lower/lite/custom/custom.c").read_text()

@@ -13,7 +13,10 @@ enum {
 
 static bool is_foldable(const tn_node *node)
 {
-    if (tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH | TN_USES_VARIABLE))
+    if (tn_is_tosa(node, TN_TOSA_DIM))
+        return true;
+    if (tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH | TN_USES_VARIABLE) &&
+        !tn_is_tosa(node, TN_TOSA_ASSERT_EQUAL_SHAPE))
         return false;
     uint64_t read = 0, written = 0;
     for (size_t i = 0; i < node->input_count; i++) {

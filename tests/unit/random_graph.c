@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "tosa/check.h"
 #include "tosa/ops.h"
+#include "tosa/tenon_arrays.h"
 
 enum {
     MOST_VALUES = 64,
@@ -206,7 +207,9 @@ static tn_node *with_parameters(maker *m, tn_value *x)
     case 4: return clamp(m, x);
     case 5: return rescale(m, x, other);
     case 6: {
-        tn_node *made = node(m, TN_TOSA_QUANTIZE, &x, 1, other);
+        /* No lowering quantises to more than 32 bits. */
+        tn_node *made =
+            node(m, TN_TOSA_QUANTIZE, &x, 1, tn_dtype_bits(other) > 32 ? TN_INT32 : other);
         tn_set_float(&m->b, &made->attrs, "scale", 0.5);
         tn_set_int(&m->b, &made->attrs, "zero_point", between(m, 0, 127));
         return made;
@@ -291,7 +294,42 @@ static tn_node *reduce(maker *m, tn_value *x)
     tn_tosa_id id = ids[between(m, 0, x->dtype == TN_FLOAT32 ? 4 : 6)];
     if (id == TN_TOSA_ARGMAX && x->shape.rank == 1)
         id = TN_TOSA_REDUCE_MAX;
-    return on_axis(m, id, &x, 1, id == TN_TOSA_ARGMAX ? TN_INT32 : x->dtype);
+    tn_dtype position = between(m, 0, 3) ? TN_INT32 : TN_INT64;
+    return on_axis(m, id, &x, 1, id == TN_TOSA_ARGMAX ? position : x->dtype);
+}
+
+/* Indices from `least` to under `limit`, for each of `batch` if that is not 0. */
+static tn_value *indices(maker *m, tn_dtype dtype, int64_t batch, int64_t least, int64_t limit)
+{
+    int64_t count = between(m, 1, tn_min(limit, 3));
+    void *data;
+    tn_value *value = tn_build_blank_constant(
+        &m->b, dtype, batch ? &TN_SHAPE_OF(batch, count) : &TN_SHAPE_OF(count), &data);
+    for (size_t i = 0; i < tn_value_count(value); i++)
+        tn_store_int(dtype, data, i, between(m, least, limit - 1));
+    return value;
+}
+
+static tn_node *by_index(maker *m, tn_value *x)
+{
+    const int64_t *dims = x->shape.dims;
+    if (x->shape.rank == 3) {
+        tn_value *rows = indices(m, between(m, 0, 1) ? TN_INT32 : TN_INT64, dims[0], 0, dims[1]);
+        if (between(m, 0, 1))
+            return node(m, TN_TOSA_GATHER, TN_VALUES(x, rows), x->dtype);
+        tn_value *updates = input(m, x->dtype, &TN_SHAPE_OF(dims[0], rows->shape.dims[1], dims[2]));
+        return node(m, TN_TOSA_SCATTER, TN_VALUES(x, rows, updates), x->dtype);
+    }
+    if (x->shape.rank != 2)
+        return reshape(m, x);
+    tn_value *rows = indices(m, TN_INT32, 0, -1, dims[0]);
+    tn_value *updates = constant(m, x->dtype, &TN_SHAPE_OF(rows->shape.dims[0], dims[1]));
+    tn_node *made = between(m, 0, 1)
+                        ? node(m, TN_TOSA_TOP_K, &x, 1, TN_INT32)
+                        : node(m, TN_TOSA_SCATTER_REDUCE, TN_VALUES(x, rows, updates), x->dtype);
+    tn_set_int(&m->b, &made->attrs, "k", between(m, 1, dims[1]));
+    tn_set_int(&m->b, &made->attrs, "combiner", between(m, TN_COMBINE_REPLACE, TN_COMBINE_MIN));
+    return made;
 }
 
 /* Sets strides and padding under which the window tiles the image exactly, as TOSA asks. */
@@ -314,6 +352,11 @@ static void set_window(maker *m, tn_node *made, const tn_value *x, const int64_t
     tn_set_int(&m->b, &made->attrs, "acc_type", TN_INT32);
 }
 
+static tn_dtype sum_type(const tn_value *x)
+{
+    return x->dtype == TN_INT16 ? TN_INT48 : TN_INT32;
+}
+
 static tn_node *convolve(maker *m, tn_value *x)
 {
     int64_t kernel[] = {between(m, 1, 3), between(m, 1, 3)}, depth = x->shape.dims[3];
@@ -321,22 +364,23 @@ static tn_node *convolve(maker *m, tn_value *x)
     int64_t channels = depthwise          ? depth * between(m, 1, 2)
                        : between(m, 0, 1) ? 16
                                           : between(m, 1, 20);
-    tn_value *zero = zero_point(m, TN_INT8), *padded = NULL;
+    tn_value *zero = zero_point(m, x->dtype), *padded = NULL;
     if (between(m, 0, 1))
         padded = settle(m, node(m, TN_TOSA_PAD,
                                 TN_VALUES(x, shape_list(m, (int64_t[]){0, 0, 1, 2, 2, 0, 0, 0}, 8),
-                                          between(m, 0, 3) ? zero : zero_point(m, TN_INT8)),
-                                TN_INT8));
+                                          between(m, 0, 3) ? zero : zero_point(m, x->dtype)),
+                                x->dtype));
     x = padded ? padded : x;
     tn_shape filter = depthwise ? TN_SHAPE_OF(kernel[0], kernel[1], depth, channels / depth)
                                 : TN_SHAPE_OF(channels, kernel[0], kernel[1], depth);
     tn_node *made =
         node(m, depthwise ? TN_TOSA_DEPTHWISE_CONV2D : TN_TOSA_CONV2D,
-             TN_VALUES(x, constant(m, TN_INT8, &filter),
-                       constant(m, TN_INT32, &TN_SHAPE_OF(between(m, 0, 3) ? channels : 1)), zero,
-                       zero_point(m, TN_INT8)),
-             TN_INT32);
+             TN_VALUES(x, (between(m, 0, 7) ? constant : input)(m, TN_INT8, &filter),
+                       constant(m, sum_type(x), &TN_SHAPE_OF(between(m, 0, 3) ? channels : 1)),
+                       zero, zero_point(m, TN_INT8)),
+             sum_type(x));
     set_window(m, made, x, kernel, true);
+    tn_set_int(&m->b, &made->attrs, "acc_type", sum_type(x));
     if (!between(m, 0, 4))
         return made;
     tn_value *sums = settle(m, made);
@@ -354,14 +398,14 @@ static tn_node *on_image(maker *m, tn_value *x)
                              TN_VALUES(x, shape_list(m, (int64_t[]){4, 2, kernel[0], 1}, 4),
                                        shape_list(m, (int64_t[]){-1, 0}, 2),
                                        shape_list(m, (int64_t[]){1, kernel[0] - 1}, 2)),
-                             blends ? TN_INT32 : TN_INT8);
+                             blends ? sum_type(x) : x->dtype);
         tn_set_int(&m->b, &made->attrs, "mode", blends ? TN_RESIZE_BILINEAR : TN_RESIZE_NEAREST);
         return made;
     }
     tn_node *made =
-        style ? node(m, TN_TOSA_MAX_POOL2D, &x, 1, TN_INT8)
+        style ? node(m, TN_TOSA_MAX_POOL2D, &x, 1, x->dtype)
               : node(m, TN_TOSA_AVG_POOL2D,
-                     TN_VALUES(x, zero_point(m, TN_INT8), zero_point(m, TN_INT8)), TN_INT8);
+                     TN_VALUES(x, zero_point(m, x->dtype), zero_point(m, x->dtype)), x->dtype);
     set_window(m, made, x, kernel, false);
     return made;
 }
@@ -372,21 +416,21 @@ static tn_node *multiply_matrices(maker *m, tn_value *x)
     tn_value *other = NULL;
     if (between(m, 0, 1)) {
         tn_node *turned = transpose(
-            m, input(m, TN_INT8, &TN_SHAPE_OF(shape.dims[2], shape.dims[0], shape.dims[1])));
+            m, input(m, x->dtype, &TN_SHAPE_OF(shape.dims[2], shape.dims[0], shape.dims[1])));
         tn_set_ints(&m->b, &turned->attrs, "perms", TN_INTS(1, 2, 0));
         other = settle(m, turned);
     }
     return node(m, TN_TOSA_MATMUL,
-                TN_VALUES(x, other ? other : input(m, TN_INT8, &shape), zero_point(m, TN_INT8),
-                          zero_point(m, TN_INT8)),
-                TN_INT32);
+                TN_VALUES(x, other ? other : input(m, x->dtype, &shape), zero_point(m, x->dtype),
+                          zero_point(m, x->dtype)),
+                sum_type(x));
 }
 
 static tn_value *grow(maker *m, tn_value *x)
 {
     static tn_node *(*const kinds[])(maker *, tn_value *) = {
-        binary, binary, unary, with_parameters, with_parameters, move, move, reduce};
-    if (x->dtype == TN_INT8 && x->shape.rank >= 3 && between(m, 0, 2))
+        binary, binary, unary, with_parameters, with_parameters, move, move, reduce, by_index};
+    if ((x->dtype == TN_INT8 || x->dtype == TN_INT16) && x->shape.rank >= 3 && between(m, 0, 2))
         return settle(m, x->shape.rank == 4 ? on_image(m, x) : multiply_matrices(m, x));
     return settle(m, ONE_OF(m, kinds)(m, x));
 }
@@ -404,7 +448,8 @@ tn_module *random_graph(test_random *random, bool wraps)
         shape.dims[axis] = between(&m, 1, shape.rank > 2 ? 5 : shape.rank == 2 ? 40 : 700);
     if (image && between(&m, 0, 1))
         shape.dims[3] = 16;
-    m.values[m.value_count++] = input(&m, image ? TN_INT8 : ONE_OF(&m, dtypes), &shape);
+    tn_dtype pixel = between(&m, 0, 4) ? TN_INT8 : TN_INT16;
+    m.values[m.value_count++] = input(&m, image ? pixel : ONE_OF(&m, dtypes), &shape);
     for (int64_t tries = between(&m, 1, 24); tries > 0; tries--) {
         int64_t last = (int64_t)m.value_count - 1;
         tn_value *made = grow(&m, m.values[between(&m, 0, 4) ? last : between(&m, 0, last)]);

@@ -36,7 +36,7 @@ static bool read_axis(const tn_node *node, int index, int64_t kernel, tn_axis *a
                       .stride = (int32_t)stride,
                       .dilation = (int32_t)dilation,
                       .pad = (int32_t)pad};
-    return stride <= LONGEST_REACH / out && dilation <= LONGEST_REACH / kernel &&
+    return stride <= LONGEST_REACH / out && dilation <= LONGEST_REACH / tn_max(kernel, 1) &&
            llabs(pad) <= LONGEST_REACH;
 }
 
@@ -50,8 +50,7 @@ bool tn_match_any_conv(tn_planner *p, const tn_node *node)
                               .in_channels = (int32_t)in->dims[in->rank - 1],
                               .out_channels = (int32_t)out->dims[out->rank - 1],
                               .bias_stride = tn_value_count(bias) > 1};
-    if (!tn_node_fits_kernels(node) || !read_types(p, node, &conv.types) ||
-        bias->dtype != node->outputs[0]->dtype)
+    if (!read_types(p, node, &conv.types) || bias->dtype != node->outputs[0]->dtype)
         return false;
     bool depthwise = tn_is_tosa(node, TN_TOSA_DEPTHWISE_CONV2D);
     tn_axis *axes[] = {&conv.z, &conv.y, &conv.x};

@@ -176,13 +176,28 @@ static tn_term cast(tn_map_program *program, const tn_node *node, const meaning 
                            TN_LANE_INT);
         return with_int(program, TN_MAP_XOR, a, 1);
     }
+    bool zero_extends = tn_attr_int(&node->attrs, "input_unsigned");
+    if (zero_extends)
+        a = zero_extend(program, fills_lane(from) ? tn_map_convert(program, a, TN_LANE_WIDE) : a,
+                        from);
     a = tn_map_convert(program, a, tn_lane_of(to));
     if (to == TN_FLOAT32)
         return a;
     if (from == TN_FLOAT32)
         return saturate(program, a, to);
     bool fits = tn_dtype_min(from) >= tn_dtype_min(to) && tn_dtype_max(from) <= tn_dtype_max(to);
-    return fits ? a : wrap(program, a, to);
+    return fits && !zero_extends ? a : wrap(program, a, to);
+}
+
+/* The 32 bits from `shift` up of an integer entry, in a table of 256. */
+static tn_term look_up_word(tn_map_program *program, const tn_node *node, tn_term a, int shift)
+{
+    int64_t entries[256];
+    for (size_t i = 0; i < 256; i++)
+        entries[i] = (int32_t)(tn_constant_int(node->inputs[1], i) >> shift);
+    return tn_map_table(program, TN_MAP_LOOK_UP, a,
+                        tn_build_int_list(&program->p->b, TN_INT32, entries, 256),
+                        -tn_dtype_min(node->inputs[0]->dtype));
 }
 
 static tn_term look_up(tn_map_program *program, const tn_node *node, const meaning *m)
@@ -191,13 +206,14 @@ static tn_term look_up(tn_map_program *program, const tn_node *node, const meani
     tn_value *table = node->inputs[1];
     if (node->inputs[0]->dtype == TN_INT16)
         return tn_map_table(program, TN_MAP_INTERPOLATE, a, table, 0);
-    if (tn_dtype_size(table->dtype) < 4) {
-        int64_t entries[256];
-        for (size_t i = 0; i < 256; i++)
-            entries[i] = tn_constant_int(table, i);
-        table = tn_build_int_list(&program->p->b, TN_INT32, entries, 256);
-    }
-    return tn_map_table(program, m->op, a, table, -tn_dtype_min(node->inputs[0]->dtype));
+    if (table->dtype == TN_FLOAT32 || table->dtype == TN_INT32)
+        return tn_map_table(program, m->op, a, table, -tn_dtype_min(node->inputs[0]->dtype));
+    tn_term low = look_up_word(program, node, a, 0);
+    if (tn_lane_of(table->dtype) != TN_LANE_WIDE)
+        return low;
+    low = zero_extend(program, tn_map_convert(program, low, TN_LANE_WIDE), TN_UINT32);
+    tn_term high = tn_map_convert(program, look_up_word(program, node, a, 32), TN_LANE_WIDE);
+    return tn_map_binary(program, TN_MAP_OR, low, with_int(program, TN_MAP_SHIFT_LEFT, high, 32));
 }
 
 static tn_term rescale(tn_map_program *program, const tn_node *node, const meaning *m)
@@ -313,13 +329,14 @@ static bool takes_parameters(const tn_planner *p, const tn_node *node)
     tn_dtype from = node->inputs[0]->dtype, to = node->outputs[0]->dtype;
     switch (node->op->id) {
     case TN_TOSA_RESCALE: return takes_rescale(node);
-    case TN_TOSA_TABLE: return tn_lane_of(to) != TN_LANE_WIDE;
+    case TN_TOSA_TABLE: return tn_lane_of(to) != TN_LANE_WIDE || tn_dtype_bits(from) == 8;
     case TN_TOSA_MUL: return (uint64_t)tn_constant_int(node->inputs[2], 0) <= 63;
     case TN_TOSA_QUANTIZE:
         return from == TN_FLOAT32 && tn_dtype_bits(to) <= 32 &&
                fabs((double)tn_attr_int(&node->attrs, "zero_point")) <= 65536;
     case TN_TOSA_CAST: /* no integer stands for a NaN */
-        return !tn_attr_int(&node->attrs, "input_unsigned") &&
+        return !(tn_attr_int(&node->attrs, "input_unsigned") &&
+                 (from == TN_FLOAT32 || from == TN_INT64)) &&
                !(p->checked && from == TN_FLOAT32 && tn_dtype_is_integer(to));
     default: return true;
     }
