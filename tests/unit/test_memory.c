@@ -358,17 +358,21 @@ TEST(planning_survives_any_failed_allocation)
 
 /* The checker. */
 
-/* The plan must fail the check while `*field` is `wrong`, and pass once it is put back. */
+/* The plan must fail the check while `field` is `wrong`, and pass once it is put back. */
 #define EXPECT_REJECTED(plan, type, field, wrong, words)                                           \
-    do {                                                                                           \
-        tn_error err_;                                                                             \
-        type *field_ = (type *)&(field),                                                           \
-             right_ = *field_; /* NOLINT(bugprone-macro-parentheses) */                            \
-        *field_ = (type)(wrong);                                                                   \
-        assert_fails(tn_check_memory(plan, &err_), &err_, TN_UNSUPPORTED, words);                  \
-        *field_ = right_;                                                                          \
-        assert_ok(tn_check_memory(plan, &err_), &err_);                                            \
-    } while (0)
+    expect_rejected(plan, (void *)&(field), &(type){wrong}, sizeof(type), words)
+
+static void expect_rejected(const tn_plan *plan, void *field, const void *wrong, size_t size,
+                            const char *words)
+{
+    tn_error err;
+    uint64_t right;
+    memcpy(&right, field, size);
+    memcpy(field, wrong, size);
+    assert_fails(tn_check_memory(plan, &err), &err, TN_UNSUPPORTED, words);
+    memcpy(field, &right, size);
+    assert_ok(tn_check_memory(plan, &err), &err);
+}
 
 TEST(the_checker_rejects_whole_steps_that_overlap)
 {
