@@ -219,3 +219,19 @@ def test_an_int64_shift_is_not_narrowed_for_tosa_1_0(tenon, tmp_path):
     m.output(m.op("RIGHT_SHIFT", [x, np.int64([40, 1])], m.like(x)))
     (tmp_path / "m.tflite").write_bytes(m.pack())
     assert "no int64" in tenon.refusal("convert", tmp_path / "m.tflite", "-o", tmp_path / "m.tosa")
+
+
+@pytest.mark.parametrize("groups", [2, 70])
+def test_a_grouped_int16_convolution_becomes_standard_tosa(run, tenon, tmp_path, groups):
+    m, channels = Model(), np.arange(2 * groups)
+    x = m.input("int16", [1, 1, 1, groups], 1.0)
+    scales, zeros = 1.0 + channels % 3, np.zeros_like(channels)
+    weights = m.constant(np.full((2 * groups, 1, 1, 1), 2, "int8"), scales, zeros)
+    bias = m.constant(channels.astype("int64"), scales, zeros)
+    settings = options("Conv2D", stride_w=1, stride_h=1)
+    m.output(m.op("CONV_2D", [x, weights, bias], m.like(x, [1, 1, 1, 2 * groups]), settings))
+    (y,) = run(m, np.arange(groups).reshape(x.shape))
+    assert y.ravel().tolist() == ((channels // 2 * 2 + channels) * scales).tolist()
+    tenon("convert", tmp_path / "model.tflite", "-o", tmp_path / "model.tosa", "--exact")
+    tenon("run", tmp_path / "model.tosa", "-i", tmp_path / "input-0.npy", "-o", tmp_path / "tosa")
+    assert np.array_equal(np.load(tmp_path / "tosa" / "output-0.npy"), y)

@@ -124,6 +124,36 @@ static void split_groups(tn_builder *b, tn_node *node, int64_t groups)
         tn_edit_define(b, node->outputs[0], concatenate(b, parts, (size_t)groups, axis));
 }
 
+static bool joins_int48_channels(const tn_value *x)
+{
+    return x->dtype == TN_INT48 && tn_is_tosa(x->producer, TN_TOSA_CONCAT) &&
+           tn_attr_int(&x->producer->attrs, "axis") == x->shape.rank - 1;
+}
+
+/* CONCAT takes no int48, so the groups of an int16 convolution are rescaled before they are joined.
+ * `x` holds the channels from `first` on. */
+static tn_value *rescale_groups(tn_builder *b, const tn_node *rescale, tn_value *x, int64_t first)
+{
+    int axis = x->shape.rank - 1;
+    if (joins_int48_channels(x)) {
+        const tn_node *concat = x->producer;
+        tn_value **parts = tn_build_array(b, concat->input_count, sizeof *parts);
+        for (size_t i = 0; i < concat->input_count && b->status == TN_OK; i++) {
+            parts[i] = rescale_groups(b, rescale, concat->inputs[i], first);
+            first += concat->inputs[i]->shape.dims[axis];
+        }
+        return b->status == TN_OK ? concatenate(b, parts, concat->input_count, axis) : x;
+    }
+    tn_value *const *in = rescale->inputs, *factors[] = {in[1], in[2]};
+    for (int i = 0; i < 2 && tn_attr_int(&rescale->attrs, "per_channel"); i++)
+        factors[i] = tn_edit_slice(b, factors[i], 0, first, x->shape.dims[axis]);
+    tn_node *part =
+        tn_edit_begin(b, TN_TOSA_RESCALE, TN_VALUES(x, factors[0], factors[1], in[3], in[4]),
+                      rescale->outputs[0]->dtype);
+    tn_copy_attrs(b, &part->attrs, &rescale->attrs);
+    return tn_edit_end(b, part);
+}
+
 static bool is_empty(const tn_value *value)
 {
     return value->dtype != TN_SHAPE && tn_value_count(value) == 0;
@@ -168,6 +198,8 @@ void tn_standardise_operator(tn_builder *b, tn_node *node, void *context)
             make_custom(b, s, node);
         else if (groups > 1)
             split_groups(b, node, groups);
+        else if (tn_is_tosa(node, TN_TOSA_RESCALE) && joins_int48_channels(node->inputs[0]))
+            tn_edit_define(b, node->outputs[0], rescale_groups(b, node, node->inputs[0], 0));
         else
             tn_build_append(b, node);
     }
