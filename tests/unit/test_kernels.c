@@ -245,7 +245,10 @@ static void try_conv_s8(trial *t, bool depthwise)
     for (size_t i = 0; i < channels; i++) {
         int least = 34 - __builtin_clz((unsigned)depth * 255 * 255 + 5000); /* keeps REQUIREs */
         bool dead = odd_scales && one_in(t, 8);
-        bias[i] = dead ? between(t, INT32_MIN, INT32_MAX) : between(t, -5000, 5000);
+        int32_t huge = one_in(t, 2)   ? between(t, INT32_MIN, INT32_MAX)
+                       : one_in(t, 2) ? INT32_MIN
+                                      : INT32_MAX;
+        bias[i] = dead ? huge : between(t, -5000, 5000);
         shifts[i] = (int8_t)(dead ? between(t, 50, 62) : between(t, odd_scales ? least : 35, 41));
         multipliers[i] = random_multiplier(t) >> (shifts[i] < 35 ? between(t, 0, 15) : 0);
     }

@@ -18,6 +18,24 @@ tn_sum_facts tn_sum_facts_of(const tn_conv_s8_layer *conv, int32_t channel, int6
                           bias + positive * most + negative * least};
 }
 
+/* Some quantisers give a dead channel a bias at the very end of int32. Its sums then lie at one end
+ * or, having wrapped, at the other, and usually each end has one result. Raised by 2^31, the ends
+ * are near 0 and near 2^32, where a small multiplier's high half is 0 and one less than itself. */
+static bool derive_for_wrap(const tn_requant *requant, int32_t channel, const tn_sum_facts *facts,
+                            int32_t least, int32_t most, channel_formula *formula)
+{
+    int64_t low_end = (int32_t)facts->high, high_end = (int32_t)facts->low;
+    int64_t raise = INT64_C(1) << 31, multiplier = most - least + 1;
+    formula->offset = (uint32_t)raise;
+    formula->multiplier = (uint32_t)multiplier;
+    formula->addend = (uint32_t)(least - requant->zero_point);
+    return facts->high - facts->low < raise &&
+           tn_requantize(requant, channel, (int32_t)low_end) == least &&
+           tn_requantize(requant, channel, (int32_t)high_end) == most &&
+           (low_end + raise) * multiplier >> 32 == 0 &&
+           (high_end + raise) * multiplier >> 32 == multiplier - 1;
+}
+
 static bool derive(const tn_requant *requant, int32_t channel, const tn_sum_facts *facts,
                    channel_formula *formula)
 {
@@ -33,7 +51,7 @@ static bool derive(const tn_requant *requant, int32_t channel, const tn_sum_fact
         return true;
     }
     if (wraps)
-        return false;
+        return derive_for_wrap(requant, channel, facts, least, most, formula);
 
     int left = shift < 31 ? 31 - shift : 0, right = shift > 31 ? shift - 31 : 0;
     int64_t low = facts->low * (INT64_C(1) << left), high = facts->high * (INT64_C(1) << left);
