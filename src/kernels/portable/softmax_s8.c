@@ -1,5 +1,9 @@
 #include "softmax.h"
 
+enum {
+    SOFTMAX_RUN = 32
+};
+
 static int32_t multiply_q31(int32_t a, int32_t b)
 {
     return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
@@ -28,11 +32,18 @@ static void softmax_row_s8(const int32_t *exp_table, const int8_t *input, int8_t
     int32_t shift = 35;
     for (; sum < (uint32_t)1 << 31; sum <<= 1)
         shift--;
-    int32_t scale = reciprocal_q31(sum);
-    for (int32_t i = 0; i < depth; i++) {
-        int64_t share = multiply_q31(scale, exp_table[largest - input[i]]);
-        int32_t level = (int32_t)((share + ((int64_t)1 << (shift - 1))) >> shift);
-        output[i] = (int8_t)(tn_least(level, 255) - 128);
+    uint32_t scale = (uint32_t)reciprocal_q31(sum);
+    /* Looking up apart from the arithmetic, which is unsigned, lets the arithmetic vectorise. */
+    for (int32_t at = 0; at < depth; at += SOFTMAX_RUN) {
+        int32_t count = tn_least(SOFTMAX_RUN, depth - at);
+        uint32_t powers[SOFTMAX_RUN];
+        for (int32_t i = 0; i < count; i++)
+            powers[i] = (uint32_t)exp_table[largest - input[at + i]];
+        for (int32_t i = 0; i < count; i++) {
+            uint32_t share = (uint32_t)(((uint64_t)scale * powers[i] + (1 << 30)) >> 31);
+            uint32_t level = ((share >> tn_least(shift - 1, 31)) + 1) >> 1;
+            output[at + i] = (int8_t)(tn_least((int32_t)level, 255) - 128);
+        }
     }
 }
 

@@ -100,18 +100,12 @@ static inline char *pack_groups(int32_t step, const int8_t *weights, int32_t len
     return lane + step * TN_PANEL;
 }
 
-/* Lays one channel's weights into its lane of a panel: as floats, or as groups of int8. */
+/* Lays one channel's weights into its lane of a panel, as groups of int8. */
 static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t channel, char *lane)
 {
     const tn_window *window = &filter->window;
     int32_t depth = window->y.kernel * window->x.kernel * job->group_depth;
     int32_t length = depth / job->segments;
-    if (filter->f32) {
-        for (int32_t k = 0; k < depth; k++)
-            ((float *)lane)[(size_t)k * TN_PANEL] =
-                tn_scaled_weight(filter->f32, channel, channel * depth + k);
-        return;
-    }
     const int8_t *weights = filter->s8->weights + channel * depth;
     for (int32_t segment = 0; segment < job->segments; segment++, weights += length) {
         if (job->step_weights == 2) /* constant sizes make each copy one move */
@@ -123,11 +117,28 @@ static void pack_lane(const tn_filter *filter, const gemm_job *job, int32_t chan
     }
 }
 
+/* A whole panel, in the order that it is written, which large layers need to load quickly. */
+static void pack_floats(const tn_filter *filter, const gemm_job *job, int32_t first,
+                        int32_t channels, float *panel)
+{
+    const ptrdiff_t depth = filter->window.y.kernel * filter->window.x.kernel * job->group_depth;
+    const float *weights = filter->f32->weights + first * depth, *scales = filter->f32->scales;
+    for (ptrdiff_t k = 0; k < depth; k++, panel += TN_PANEL) {
+        if (channels == TN_PANEL)
+            for (ptrdiff_t lane = 0; lane < TN_PANEL; lane++)
+                panel[lane] = weights[lane * depth + k];
+        else
+            for (ptrdiff_t lane = 0; lane < channels; lane++)
+                panel[lane] = weights[lane * depth + k];
+        for (int32_t lane = 0; scales && lane < channels; lane++)
+            panel[lane] *= scales[first + lane];
+    }
+}
+
 static bool pack_weights(tn_filter *filter, gemm_job *job)
 {
     bool widened = filter->staged_size == 2;
     size_t panels = (size_t)job->bands.panels;
-    size_t lane_bytes = filter->f32 ? sizeof(float) : (size_t)job->step_weights;
     size_t packed_bytes = job->panel_bytes / (widened ? 2 : 1);
     char *packed = tn_filter_alloc(filter, panels, packed_bytes);
     if (!packed)
@@ -136,8 +147,12 @@ static bool pack_weights(tn_filter *filter, gemm_job *job)
         size_t group = (size_t)(channel / job->group_channels);
         size_t within = (size_t)(channel % job->group_channels);
         size_t panel = group * (size_t)job->group_panels + within / TN_PANEL;
-        pack_lane(filter, job, channel,
-                  packed + panel * packed_bytes + within % TN_PANEL * lane_bytes);
+        void *to = packed + panel * packed_bytes;
+        if (filter->s8)
+            pack_lane(filter, job, channel,
+                      (char *)to + within % TN_PANEL * (size_t)job->step_weights);
+        else if (within % TN_PANEL == 0)
+            pack_floats(filter, job, channel, job->finishes[panel].channels, to);
     }
     job->weights = packed;
     if (!widened || job->narrow)
