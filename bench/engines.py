@@ -157,6 +157,8 @@ class LiteRT:
         """In a hybrid model only weights are quantised: they have one byte and no zero point."""
         tensors = self.interpreter.get_tensor_details()
         quantised = [each for each in tensors if len(each["quantization_parameters"]["scales"])]
+        if any(each["dtype"] == np.int64 for each in quantised):  # the biases of int16x8
+            return "int16"
         if any(each["quantization"][1] or each["dtype"]().itemsize > 1 for each in quantised):
             return "int8"
         return "hybrid" if quantised else "fp32"

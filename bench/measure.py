@@ -26,7 +26,7 @@ LONG_RUN_SECONDS = 0.05  # beyond this, what the caches held before does not mat
 SPIN_SECONDS = 0.02  # for the last engine's idle workers to stop spinning
 HOPELESS = 5  # a peer that is this many times slower than XNNPACK, on long runs, gets two rounds
 RANDOM_CASES = 2
-MOST_ERROR = {"fp32": 1e-3, "int8": 0.05, "hybrid": 0.05}
+MOST_ERROR = {"fp32": 1e-3, "int8": 0.05, "int16": 0.05, "hybrid": 0.05}
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Profile:
 @dataclass
 class Result:
     name: str
-    kind: str  # int8, fp32, hybrid, or tosa for a second form of another model
+    kind: str  # int8, int16, fp32, hybrid, or tosa for a second form of another model
     threads: int
     seconds: dict[str, float]  # by engine
     differing: dict[str, float]  # the share of output elements

@@ -8,7 +8,7 @@ from .limits import Growth, Rate
 from .measure import Result
 from .peers import PEERS
 
-KINDS = ("int8", "fp32", "hybrid")
+KINDS = ("int8", "fp32", "hybrid", "int16")
 LONG_SECONDS = 1e-3
 
 
@@ -126,7 +126,8 @@ def goals(figures: Figures) -> str:
         return {f"mean of {len(results)}": mean_ratio(results)} if results else {}
 
     one, times = figures.on(1), "{:.2f}x"
-    long = {r.name for r in one if r.seconds["XNNPACK"] > LONG_SECONDS and r.kind in KINDS}
+    fair = [r for r in one if r.kind not in ("int16", "tosa")]
+    long = {r.name for r in fair if r.seconds["XNNPACK"] > LONG_SECONDS}
     starts = {r.name: (r.startup["Tenon"], r.startup["LiteRT"]) for r in one if r.startup}
     floors = [
         ("int8 against XNNPACK, 1 thread", mean([r for r in one if r.kind == "int8"]), 1.5, times),
