@@ -14,6 +14,7 @@ import numpy as np
 
 from . import families
 from .case import RUNS, Case
+from .exact import EXACT
 
 ROOT = Path(__file__).resolve().parents[2]
 TENON = Path(os.environ.get("TENON", ROOT / "build" / "tenon"))
@@ -95,9 +96,10 @@ def check_run(case: Case, peer: str, engine: str, run: Path) -> str | None:
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     if done.returncode:
         return f"exit {done.returncode}: {done.stderr.strip()[-300:]}"
+    tolerance = 0 if case.operator_names() <= EXACT else case.tolerance
     for k in range(len(case.outputs)):
         got, want = np.load(run / engine / f"output-{k}.npy"), np.load(run / f"expected-{k}.npy")
-        if problem := difference(got, want, case.tolerance, case.steps.get(peer, 0)):
+        if problem := difference(got, want, tolerance, case.steps.get(peer, 0)):
             return f"output {k} {problem}"
     return None
 
