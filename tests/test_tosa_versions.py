@@ -234,6 +234,15 @@ def test_fully_connected_keeps_its_rescale_and_clamp_beside_it(tenon, run, save)
     )
 
 
+def test_check_says_when_a_valid_old_graph_has_no_1_0_form(tenon, save):
+    tensors = [tensor("x", (1, 2), INT16), tensor("w", (1, 2), INT8, np.int8([1, 2]))]
+    tensors += [tensor("b", (1,), INT48, np.zeros(6, np.uint8)), tensor("y", (1, 1), INT48)]
+    path = save(graph(block([operator(FULLY_CONNECTED, "x w b", "y", 19)], tensors)))
+    verdict = json.loads(tenon("check", path, "--json").stdout)
+    assert verdict["needs"]["version"] is None
+    assert "1.0 cannot express" in verdict["notes"][0]["message"]
+
+
 def test_each_version_has_its_own_rules(tenon, run, save):
     assert (
         "must have one for each"

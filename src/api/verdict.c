@@ -96,6 +96,20 @@ static tn_status judge_mlir(const tn_model *model, const tn_check_options *targe
     return status;
 }
 
+/* An old graph may be valid and yet have no form in the version that its operators suggest. */
+static tn_status judge_upgrade(const tn_module *module, tn_verdict *verdict, tn_error *err)
+{
+    tn_module *standard = NULL;
+    tn_standard_options how = {.spec = verdict->needs.spec, .exact = true};
+    tn_status status = tn_tosa_standardise(module, &how, &standard, err);
+    tn_module_free(standard);
+    if (status != TN_UNSUPPORTED)
+        return status;
+    add(verdict, TN_OK, NULL, "not-standard", err->message);
+    verdict->needs.spec = TN_SPEC_SUPERSET;
+    return TN_OK;
+}
+
 /* Profiles and levels apply to the standard TOSA that `convert` would write. */
 static tn_status judge_lowered(const tn_module *lowered, const tn_check_options *target,
                                tn_verdict *verdict, tn_error *err)
@@ -184,6 +198,8 @@ tn_status tn_model_judge(const tn_model *model, const tn_options *options,
     TN_TRY(model->dialect == TN_DIALECT_LITE ? judge_lite(model, options, target, verdict, err)
            : tn_model_is_mlir(model)         ? judge_mlir(model, target, verdict, err)
                                      : judge_tosa(model->module, target, spec, verdict, err));
+    if (model->dialect == TN_DIALECT_TOSA && model->module->past && verdict->status == TN_OK)
+        TN_TRY(judge_upgrade(model->module, verdict, err));
     return verdict->out_of_memory ? tn_fail_memory(err) : TN_OK;
 }
 
