@@ -14,6 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from differential import compare
+from differential.exact import EXACT
 
 PAGE = compare.ROOT / "docs" / "operators.md"
 MARK = "<!-- `make docs` writes the rest of this page. -->\n"
@@ -95,12 +96,21 @@ def is_emitted(case: compare.Case) -> bool:
         return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
 
 
+def exactness(name: str, types: list[str]) -> str:
+    if name == "CUSTOM":
+        return ""
+    if name in EXACT:
+        return "exact"
+    return "exact in integers" if any("int" in dtype for dtype in types) else "approximate"
+
+
 def row(name: str, cases: dict[str, compare.Case]) -> str:
     types = [dtype for dtype in ORDER.split() if dtype in cases]
     fast = [t for t in ("float32", "int8") if t in cases and has_kernels(name, cases[t])]
     emitted = [dtype for dtype in types if is_emitted(cases[dtype])]
     as_c = "all" if types and emitted == types else ", ".join(emitted)
-    return f"| `{name}` | {', '.join(types)} | {', '.join(fast)} | {as_c} |"
+    cells = [f"`{name}`", ", ".join(types), exactness(name, types), ", ".join(fast), as_c]
+    return f"| {' | '.join(cells)} |"
 
 
 def tables() -> str:
@@ -112,8 +122,8 @@ def tables() -> str:
             "",
             f"### {heading}",
             "",
-            "| Operator | Types compared | Kernels | Emitted as C |",
-            "|---|---|---|---|",
+            "| Operator | Types compared | Results | Kernels | Emitted as C |",
+            "|---|---|---|---|---|",
         ]
         lines += [row(name, cases[name]) for name in sorted(names)]
     customs = (compare.ROOT / "src/lower/lite/custom/custom.c").read_text()
