@@ -18,7 +18,8 @@ static bool share_job(tn_step *step, const tn_step *first)
 {
     for (const tn_step *old = step; old > first && step - old < SHARING_DISTANCE;) {
         old--;
-        if (old->kind == TN_STEP_KERNEL && old->kernel == step->kernel && old->job.packed_bytes &&
+        if (old->kind == TN_STEP_KERNEL && old->kernel == step->kernel &&
+            old->local_bound == step->local_bound && old->job.packed_bytes &&
             !old->job.layouts[0] && !old->job.layouts[1] &&
             memcmp(old->layer, step->layer, step->layer_size) == 0) {
             step->job = old->job;
@@ -40,13 +41,13 @@ static int32_t threads_worth_waking(const tn_step *step)
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
 {
-    tn_tuning tuning = {plan->isa, p->checked, &plan->module->arena};
     size_t released_at = 0;
     for (size_t g = 0; g < plan->module->graph_count; g++) {
         for (size_t s = 0; p->blocks[g] && s < p->blocks[g]->step_count; s++) {
             tn_step *step = &p->blocks[g]->steps[s];
             if (step->kind != TN_STEP_KERNEL || share_job(step, p->blocks[g]->steps))
                 continue;
+            tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena};
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
                                                      &tuning, &step->job, p->b.err)))
                 return;

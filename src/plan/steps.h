@@ -59,6 +59,7 @@ typedef struct tn_step {
     size_t scratch_bytes; /* that the portable kernel needs */
     tn_slot *scratch;     /* in a plan for firmware, where those lie; NULL for none */
     bool in_place;        /* the output may be the very buffer of the first input */
+    bool local_bound;     /* a float sum's error may follow only its own terms, as TOSA can ask */
     tn_job job;
     int32_t most_threads;         /* that are worth waking for it */
     const struct tn_step *stages; /* the steps that a call of tn_bands runs */

@@ -213,6 +213,45 @@ TEST(a_channels_first_network_has_no_copy_between_its_layers)
     finish(&n);
 }
 
+/* The specification's two limits on a dot product's error, where `local_bound` is false. */
+static void expect_tosa_precision(const net *n)
+{
+    const tn_node *conv = n->last->producer;
+    size_t channels = tn_value_count(conv->inputs[2]), count = tn_value_count(n->last);
+    size_t depth = tn_value_count(conv->inputs[1]) / channels;
+    const float *weights = conv->inputs[1]->data, *bias = conv->inputs[2]->data;
+    double largest_input = 0, squares = 0;
+    for (size_t i = 0; i < tn_value_count(n->input); i++)
+        largest_input = fmax(largest_input, fabsf(((const float *)n->feed)[i]));
+    for (size_t channel = 0; channel < channels; channel++) {
+        double bound = fabsf(bias[channel]);
+        for (size_t k = 0; k < depth; k++)
+            bound += largest_input * fabsf(weights[channel * depth + k]);
+        for (size_t i = channel; i < count; i += channels) {
+            double error =
+                (((const float *)n->got)[i] - ((const float *)n->wanted)[i]) / ldexp(bound, -24);
+            assert_true(fabs(error) <= 2.0 * (double)(depth + 1));
+            squares += error * error;
+        }
+    }
+    assert_true(squares <= 1.6 * (double)((depth + 1) * count));
+}
+
+TEST(float_winograd_keeps_within_tosas_bound_and_heeds_local_bound)
+{
+    for (int local_bound = 0; local_bound < 2; local_bound++) {
+        net n;
+        begin(&n, "float32[1,24,24,8]"); /* the bound is tightest for the shortest sums */
+        convolve(&n, TN_TOSA_CONV2D, "float32[32,3,3,8]", 1, 1);
+        tn_set_int(&n.s.b, &n.last->producer->attrs, "local_bound", local_bound);
+        expect_steps(&n, "conv_f32");
+        expect_tosa_precision(&n);
+        bool winograd = strstr(n.plan->entry->steps[0].job.name, "winograd4");
+        assert_int_equal(winograd, !local_bound && n.plan->isa != TN_ISA_PORTABLE);
+        finish(&n);
+    }
+}
+
 TEST(prelu_joins_its_convolution)
 {
     net n;
@@ -394,6 +433,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_channels_first_network_has_no_copy_between_its_layers),
+        cmocka_unit_test(float_winograd_keeps_within_tosas_bound_and_heeds_local_bound),
         cmocka_unit_test(prelu_joins_its_convolution),
         cmocka_unit_test(constant_channels_are_not_computed),
         cmocka_unit_test(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely),

@@ -166,6 +166,7 @@ static tn_step *add_conv_f32(tn_planner *p, const conv_match *m)
     tn_step *step = tn_add_kernel(p, m->by_channel ? TN_KERNEL_DEPTHWISE_F32 : TN_KERNEL_CONV_F32,
                                   &conv, sizeof conv, conv.window.batch * conv.window.y.out, inputs,
                                   inputs[1] ? 2 : 1, output);
+    step->local_bound = tn_attr_int(&m->node->attrs, "local_bound");
     step->multiply_adds = m->multiply_adds;
     return step;
 }
