@@ -16,10 +16,20 @@ static tn_status compile(const cli_args *args, const tn_firmware *firmware,
     return status;
 }
 
-/* The expected outputs come from the host's own plan. */
-static tn_status run_on_host(const cli_args *args, const tn_graph *interface, cli_runner *runner,
+static bool has_floats(const tn_module *module)
+{
+    for (size_t i = 0; i < module->value_count; i++)
+        if (tn_dtype_is_float(module->values[i]->dtype) && !module->values[i]->data)
+            return true;
+    return false;
+}
+
+/* Integers are expected as the host's own plan gives them. That plan sums floats in another order,
+ * which could flip a later rounding, so with floats the firmware's plan runs here instead. */
+static tn_status run_on_host(const cli_args *args, const tn_program *program, cli_runner *runner,
                              tn_error *err)
 {
+    const tn_graph *interface = program->interface;
     TN_TRY(cli_runner_open(args, true, runner, err));
     for (size_t i = 0; i < interface->input_count; i++) {
         const tn_shape *given = &runner->graph->inputs[i]->shape;
@@ -28,7 +38,14 @@ static tn_status run_on_host(const cli_args *args, const tn_graph *interface, cl
                            tn_shape_text(given).text,
                            tn_shape_text(&interface->inputs[i]->shape).text);
     }
-    return cli_runner_run(runner, NULL, err);
+    if (!has_floats(program->tosa))
+        return cli_runner_run(runner, NULL, err);
+    tn_context *context;
+    TN_TRY(tn_context_open(program, &context, err));
+    tn_status status =
+        tn_context_execute(context, runner->context->inputs, runner->context->outputs, NULL, err);
+    tn_context_free(context);
+    return status;
 }
 
 /* Adds each file's path to `paths`. */
@@ -111,7 +128,7 @@ static tn_status emit_c(const cli_args *args, tn_error *err)
     cli_runner runner = {0};
     tn_status status = TN_OK;
     if (cli_flag(args, "selftest") &&
-        (status = run_on_host(args, program->interface, &runner, err)) == TN_OK) {
+        (status = run_on_host(args, program, &runner, err)) == TN_OK) {
         options.test_inputs = runner.context->inputs;
         options.test_outputs = (const void *const *)runner.context->outputs;
     }

@@ -119,16 +119,15 @@ static bool is_exotic(const node_text *text)
     return false;
 }
 
-/* Makes the node's operands, apart from its parameters, inputs of the graph. */
-static void feed_operands(sketch *s)
+/* Makes the node's operands inputs of the graph, apart from its last `kept`, and shapes. */
+static void feed_operands(sketch *s, size_t kept)
 {
     const tn_node *node = s->node;
-    size_t parameters = (size_t)tn_tosa_info_of((tn_tosa_id)node->op->id)->parameter_count;
     tn_value *fed[SKETCH_OPERANDS];
     size_t count = s->b.graph->input_count;
     for (size_t i = 0; i < count; i++)
         fed[i] = s->b.graph->inputs[i];
-    for (size_t i = 0; i + parameters < node->input_count; i++) {
+    for (size_t i = 0; i + kept < node->input_count; i++) {
         tn_value *input = node->inputs[i];
         if (!input->data || input->dtype == TN_SHAPE)
             continue;
@@ -139,21 +138,28 @@ static void feed_operands(sketch *s)
     tn_build_inputs(&s->b, fed, count);
 }
 
+static void try_example(const struct example *e, bool feeds_parameters)
+{
+    sketch s;
+    sketch_begin(&s);
+    s.b.module->wraps = e->wraps;
+    sketch_node(&s, &e->text);
+    bool needs_constants =
+        tn_tosa_has(s.node, TN_SHAPE_OPERATOR) ||
+        (tn_is_tosa(s.node, TN_TOSA_TABLE) && s.node->inputs[0]->dtype != TN_INT16);
+    size_t parameters = (size_t)tn_tosa_info_of((tn_tosa_id)s.node->op->id)->parameter_count;
+    feed_operands(&s, feeds_parameters && !needs_constants ? 0 : parameters);
+    assert_ok(tn_tosa_check(s.b.module, NULL, NULL, &s.err), &s.err);
+    if (try_firmware(e->text.op, s.b.module, s.feeds, (tn_firmware){0}, 1e-6, &s.err) != TN_OK &&
+        !is_exotic(&e->text))
+        fail_msg("%s", s.err.message);
+    sketch_end(&s);
+}
+
 TEST(worked_examples_have_kernels_for_operands_known_only_at_run_time)
 {
-    for (const struct example *e = examples; e < examples + TN_COUNT_OF(examples); e++) {
-        sketch s;
-        sketch_begin(&s);
-        s.b.module->wraps = e->wraps;
-        sketch_node(&s, &e->text);
-        feed_operands(&s);
-        assert_ok(tn_tosa_check(s.b.module, NULL, NULL, &s.err), &s.err);
-        if (try_firmware(e->text.op, s.b.module, s.feeds, (tn_firmware){0}, 1e-6, &s.err) !=
-                TN_OK &&
-            !is_exotic(&e->text))
-            fail_msg("%s", s.err.message);
-        sketch_end(&s);
-    }
+    for (size_t i = 0; i < 2 * TN_COUNT_OF(examples); i++)
+        try_example(&examples[i / 2], i % 2);
 }
 
 /* One node on an input, for which `contents` stands in. */

@@ -6,6 +6,7 @@
 #include "base/floats.h"
 #include "kernels/portable/general.h"
 #include "kernels/portable/narrow.h"
+#include "kernels/portable/pool.h"
 #include "plan/match/window.h"
 #include "plan/rewrite/rewrites.h"
 
@@ -29,10 +30,18 @@ static bool match_pool(tn_planner *p, const tn_node *node)
     const int64_t *kernel = tn_attr_ints(&node->attrs, "kernel").items;
     tn_any_pool_layer pool = {.type = tn_int_type_of(input),
                               .averages = tn_is_tosa(node, TN_TOSA_AVG_POOL2D)};
-    bool numbers = input->dtype == TN_FLOAT32 && !pool.averages && ignores_nan(node);
-    if (!tn_node_fits_kernels(node) || (!numbers && !tn_has_int_element(input)) ||
+    bool floats = input->dtype == TN_FLOAT32;
+    if (!tn_node_fits_kernels(node) || (!floats && !tn_has_int_element(input)) ||
+        (floats && !pool.averages && !ignores_nan(node)) ||
         !tn_window_of(node, kernel[0], kernel[1], &pool.window))
         return false;
+    int64_t rows = pool.window.batch * pool.window.y.out;
+    if (floats && pool.averages) { /* whose zero points can only be 0 */
+        tn_pool_f32_layer plain = {pool.window, -INFINITY, INFINITY};
+        tn_add_kernel(p, TN_KERNEL_AVERAGE_POOL_F32, &plain, sizeof plain, rows, node->inputs, 1,
+                      node->outputs[0]);
+        return true;
+    }
     if (pool.averages) {
         int bits = tn_dtype_bits(input->dtype);
         if (bits > 16 || kernel[0] * kernel[1] > INT32_MAX >> (bits - (input->dtype == TN_INT16)))
@@ -40,8 +49,8 @@ static bool match_pool(tn_planner *p, const tn_node *node)
         pool.min = (int32_t)tn_dtype_min(input->dtype);
         pool.max = (int32_t)tn_dtype_max(input->dtype);
     }
-    tn_add_node_kernel(p, node, numbers ? TN_KERNEL_MAX_POOL_NUMBERS : TN_KERNEL_POOL_INT, &pool,
-                       sizeof pool, pool.window.batch * pool.window.y.out);
+    tn_add_node_kernel(p, node, floats ? TN_KERNEL_MAX_POOL_NUMBERS : TN_KERNEL_POOL_INT, &pool,
+                       sizeof pool, rows);
     return true;
 }
 

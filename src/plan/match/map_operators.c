@@ -119,9 +119,20 @@ static tn_term leading_zeros(tn_map_program *program, const tn_node *node, const
                     (zeros.lane == TN_LANE_WIDE ? 64 : 32) - tn_dtype_bits(dtype));
 }
 
+static tn_term wide_input(tn_map_program *program, const tn_node *node, size_t index)
+{
+    return tn_map_convert(program, input(program, node, index), TN_LANE_WIDE);
+}
+
 static tn_term multiply(tn_map_program *program, const tn_node *node, const meaning *m)
 {
     tn_lane lane = tn_lane_of(node->outputs[0]->dtype);
+    if (lane != TN_LANE_FLOAT && !tn_value_is_constant(node->inputs[2])) {
+        tn_term a = wide_input(program, node, 0);
+        a = tn_map_binary(program, m->op, a, wide_input(program, node, 1));
+        a = tn_map_binary(program, TN_MAP_SHIFT_RIGHT_ROUNDING, a, wide_input(program, node, 2));
+        return tn_map_convert(program, a, lane);
+    }
     int64_t shift = lane == TN_LANE_FLOAT ? 0 : tn_constant_int(node->inputs[2], 0);
     tn_lane working = shift == 63 ? TN_LANE_WIDE : lane;
     tn_term a = tn_map_convert(program, input(program, node, 0), working);
@@ -140,8 +151,9 @@ static tn_term negate(tn_map_program *program, const tn_node *node, const meanin
     tn_dtype dtype = node->outputs[0]->dtype;
     if (a.lane == TN_LANE_FLOAT)
         return tn_map_binary(program, m->op, a, tn_float_term(-1));
-    int64_t zero_points = tn_constant_int(node->inputs[1], 0) + tn_constant_int(node->inputs[2], 0);
-    a = with_int(program, TN_MAP_ADD, with_int(program, m->op, a, -1), zero_points);
+    a = with_int(program, m->op, a, -1);
+    for (size_t zero_point = 1; zero_point <= 2; zero_point++)
+        a = tn_map_binary(program, TN_MAP_ADD, a, input(program, node, zero_point));
     return tn_dtype_bits(dtype) < 32 ? saturate(program, a, dtype) : wrap(program, a, dtype);
 }
 
@@ -342,6 +354,14 @@ static bool takes_parameters(const tn_planner *p, const tn_node *node)
     }
 }
 
+/* Only the reference judges a parameter that comes at run time, so only firmware does without. */
+static bool takes_late_parameters(const tn_planner *p, const tn_node *node)
+{
+    return p->firmware && !p->checked &&
+           (tn_is_tosa(node, TN_TOSA_MUL) || tn_is_tosa(node, TN_TOSA_NEGATE) ||
+            (tn_is_tosa(node, TN_TOSA_TABLE) && node->inputs[0]->dtype == TN_INT16));
+}
+
 bool tn_map_takes(const tn_planner *p, const tn_node *node)
 {
     const meaning *m = &meanings[node->op->id];
@@ -354,8 +374,9 @@ bool tn_map_takes(const tn_planner *p, const tn_node *node)
         if (tn_element_of(node->inputs[i]->dtype) == TN_NO_ELEMENT)
             return false;
     unsigned risk = node->inputs[0]->dtype == TN_FLOAT32 ? FLOAT_INEXACT : INT_REQUIRES;
-    return tn_constant_from(node, node->input_count - parameters) &&
-           !(p->checked && m->traits & risk) && takes_parameters(p, node);
+    if (!tn_constant_from(node, node->input_count - parameters))
+        return takes_late_parameters(p, node);
+    return !(p->checked && m->traits & risk) && takes_parameters(p, node);
 }
 
 tn_term tn_map_node(tn_map_program *program, const tn_node *node)
