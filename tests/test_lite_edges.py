@@ -235,3 +235,15 @@ def test_a_grouped_int16_convolution_becomes_standard_tosa(run, tenon, tmp_path,
     tenon("convert", tmp_path / "model.tflite", "-o", tmp_path / "model.tosa", "--exact")
     tenon("run", tmp_path / "model.tosa", "-i", tmp_path / "input-0.npy", "-o", tmp_path / "tosa")
     assert np.array_equal(np.load(tmp_path / "tosa" / "output-0.npy"), y)
+
+
+@pytest.mark.parametrize(("rounding", "expected"), [("tensorflow", 55), ("litert", 56)])
+def test_batch_matmul_multiplies_its_scales_as_each_runtime_does(run, rounding, expected):
+    """At a sum of 21,624 the last bits of the scales' product decide the first rounding."""
+    m = Model()
+    x = m.input("int8", [1, 1, 3], 0.03350130841135979)
+    y = m.input("int8", [1, 3, 1], 0.03488698601722717)
+    z = m.tensor("int8", [1, 1, 1], 0.455390065908432)
+    m.output(m.op("BATCH_MATMUL", [x, y], z, options("BatchMatMul")))
+    run.tenon(*run.words(m, [[[[100, 70, 34]]], [[[127], [127], [1]]]]), "--rounding", rounding)
+    assert np.load(run.folder / "output-0.npy").item() == expected

@@ -131,7 +131,9 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
     if (!is_scaled)
         return tn_make_matmul(l, x, y, 0, 0);
     tn_value *sums = tn_make_matmul(l, x, y, tn_zero_point_of(l, left), tn_zero_point_of(l, right));
-    float product = tn_scale_of(l, left) * tn_scale_of(l, right);
-    return tn_make_rescale(l, sums, tn_multiplier_of((double)product / tn_scale_of(l, output)), 0,
+    double product = (double)tn_scale_of(l, left) * tn_scale_of(l, right);
+    if (l->rounding != TN_ROUNDING_LITERT)
+        product = (float)product;
+    return tn_make_rescale(l, sums, tn_multiplier_of(product / tn_scale_of(l, output)), 0,
                            tn_zero_point_of(l, output), output->dtype);
 }
