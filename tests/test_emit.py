@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,10 @@ ROOT = Path(__file__).resolve().parent.parent
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 AS_C = ["gcc", "-std=c99", *STRICT]
 AS_CXX = ["clang++", "-x", "c++", "-std=c++11", *STRICT]
+
+needs_arm_compiler = pytest.mark.skipif(
+    not shutil.which("arm-none-eabi-gcc"), reason="run scripts/setup mcu"
+)
 
 
 def call(*words, status=0, **more):
@@ -77,14 +82,18 @@ def test_the_program_gives_the_references_results(tenon, tmp_path, family, flags
             assert compare.difference(result, expected, case.tolerance) is None
 
 
+@needs_arm_compiler
 def test_all_kernels_fit_in_one_file_without_warnings(tmp_path):
     """The emitter joins them, so their static names may not clash."""
     sources = sorted((ROOT / "src/kernels/portable").glob("*.c"))
     (tmp_path / "all.c").write_text("".join(f'#include "{source}"\n' for source in sources))
-    for compiler in (AS_C, ["clang", *AS_C[1:]], AS_CXX, ["g++", *AS_CXX[1:]]):
+    # For Arm, int32_t is long, which brings other warnings.
+    arm = ["arm-none-eabi-g++", "-mthumb", "-mcpu=cortex-m4", *AS_CXX[1:]]
+    for compiler in (AS_C, ["clang", *AS_C[1:]], AS_CXX, arm):
         call(*compiler, "-fsyntax-only", tmp_path / "all.c")
 
 
+@needs_arm_compiler
 def test_integer_kernels_need_no_floating_point_and_no_libc(tmp_path):
     floats = re.compile(r"_f32|float$|_numbers|fourier|suppress|bilinear_u8")
     sources = [s for s in (ROOT / "src/kernels/portable").glob("*.c") if not floats.search(s.stem)]

@@ -33,7 +33,7 @@ static inline void copy_plane(size_t move, size_t size, const tn_copy_layer *cop
     int32_t last = copy->rank - 1, columns = copy->counts[last];
     ptrdiff_t to_down = copy->to_strides[last - 1], to_across = copy->to_strides[last];
     ptrdiff_t from_down = copy->from_strides[last - 1], from_across = copy->from_strides[last];
-    int32_t block = from_down == (ptrdiff_t)size && from_across ? COPY_BLOCK : columns;
+    int32_t block = from_down == (ptrdiff_t)size && from_across ? (int32_t)COPY_BLOCK : columns;
     for (int32_t column = 0; column < columns; column += block)
         for (int32_t row = 0; row < rows; row++)
             copy_line(move, size, to + row * to_down + column * to_across, to_across,
