@@ -83,7 +83,7 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
     {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
-    {"threads", 0, "N", "The most threads that one run may use (default: the CPUs, up to 8; bench: 1)"}
+    {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}
 #define CLI_INPUT_OPTIONS \
     {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
                                   "Unnamed inputs go in the model's order"}, \
