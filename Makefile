@@ -62,8 +62,8 @@ cross-all-%:
 
 instructions: ## Count AArch64's instructions per multiply-add, under QEMU
 	@scripts/setup cross
-	$(call cross_build,aarch64,all,Release) --target one_layer
-	@python3 bench/instructions.py build/aarch64-all/one_layer
+	$(call cross_build,aarch64,engine,None) --target one_layer
+	@python3 bench/instructions.py build/aarch64-engine/one_layer
 
 pytest: all ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)

@@ -12,7 +12,7 @@ CPUS = {"neon": "cortex-a53", "dotprod": "cortex-a76", "i8mm": "max"}
 LAYERS = {
     "1x1, 14x14, 384 to 96": "1x1 14 384 96",
     "1x1, 28x28, 32 to 192": "1x1 28 32 192",
-    "3x3, 16x16, 64 to 64": "3x3 16 64 64",
+    "3x3, 16x16, 32 to 32": "3x3 16 32 32",
     "3x3, 32x32, 3 to 16": "3x3 32 3 16",
     "Depthwise 3x3, 28x28, 96": "depthwise 28 96 96",
     "Fully connected, 640 to 128": "1x1 1 640 128",

@@ -9,8 +9,8 @@ if(TENON_CROSS_TESTS STREQUAL engine)
   list(FILTER support_sources INCLUDE REGEX "/(testing|random_graph|tosa_notation)\\.c$")
   list(FILTER test_sources INCLUDE REGEX "/test_(kernels|plan|plan_steps)\\.c$")
   set(fewer_cases TENON_TEST_GRAPHS=150 TENON_TEST_PERCENT=50)
-  # The instruction sets' own kernels are compiled as they ship.
-  file(GLOB quick_sources src/kernels/portable/*.c src/kernels/tuned/*.c)
+  # The tuned kernels are compiled as they ship.
+  file(GLOB quick_sources src/kernels/portable/*.c)
   set_property(SOURCE ${quick_sources} APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
 
@@ -44,6 +44,6 @@ foreach(source ${test_sources})
   endif()
 endforeach()
 
-add_executable(one_layer EXCLUDE_FROM_ALL bench/one_layer.c)
+add_executable(one_layer EXCLUDE_FROM_ALL tests/cross/one_layer.c)
 target_include_directories(one_layer PRIVATE src)
 target_link_libraries(one_layer PRIVATE tenon -static)

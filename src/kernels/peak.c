@@ -1,6 +1,7 @@
 #include "kernels/peak.h"
 
 #include "base/clock.h"
+#include "kernels/tuned/micro.h"
 
 enum {
     LANES = 48, /* enough sums to hide the latency, and few enough for registers */
@@ -56,10 +57,9 @@ static double best_rate(tn_peak_loop *loop)
 
 tn_peak tn_peak_measure(tn_isa isa)
 {
-#ifdef __x86_64__
-    if (isa != TN_ISA_PORTABLE)
-        return (tn_peak){best_rate(tn_peak_floats_avx2), best_rate(tn_peak_integers_avx2)};
-#endif
-    (void)isa;
+    if (isa != TN_ISA_PORTABLE) {
+        const tn_micro *set = tn_micro_for(isa);
+        return (tn_peak){best_rate(set->peak_floats), best_rate(set->peak_integers)};
+    }
     return (tn_peak){best_rate(plain_floats), best_rate(plain_integers)};
 }

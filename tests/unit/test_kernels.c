@@ -387,6 +387,14 @@ TEST(int8_addition_is_identical)
     EXPECT_MET(set->add_s8_name);
 }
 
+TEST(peak_loops_count_their_work)
+{
+    for (size_t i = 0; i < set_count && sets[i] != TN_ISA_PORTABLE; i++) {
+        const tn_micro *set = tn_micro_for(sets[i]);
+        assert_true(set->peak_floats(3) > 0 && set->peak_integers(3) > set->peak_floats(3));
+    }
+}
+
 static bool can_run(tn_isa isa)
 {
 #ifdef EMULATED_VNNI
@@ -422,6 +430,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(float_depthwise_agrees),
         cmocka_unit_test(int8_addition_is_identical),
         cmocka_unit_test(products_of_two_inputs_agree),
+        cmocka_unit_test(peak_loops_count_their_work),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     tn_arena_free(&names_arena);

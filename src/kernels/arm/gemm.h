@@ -40,8 +40,11 @@ TEMPLATE void interleave_rows(int rows, int quarters, sums *tile)
             interleave(&tile[2 * pair].quarter[q], &tile[2 * pair + 1].quarter[q]);
 }
 
-TEMPLATE void interleave_inputs(step_form form, int rows, vector *inputs)
+TEMPLATE void prepare_inputs(step_form form, int rows, vector *inputs)
 {
+    UNROLLED (row, rows)
+        if (form == TWO_INT16) /* its lanes can only be taken from the first 16 registers */
+            __asm__("" : "+x"(inputs[row]));
     UNROLLED (pair, rows / 2)
         if (form == EIGHT_BYTES)
             interleave(&inputs[2 * pair], &inputs[2 * pair + 1]);
@@ -59,7 +62,7 @@ TEMPLATE const char *multiply_segment(step_form form, int rows, int quarters, su
         OPAQUE(at);
         UNROLLED (row, rows)
             inputs[row] = load(a[row] + at);
-        interleave_inputs(form, rows, inputs);
+        prepare_inputs(form, rows, inputs);
         UNROLLED (step, 16 / step_bytes)
             multiply_step(form, rows, quarters, tile, inputs, step,
                           weights + step * step_bytes * TN_PANEL);
@@ -68,7 +71,7 @@ TEMPLATE const char *multiply_segment(step_form form, int rows, int quarters, su
         OPAQUE(at);
         UNROLLED (row, rows)
             inputs[row] = form == EIGHT_BYTES ? load_8(a[row] + at) : load_4(a[row] + at);
-        interleave_inputs(form, rows, inputs);
+        prepare_inputs(form, rows, inputs);
         multiply_step(form, rows, quarters, tile, inputs, 0, weights);
     }
     return weights;
@@ -142,6 +145,31 @@ TEMPLATE void gemm(step_form form, const tn_gemm *g)
         if (!direct)
             tn_finish_rows_neon(finish, buffer, count, out, g->out_stride);
     }
+}
+
+/* Stops the compiler from merging sums that are equal, or dropping those that are not used. */
+#define KEEP(sum) __asm__ volatile("" : "+w"(sum))
+
+/* A tn_peak_loop: one step of a whole tile, again and again on the same few bytes. */
+TEMPLATE int64_t repeat_step(step_form form, int32_t repeats)
+{
+    static const sums zeros[2];
+    const char *weights = (const char *)zeros;
+    sums tile[TN_TILE_ROWS];
+    vector inputs[TN_TILE_ROWS];
+    OPAQUE(weights);
+    UNROLLED (row, TN_TILE_ROWS) {
+        tile[row] = load_sums(weights);
+        inputs[row] = load(weights);
+        UNROLLED (q, 4)
+            KEEP(tile[row].quarter[q]);
+    }
+    for (int32_t repeat = 0; repeat < repeats; repeat++)
+        multiply_step(form, TN_TILE_ROWS, 4, tile, inputs, 0, weights);
+    UNROLLED (row, TN_TILE_ROWS)
+        UNROLLED (q, 4)
+            KEEP(tile[row].quarter[q]);
+    return (int64_t)repeats * TN_TILE_ROWS * TN_PANEL * products_in_step(form);
 }
 
 #endif

@@ -52,3 +52,13 @@ void tn_gemm_f32_6x16_neon(const tn_gemm *g)
 {
     gemm(ONE_FLOAT, g);
 }
+
+int64_t tn_peak_floats_neon(int32_t repeats)
+{
+    return repeat_step(ONE_FLOAT, repeats);
+}
+
+int64_t tn_peak_integers_neon(int32_t repeats)
+{
+    return repeat_step(TWO_INT16, repeats);
+}

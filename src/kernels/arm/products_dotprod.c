@@ -40,3 +40,8 @@ void tn_gemv_s8_dotprod(const tn_gemv *g)
         out += finish->output_size * TN_PANEL;
     }
 }
+
+int64_t tn_peak_integers_dotprod(int32_t repeats)
+{
+    return repeat_step(FOUR_BYTES, repeats);
+}

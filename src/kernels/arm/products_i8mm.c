@@ -20,3 +20,8 @@ void tn_gemm_s8_6x16c8_i8mm(const tn_gemm *g)
 {
     gemm(EIGHT_BYTES, g);
 }
+
+int64_t tn_peak_integers_i8mm(int32_t repeats)
+{
+    return repeat_step(EIGHT_BYTES, repeats);
+}

@@ -15,6 +15,7 @@
             tn_stage_plane_f32_neon, tn_depthwise_f32_4x16_neon, tn_activate_f32_neon,             \
             {"gemm_f32_6x16_neon", "gemv_f32_neon", "winograd2_f32_neon", "winograd4_f32_neon",    \
              "depthwise_f32_4x16_neon"}},                                                          \
+    .peak_floats = tn_peak_floats_neon,                                                            \
     .make_finish = tn_finish_s8_neon,                                                              \
     .gemm_lanes = {IN_ORDER, IN_ORDER},                                                            \
     .depthwise_lanes = {IN_ORDER, IN_ORDER},                                                       \
@@ -25,7 +26,7 @@
 
 /* clang-format on */
 
-const tn_micro tn_micro_neon = {ARM_SET(neon)};
+const tn_micro tn_micro_neon = {ARM_SET(neon), .peak_integers = tn_peak_integers_neon};
 
 #ifndef TN_NO_DOT_PRODUCTS
 /* One instruction makes 4 multiply-adds of int16, 16 with sdot, and 32 with smmla. */
@@ -35,6 +36,7 @@ const tn_micro tn_micro_dotprod = {
               .names.gemm = "gemm_s8_6x16c4_dotprod"},
     .byte_step = 4,
     .byte_gain = 4,
+    .peak_integers = tn_peak_integers_dotprod,
 };
 
 /* smmla needs two rows, so it has nothing to give a GEMV. */
@@ -43,5 +45,6 @@ const tn_micro tn_micro_i8mm = {
     .bytes = {tn_stage_signed_bytes, tn_gemm_s8_6x16c8_i8mm, .names.gemm = "gemm_s8_6x16c8_i8mm"},
     .byte_step = 8,
     .byte_gain = 8,
+    .peak_integers = tn_peak_integers_i8mm,
 };
 #endif

@@ -9,6 +9,7 @@
 #define TN_KERNELS_TUNED_MICRO_H
 
 #include "base/cpu.h"
+#include "kernels/peak.h"
 #include "kernels/tuned/finish.h"
 
 enum {
@@ -166,6 +167,7 @@ typedef struct tn_micro {
     const char *add_s8_name;
     void (*depthwise_f32_row)(const tn_depthwise_row *row); /* may be NULL */
     const char *depthwise_f32_row_name;
+    tn_peak_loop *peak_floats, *peak_integers;
 } tn_micro;
 
 /* For any set but the portable one. */

@@ -24,6 +24,11 @@ typedef enum step_form {
     EIGHT_BYTES
 } step_form;
 
+static inline int products_in_step(step_form form)
+{
+    return 1 << form;
+}
+
 typedef enum lane_type {
     INT16,
     INT32,

@@ -56,3 +56,8 @@ void tn_winograd_panel_s8_avx512vnni(const tn_winograd *winograd)
 {
     winograd_panel(winograd, tn_gemm_s8_6x16_avx512vnni);
 }
+
+int64_t tn_peak_integers_avx512vnni(int32_t repeats)
+{
+    return repeat_products(repeats);
+}

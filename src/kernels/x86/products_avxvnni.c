@@ -52,3 +52,8 @@ void tn_winograd_panel_s8_avxvnni(const tn_winograd *winograd)
 {
     winograd_panel(winograd, tn_gemm_s8_6x16_avxvnni);
 }
+
+int64_t tn_peak_integers_avxvnni(int32_t repeats)
+{
+    return repeat_products(repeats);
+}

@@ -15,6 +15,8 @@
             tn_stage_plane_f32_avx2, tn_depthwise_f32_4x16_avx2, tn_activate_f32_avx2,             \
             {"gemm_f32_6x16_avx2", "gemv_f32_avx2", "winograd2_f32_avx2", "winograd4_f32_avx2",    \
              "depthwise_f32_4x16_avx2"}},                                                          \
+    .peak_floats = tn_peak_floats_avx2,                                                            \
+    .peak_integers = tn_peak_integers_##set,                                                       \
     .byte_offset = 128,                                                                            \
     .pairs_rows = true,                                                                            \
     .make_finish = tn_finish_s8,                                                                   \

@@ -116,4 +116,18 @@ TEMPLATE void winograd_panel(const tn_winograd *winograd, void (*int16_gemm)(con
     tn_winograd_outputs_s8_avx2(winograd);
 }
 
+/* A tn_peak_loop. dot_product ends in a volatile statement, so none is dropped. */
+TEMPLATE int64_t repeat_products(int32_t repeats)
+{
+    wide chains[MOST_CHAINS / 2][2], ones = broadcast_wide(1);
+    UNROLLED (i, MOST_CHAINS / 2)
+        UNROLLED (j, 2)
+            chains[i][j] = broadcast_wide(2 * i + j);
+    for (int32_t repeat = 0; repeat < repeats; repeat++)
+        UNROLLED (i, MOST_CHAINS / 2)
+            UNROLLED (j, 2)
+                chains[i][j] = dot_product(FOUR_BYTES, chains[i][j], ones, ones);
+    return (int64_t)repeats * MOST_CHAINS * WIDE_BYTES;
+}
+
 #endif
