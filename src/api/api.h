@@ -29,7 +29,7 @@ struct tn_options {
     const tn_custom_operator *custom_operators;
     tn_arena arena; /* for what the public setters copy */
 
-    const tn_firmware *firmware;    /* plan for that, not for this machine */
+    const tn_firmware *firmware;    /* plan for that, not for the host */
     bool checked;                   /* the fast engine reports failed REQUIREs too */
     bool keep_intermediates;        /* the reference engine keeps every value */
     tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */

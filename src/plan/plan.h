@@ -28,7 +28,7 @@ typedef struct tn_plan_options {
     uint64_t iteration_limit;
     /* The file that the constants lie in, if any. Its pages are let go as they are packed. */
     const tn_file *source;
-    const tn_firmware *firmware; /* NULL to plan for this machine */
+    const tn_firmware *firmware; /* NULL to plan for the host */
 } tn_plan_options;
 
 /* `module` has passed tn_tosa_check, and must outlive the plan. */

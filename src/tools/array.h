@@ -8,7 +8,7 @@
 typedef struct tn_array {
     tn_dtype dtype;
     tn_shape shape;
-    void *data; /* owned; dense, row-major, in this machine's byte order */
+    void *data; /* owned; dense, row-major, in the host's byte order */
     /* The file gave only a size for the type, as NumPy does for bfloat16 and the 8-bit floats.
      * `dtype` is then the unsigned integer of that size. */
     bool is_bits;

@@ -116,7 +116,7 @@ static bool match_rescale(tn_planner *p, const tn_node *node)
     return true;
 }
 
-/* This machine has float64, and the reference uses it. */
+/* A host has float64, and the reference uses it. */
 static bool match_rescale_real(tn_planner *p, const tn_node *node)
 {
     const tn_value *input = node->inputs[0], *factors = node->inputs[1], *output = node->outputs[0];

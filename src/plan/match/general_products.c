@@ -9,7 +9,8 @@ enum {
     LONGEST_REACH = 1 << 28
 };
 
-/* On this machine, the reference's loops are as fast as these kernels, except on int16. */
+/* These kernels are for firmware. A host takes them only for int16, and leaves the rest to the
+ * reference's loops. */
 static bool read_types(const tn_planner *p, const tn_node *node, tn_factor_types *types)
 {
     const tn_value *a = node->inputs[0], *b = node->inputs[1], *sum = node->outputs[0];

@@ -1,4 +1,4 @@
-/* Plans a block's memory for this machine: the steps keep their order and run whole. */
+/* Plans a block's memory for the host: the steps keep their order and run whole. */
 #ifndef TN_PLAN_MEMORY_LIFETIMES_H
 #define TN_PLAN_MEMORY_LIFETIMES_H
 

@@ -64,7 +64,7 @@ tn_status tn_choose_offsets(tn_slot *const *slots, size_t count, size_t alignmen
     size_t worst = 0;
     for (size_t i = 0; i < count; i++)
         if (!tn_add_size(worst, slots[i]->bytes + alignment, &worst) || worst > PTRDIFF_MAX)
-            return tn_fail(err, TN_LIMIT, "the tensors together are too large for this machine");
+            return tn_fail(err, TN_LIMIT, "the tensors together are too large to address");
     packer p = {slots, 1};
     while (p.leaves < count)
         p.leaves *= 2;
