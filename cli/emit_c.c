@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 #include "emit/emit.h"
@@ -48,6 +50,21 @@ static tn_status run_on_host(const cli_args *args, const tn_program *program, cl
     return status;
 }
 
+/* An earlier model's self-test or program would be compiled with this one by a wildcard. */
+static tn_status remove_stale(const char *path, tn_emitted_file kind, tn_error *err)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return TN_OK;
+    tn_file file;
+    TN_TRY(tn_file_open(path, &file, err));
+    bool is_stale = tn_emit_wrote_caller(kind, file.bytes);
+    tn_file_close(&file);
+    if (is_stale && remove(path) != 0)
+        return tn_fail(err, TN_IO_ERROR, "%s: cannot remove: %s", path, strerror(errno));
+    return TN_OK;
+}
+
 /* Adds each file's path to `paths`. */
 static tn_status write_files(const char *folder, const char *name, const tn_emitted *emitted,
                              json_t *paths, tn_error *err)
@@ -55,15 +72,15 @@ static tn_status write_files(const char *folder, const char *name, const tn_emit
     tn_status status = tn_make_folder(folder, err);
     for (int file = 0; file < TN_FILE_COUNT && status == TN_OK; file++) {
         tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
-        if (text.size == 0)
-            continue;
         tn_buffer path = {0};
         tn_buffer_printf(&path, "%s%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
                          name, tn_emitted_suffix((tn_emitted_file)file));
         status = tn_buffer_status(&path, err);
         if (status == TN_OK)
-            status = tn_file_write(path.data, &text, 1, err);
-        if (status == TN_OK && json_array_append_new(paths, cli_json_text(path.data)) != 0)
+            status = text.size ? tn_file_write(path.data, &text, 1, err)
+                               : remove_stale(path.data, (tn_emitted_file)file, err);
+        if (status == TN_OK && text.size &&
+            json_array_append_new(paths, cli_json_text(path.data)) != 0)
             status = tn_fail_memory(err);
         tn_buffer_free(&path);
     }

@@ -208,7 +208,22 @@ def test_all_that_has_no_kernel_is_named_and_nothing_is_written(tenon, tmp_path)
     assert not (tmp_path / "c").exists()
 
 
-@pytest.mark.parametrize("name", ["", "9lives", "a-b", "../up", "%s", "tn", "string"])
+def test_an_earlier_selftest_goes_and_the_users_own_main_stays(tenon, tmp_path):
+    tenon("emit-c", save(tmp_path, dense(3)), "-o", tmp_path, "--main", "--selftest")
+    (tmp_path / "model_main.c").write_text("int main(void) { return 0; }\n")
+    tenon("emit-c", save(tmp_path, dense(2)), "-o", tmp_path)
+    assert not (tmp_path / "model_selftest.c").exists()
+    call(build(tmp_path))
+
+
+def test_too_little_alignment_does_not_compile(tenon, tmp_path):
+    tenon("emit-c", save(tmp_path, dense()), "-o", tmp_path)
+    check = [*AS_C, "-fsyntax-only", tmp_path / "model.c"]
+    call(*check, "-DMODEL_ALIGNMENT=32")
+    assert "less than the kernels need" in call(*check, "-DMODEL_ALIGNMENT=4", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["", "9lives", "a-b", "../up", "%s", "tn", "Math", "features"])
 def test_a_name_must_be_a_free_identifier(tenon, tmp_path, name):
     said = tenon.refusal("emit-c", save(tmp_path, dense()), "-o", tmp_path, "--name", name)
     assert "the name" in said

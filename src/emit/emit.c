@@ -1,4 +1,5 @@
 #include <string.h>
+#include <strings.h>
 
 #include "emit/emitter.h"
 #include "tosa/ops.h"
@@ -19,8 +20,11 @@ const char *tn_emitted_suffix(tn_emitted_file file)
 
 tn_status tn_emit_check_name(const char *name, tn_error *err)
 {
-    /* The kernels' own prefix, and the headers that NAME.h would hide from an include path. */
-    static const char *const taken[] = {"tn", "TN", "math", "stddef", "stdint", "stdio", "string"};
+    /* The kernels' own prefix, and the headers that NAME.h would hide from an include path: the
+     * code's, and those that they include in glibc and newlib. Some file systems ignore case. */
+    static const char *const taken[] = {"tn",     "arm_acle", "arm_mve", "features", "math",
+                                        "newlib", "stdarg",   "stddef",  "stdint",   "stdio",
+                                        "stdlib", "string",   "strings"};
     size_t length = strlen(name);
     bool plain = length > 0 && length <= LONGEST_NAME;
     for (size_t i = 0; i < length; i++)
@@ -32,8 +36,9 @@ tn_status tn_emit_check_name(const char *name, tn_error *err)
                        "underscores",
                        name, LONGEST_NAME - 1);
     for (size_t i = 0; i < TN_COUNT_OF(taken); i++)
-        if (strcmp(name, taken[i]) == 0)
-            return tn_fail(err, TN_BAD_ARGUMENT, "the name '%s' is taken by what the code uses",
+        if (strcasecmp(name, taken[i]) == 0)
+            return tn_fail(err, TN_BAD_ARGUMENT,
+                           "the name '%s' is taken by what the code uses; try '%s_model'", name,
                            name);
     return TN_OK;
 }

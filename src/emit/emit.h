@@ -33,6 +33,9 @@ typedef struct tn_emitted {
 /* What follows the name in that file's name: "_weights.c". */
 const char *tn_emitted_suffix(tn_emitted_file file);
 
+/* Whether `text` starts as the emitter starts that file, TN_FILE_MAIN or TN_FILE_SELFTEST. */
+bool tn_emit_wrote_caller(tn_emitted_file file, tn_bytes text);
+
 tn_status tn_emit_check_name(const char *name, tn_error *err);
 
 /* Fails with TN_UNSUPPORTED, naming every such operator, if any has no kernel. Free `emitted`

@@ -110,6 +110,7 @@ static void print_placement(tn_emitter *e, tn_buffer *to)
              "\n/* Define these when compiling to change them. The alignment is that of the arena, "
              "the state\n * and the weights, and may only be raised. */\n"
              "#ifndef @_ALIGNMENT\n#define @_ALIGNMENT %d\n#endif\n"
+             "#if @_ALIGNMENT < %d\n#error \"@_ALIGNMENT is less than the kernels need\"\n#endif\n"
              "#ifndef @_ALIGNED\n#if defined(_MSC_VER)\n"
              "#define @_ALIGNED __declspec(align(@_ALIGNMENT))\n#else\n"
              "#define @_ALIGNED __attribute__((aligned(@_ALIGNMENT)))\n#endif\n#endif\n"
@@ -119,7 +120,7 @@ static void print_placement(tn_emitter *e, tn_buffer *to)
              "\n/* static @_DEFINE_ARENA(arena); */\n"
              "#define @_DEFINE_ARENA(name) @_RAM_SECTION @_ALIGNED uint8_t name[@_ARENA_BYTES%s]\n"
              "#define @_DEFINE_STATE(name) @_RAM_SECTION @_ALIGNED uint8_t name[@_STATE_BYTES%s]\n",
-             TN_FIRMWARE_ALIGNMENT, e->out->arena_bytes ? "" : " + 1",
+             TN_FIRMWARE_ALIGNMENT, TN_FIRMWARE_ALIGNMENT, e->out->arena_bytes ? "" : " + 1",
              e->out->state_bytes ? "" : " + 1");
 }
 
