@@ -247,3 +247,23 @@ def test_cmake_writes_the_c_again_when_the_model_changes(tenon, tmp_path):
         save(tmp_path, dense(weight))
         call("cmake", "--build", tmp_path / "build")
         call(tmp_path / "build/app", status=4 * weight)
+
+
+def test_cmake_links_libm_for_a_float_model(tenon, tmp_path):
+    m = Model()
+    x = m.input("float32", [4])
+    m.output(m.op("SIN", [x], m.like(x)))
+    save(tmp_path, m)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(app C)\n"
+        f'include("{ROOT}/examples/tenon_add_model.cmake")\n'
+        "tenon_add_model(sine model.tflite SELFTEST)\n"
+        "add_executable(app app.c)\ntarget_link_libraries(app PRIVATE sine)\n"
+    )
+    (tmp_path / "app.c").write_text(
+        '#include "sine.h"\nstatic SINE_DEFINE_ARENA(arena);\n'
+        "int main(void) { return sine_selftest(arena, 0); }\n"
+    )
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DTENON={tenon.path}")
+    call("cmake", "--build", tmp_path / "build")
+    call(tmp_path / "build/app")
