@@ -1,5 +1,6 @@
 /* Every tuned kernel against its portable twin, on seeded random layers. Buffers have their exact
- * sizes, so that under AddressSanitizer any access past them fails the test.
+ * sizes, so that under AddressSanitizer any access past them fails the test. Without it, as under
+ * QEMU, they end at a page that may not be touched.
  *
  * It tries each instruction set that the CPU offers, or only the one that its argument names, which
  * must then be the CPU's best. TENON_TEST_PERCENT scales the number of layers. */
@@ -8,8 +9,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/name_map.h"
+#include "base/numbers.h"
 #include "kernels/job.h"
 #include "kernels/portable/add.h"
 #include "kernels/portable/conv.h"
@@ -76,6 +80,36 @@ static void change_layout(const tensor *x, const char *from, char *to, bool to_b
     }
 }
 
+#ifdef __SANITIZE_ADDRESS__
+static void *fenced(size_t bytes, size_t alignment)
+{
+    void *data = NULL;
+    assert_int_equal(posix_memalign(&data, tn_round_up(alignment, sizeof data), bytes + !bytes), 0);
+    return data;
+}
+
+static void release(void *data, size_t bytes)
+{
+    (void)bytes;
+    free(data);
+}
+#else
+static void *fenced(size_t bytes, size_t alignment)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), room = tn_round_up(bytes, page);
+    char *pages =
+        mmap(NULL, room + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED && mprotect(pages + room, page, PROT_NONE) == 0);
+    return pages + room - tn_round_up(bytes, alignment);
+}
+
+static void release(void *data, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    munmap((char *)data - (uintptr_t)data % page, tn_round_up(bytes, page) + page);
+}
+#endif
+
 /* Runs the job in two random ranges of its parts, in any layout that it takes. */
 static void run(trial *t, const tn_job *job, const tensor *operands, size_t count)
 {
@@ -83,15 +117,14 @@ static void run(trial *t, const tn_job *job, const tensor *operands, size_t coun
     bool blocked[3] = {0};
     for (size_t i = 0; i < count; i++) {
         buffers[i] =
-            memcpy(malloc(bytes_of(&operands[i])), operands[i].data, bytes_of(&operands[i]));
+            memcpy(fenced(bytes_of(&operands[i]), 1), operands[i].data, bytes_of(&operands[i]));
         blocked[i] = i < 2 && job->layouts[i] && one_in(t, 2);
         if (blocked[i]) {
             *job->layouts[i] = TN_LAYOUT_BLOCKED;
             change_layout(&operands[i], operands[i].data, buffers[i], true);
         }
     }
-    void *scratch = NULL;
-    assert_int_equal(posix_memalign(&scratch, 64, job->scratch_bytes + !job->scratch_bytes), 0);
+    void *scratch = fenced(job->scratch_bytes, 64);
     memset(scratch, 0xff, job->scratch_bytes); /* NaNs, if a kernel relies on what was there */
     int32_t cut = between(t, 0, job->parts);
     if (cut < job->parts)
@@ -103,9 +136,9 @@ static void run(trial *t, const tn_job *job, const tensor *operands, size_t coun
         change_layout(output, buffers[count - 1], output->data, false);
     else
         memcpy(output->data, buffers[count - 1], bytes_of(output));
-    free(scratch);
+    release(scratch, job->scratch_bytes);
     for (size_t i = 0; i < count; i++)
-        free(buffers[i]);
+        release(buffers[i], bytes_of(&operands[i]));
 }
 
 /* The last operand is the output. Returns the name of the job. */

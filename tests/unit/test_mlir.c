@@ -88,7 +88,8 @@ TEST(errors_give_line_and_column)
     refuses(RETURNING("dense<[1, 2, 3]>", "tensor<2xi8>"), TN_BAD_FILE, "has 3 items");
     refuses(RETURNING("dense<\"0x010203\">", "tensor<2xi8>"), TN_BAD_FILE, "has 3 bytes");
     refuses(RETURNING("dense_resource<__elided__>", "tensor<2xi8>"), TN_BAD_FILE, "eliding");
-    refuses(RETURNING("dense<0>", "tensor<3000000000xi8>"), TN_LIMIT, "2 GiB");
+    refuses(RETURNING("dense<0>", "tensor<3000000000xi8>"), TN_LIMIT,
+            SIZE_MAX > UINT32_MAX ? "2 GiB" : "1 GiB");
     refuses("func.func @f(%a: memref<2xf32>) { return }", TN_UNSUPPORTED,
             "line 1, column 18: TOSA has no type memref<2xf32>");
     refuses("func.func @f() {\n  return %x : tensor<f32>\n}", TN_BAD_FILE,
