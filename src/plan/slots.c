@@ -1,8 +1,17 @@
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "kernels/portable/move.h"
 #include "plan/memory/lifetimes.h"
 #include "plan/memory/minimise.h"
 #include "plan/stages.h"
+
+/* Where a computed value could lie from the start, so that concatenating it takes no copy. */
+typedef struct piece {
+    const tn_value *computed; /* the step's output that this value is, or is a whole view of */
+    const tn_value *within;
+    size_t offset;
+    bool has_pieces;
+} piece;
 
 typedef struct assigner {
     tn_planner *p;
@@ -10,6 +19,7 @@ typedef struct assigner {
     tn_operand *homes; /* by value id */
     bool *done;        /* by graph id */
     size_t alignment;
+    piece *pieces; /* by value id */
 } assigner;
 
 static tn_slot *new_slot(assigner *a, tn_slot model)
@@ -56,6 +66,61 @@ static bool holds_interface(const assigner *a, const tn_block *block)
     return block == a->plan->entry && a->p->firmware && !a->p->firmware->caller_buffers;
 }
 
+/* The copy's layer, if the step moves all of its input to one dense stretch of its output. */
+static const tn_copy_layer *dense_piece(const tn_step *step)
+{
+    const tn_copy_layer *copy = step->layer;
+    return step->kind == TN_STEP_KERNEL && step->kernel == TN_KERNEL_COPY && copy->rank == 2 &&
+                   copy->counts[0] == 1 && copy->counts[1] == 1 &&
+                   (size_t)copy->size == tn_value_bytes(step->operands[0].value)
+               ? copy
+               : NULL;
+}
+
+static void find_pieces(assigner *a, const tn_block *block)
+{
+    for (size_t s = 0; s < block->step_count; s++) {
+        const tn_step *step = &block->steps[s];
+        const tn_operand *outputs = step->operands + step->input_count;
+        const tn_value *source =
+            step->input_count ? a->pieces[step->operands[0].value->id].computed : NULL;
+        for (size_t i = 0; i < step->output_count; i++) {
+            const tn_value *value = outputs[i].value;
+            if (step->kind != TN_STEP_VIEW)
+                a->pieces[value->id].computed = value->is_variable ? NULL : value;
+            else if (source && tn_value_bytes(source) == tn_value_bytes(value))
+                a->pieces[value->id].computed = source;
+        }
+        const tn_copy_layer *copy = dense_piece(step);
+        piece *candidate = copy && source ? &a->pieces[source->id] : NULL;
+        if (candidate && !candidate->within && !candidate->has_pieces) {
+            candidate->within = outputs->value;
+            candidate->offset = (size_t)copy->to_start;
+            a->pieces[outputs->value->id].has_pieces = true;
+        }
+    }
+}
+
+static void give_arena_home(assigner *a, const tn_value *value)
+{
+    const piece *place = &a->pieces[value->id];
+    const tn_value *whole = place->within ? place->within : value;
+    if (!a->homes[whole->id].slot)
+        give_home(a, whole, (tn_slot){TN_IN_ARENA, .first_step = SIZE_MAX});
+    if (place->within)
+        a->homes[value->id] = (tn_operand){value, a->homes[whole->id].slot, place->offset, whole};
+}
+
+static bool copies_onto_itself(const assigner *a, const tn_step *step)
+{
+    const tn_copy_layer *copy = dense_piece(step);
+    if (!copy)
+        return false;
+    const tn_operand *from = &a->homes[step->operands[0].value->id];
+    const tn_operand *to = &a->homes[step->operands[1].value->id];
+    return from->slot == to->slot && from->offset == to->offset + (size_t)copy->to_start;
+}
+
 /* Finds each value's home, following views, and returns the number of slots made. */
 static size_t find_homes(assigner *a, tn_block *block)
 {
@@ -75,10 +140,10 @@ static size_t find_homes(assigner *a, tn_block *block)
             continue;
         }
         for (size_t i = 0; i < step->output_count; i++)
-            if (!a->homes[outputs[i].value->id].slot)
-                give_home(a, outputs[i].value, (tn_slot){TN_IN_ARENA, .first_step = SIZE_MAX});
+            give_arena_home(a, outputs[i].value);
         made += step->output_count + 1;
-        block->steps[kept++] = *step;
+        if (!copies_onto_itself(a, step))
+            block->steps[kept++] = *step;
     }
     block->step_count = kept;
     return made;
@@ -176,6 +241,9 @@ static void assign_block(assigner *a, tn_block *block)
     if (a->done[block->graph->id])
         return;
     a->done[block->graph->id] = true;
+    /* In firmware, RAM matters more, and a piece would make the whole live longer. */
+    if (!a->p->firmware)
+        find_pieces(a, block);
     size_t slot_count = find_homes(a, block);
     if (b->status == TN_OK && holds_interface(a, block))
         keep_interface(a, block);
@@ -196,10 +264,13 @@ static void assign_block(assigner *a, tn_block *block)
 void tn_assign_slots(tn_planner *p, tn_plan *plan)
 {
     const tn_module *module = plan->module;
-    assigner a = {p, plan, tn_alloc(module->value_count, sizeof *a.homes),
+    assigner a = {p,
+                  plan,
+                  tn_alloc(module->value_count, sizeof *a.homes),
                   tn_alloc(module->graph_count, sizeof *a.done),
-                  p->firmware ? TN_FIRMWARE_ALIGNMENT : TN_CACHE_LINE};
-    if (a.homes && a.done) {
+                  p->firmware ? TN_FIRMWARE_ALIGNMENT : TN_CACHE_LINE,
+                  tn_alloc(module->value_count, sizeof *a.pieces)};
+    if (a.homes && a.done && a.pieces) {
         place_variables(&a);
         assign_block(&a, plan->entry);
     } else {
@@ -207,4 +278,5 @@ void tn_assign_slots(tn_planner *p, tn_plan *plan)
     }
     tn_free(a.homes);
     tn_free(a.done);
+    tn_free(a.pieces);
 }

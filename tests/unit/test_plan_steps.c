@@ -252,6 +252,24 @@ TEST(float_winograd_keeps_within_tosas_bound_and_heeds_local_bound)
     }
 }
 
+TEST(dense_pieces_are_computed_inside_their_concatenation)
+{
+    net n;
+    begin(&n, "int8[1,4,4,8]");
+    tn_value *heads[2];
+    for (int i = 0; i < 2; i++) {
+        n.last = n.input;
+        convolve(&n, TN_TOSA_CONV2D, i ? "int8[12,1,1,8]" : "int8[4,1,1,8]", 0, 1);
+        heads[i] =
+            apply(&n, TN_TOSA_RESHAPE,
+                  TN_VALUES(rescale(&n, 1), given(&n, i ? "shape[3] 1 48 4" : "shape[3] 1 16 4")));
+    }
+    tn_set_int(&n.s.b, start(&n, TN_TOSA_CONCAT, heads, 2, TN_INT8), "axis", 1);
+    end(&n);
+    expect_steps(&n, "conv_s8 conv_s8");
+    finish(&n);
+}
+
 TEST(prelu_joins_its_convolution)
 {
     net n;
@@ -434,6 +452,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_channels_first_network_has_no_copy_between_its_layers),
         cmocka_unit_test(float_winograd_keeps_within_tosas_bound_and_heeds_local_bound),
+        cmocka_unit_test(dense_pieces_are_computed_inside_their_concatenation),
         cmocka_unit_test(prelu_joins_its_convolution),
         cmocka_unit_test(constant_channels_are_not_computed),
         cmocka_unit_test(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely),
