@@ -19,6 +19,7 @@ CACHE = Path(os.environ.get("TENON_ENVS", ROOT / ".envs")).resolve() / "converte
 HUB_FORMS = [f"{name}_{kind}" for name in HUB for kind in ("f32", "int8")] + ["minilm_hybrid"]
 AS_TOSA = "resnet18"
 CONVERTER_SECONDS = 300
+PNNX_TYPES = {"float32": "f32", "int32": "i32", "int64": "i64"}
 IREE_FLAGS = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
@@ -113,7 +114,10 @@ def write_ncnn(model: Model, pnnx: Path, path: Path) -> None:
     engine = LiteRT(model.tflite, 1, reference=True)
     if engine.kind() != "fp32":
         raise RuntimeError("pnnx does not take quantised models")
-    shapes = ",".join(str(each["shape"].tolist()).replace(" ", "") for each in engine.input_details)
+    shapes = ",".join(
+        str(each["shape"].tolist()).replace(" ", "") + PNNX_TYPES.get(each["dtype"].__name__, "")
+        for each in engine.input_details
+    )
     files = f"ncnnparam={path}", f"ncnnbin={path.with_name('model.bin')}"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.onnx").write_bytes(onnx.read_bytes())
