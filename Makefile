@@ -66,7 +66,7 @@ instructions: ## Count AArch64's instructions per multiply-add, under QEMU
 	@python3 bench/instructions.py build/aarch64-engine/one_layer
 
 pytest: all ## Run the Python tests
-	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS)
+	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal
 
 .PHONY: docs differential
 docs: all ## Write the tables of docs/operators.md
