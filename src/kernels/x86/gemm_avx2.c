@@ -11,11 +11,20 @@ TEMPLATE void multiply_tile(step_form form, int rows, int halves, const tn_gemm 
         OPAQUE(a[row]);
         tile[row] = bias_of(g->finish);
     }
+    /* Large float weights come from memory. Each tile fetches an eighth of the next panel. */
+    uintptr_t steps = (uintptr_t)(g->segments * g->segment_bytes / TN_STEP_INPUT);
+    uintptr_t turn = (uintptr_t)(offsets - g->row_offsets) / TN_TILE_ROWS % 8;
+    uintptr_t ahead = (uintptr_t)weights + steps * (TN_STEP_WEIGHTS + turn * 8);
     const int32_t *segment = g->segment_offsets, *last_segment = segment + g->segments;
     do {
         ptrdiff_t at = *segment, end = at + g->segment_bytes;
         do {
             multiply_step(floats, rows, halves, tile, a, at, weights);
+            if (floats && halves == 2) {
+                __builtin_prefetch((const void *)ahead, 0, 2);
+                ahead += 8;
+                OPAQUE(ahead);
+            }
             weights += TN_STEP_WEIGHTS;
             at += TN_STEP_INPUT;
             OPAQUE(at);
