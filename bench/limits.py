@@ -20,7 +20,7 @@ LARGE_LAYERS = {
     "3x3 convolution, 56 x 56 x 128 to 128": ("CONV_2D", [1, 56, 56, 128], [128, 3, 3, 128]),
 }
 PEAK_OF = {"fp32": "fp32", "int8": "int16"}
-LAYER_RUNS = 15
+LAYER_RUNS = 60
 COMPILATIONS = 5
 
 
@@ -59,7 +59,7 @@ def one_layer(operator: str, shape: list[int], weights_shape: list[int], floats:
 
 
 def against_peak() -> list[Rate]:
-    """The peak is the highest that any of the processes saw."""
+    """The peak is the highest that any of the processes saw, so a layer has its fastest run."""
     reports = {}
     with tempfile.NamedTemporaryFile(suffix=".tflite") as file:
         for name, layer in LARGE_LAYERS.items():
@@ -69,7 +69,7 @@ def against_peak() -> list[Rate]:
     rates = []
     for (kind, name), report in reports.items():
         step = max(report["layers"], key=lambda step: step["multiply_adds"])
-        gmacs = step["multiply_adds"] / report["median_us"] / 1e3
+        gmacs = step["multiply_adds"] / report["min_us"] / 1e3
         peak = max(each["peak_gmacs"][PEAK_OF[kind]] for each in reports.values())
         rates.append(Rate(f"{kind} {name}", step["kernel"], gmacs, peak))
     return rates
