@@ -1,5 +1,4 @@
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb zlib)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.c)

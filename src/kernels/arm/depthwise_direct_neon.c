@@ -1,12 +1,5 @@
 #include "kernels/arm/vectors.h"
 
-/* Pixels are taken in runs whose three input rows stay in the first-level cache while one group of
- * 8 channels after another passes over them. */
-enum {
-    RUN_BYTES = 4096,
-    SHORTEST_RUN = 8
-};
-
 TEMPLATE void add_column(int kx, const float *const *rows, ptrdiff_t at, vector (*weights)[2],
                          vector *sum)
 {
@@ -47,9 +40,8 @@ TEMPLATE void run_of_pixels(const tn_depthwise_row *d, ptrdiff_t channel, int32_
 void tn_depthwise_f32_3x3_neon(const tn_depthwise_row *row)
 {
     const tn_depthwise_row d = *row;
-    int32_t run = tn_most(RUN_BYTES / (4 * d.channels * d.x.stride), SHORTEST_RUN);
     for (int32_t first = 0, last; first < d.x.out; first = last) {
-        last = d.x.out - first < 2 * run ? d.x.out : first + run;
+        last = tn_depthwise_run_end(&d, first);
         /* The last group overlaps the one before if the channels are no multiple of 8. */
         for (int32_t channel = 0; channel < d.channels; channel += 8)
             run_of_pixels(&d, tn_least(channel, d.channels - 8), first, last);

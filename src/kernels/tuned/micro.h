@@ -122,6 +122,15 @@ typedef struct tn_depthwise_row {
     float min, max;
 } tn_depthwise_row;
 
+/* Pixels are taken in runs whose three input rows stay in the first-level cache while one group of
+ * 8 channels after another passes over them. Returns the end of the run that starts at `first`. */
+static inline int32_t tn_depthwise_run_end(const tn_depthwise_row *row, int32_t first)
+{
+    const int32_t run_bytes = 4096, shortest = 8;
+    int32_t run = tn_most(run_bytes / (4 * row->channels * row->x.stride), shortest);
+    return row->x.out - first < 2 * run ? row->x.out : first + run;
+}
+
 /* A tn_afterwards, in place, on at most a panel of channels. The residual lies as `out` does. */
 typedef struct tn_activation {
     char *out;
