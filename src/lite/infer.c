@@ -89,11 +89,3 @@ tn_status tn_lite_check_node(const tn_node *node, tn_error *err)
     tn_free(out);
     return status;
 }
-
-tn_status tn_lite_check(const tn_module *module, tn_error *err)
-{
-    for (size_t g = 0; g < module->graph_count; g++)
-        for (size_t n = 0; n < module->graphs[g]->node_count; n++)
-            TN_TRY(tn_lite_check_node(module->graphs[g]->nodes[n], err));
-    return TN_OK;
-}

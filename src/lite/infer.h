@@ -11,9 +11,8 @@
  * and is left as it was unless a derived shape is too large. */
 tn_status tn_lite_infer_node(tn_builder *b, const tn_node *node);
 
-/* Checks every node's types and static shapes against the file's. Nodes whose shapes depend on
- * computed values are taken at the file's word here; lowering derives those too. */
-tn_status tn_lite_check(const tn_module *module, tn_error *err);
+/* Checks a node's types and static shapes against the file's. A node whose shapes depend on
+ * computed values is taken at the file's word here; lowering derives those too. */
 tn_status tn_lite_check_node(const tn_node *node, tn_error *err);
 
 #endif
