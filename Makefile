@@ -88,7 +88,11 @@ tosa-exports: all ## Convert models to .tosa for Arm's model and Vela; TOSA_EXPO
 	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m tosa_files.exports \
 		--vela "$$(scripts/python-env vela)/bin/vela" $(TOSA_EXPORTS)
 
+.PHONY: install
 PREFIX ?= /usr/local
+install: all ## Install the command, libraries, headers and manual under PREFIX; takes DESTDIR
+	@DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
+
 install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_reference_model and tosa_verify
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install build/tenon "$(DESTDIR)$(PREFIX)/bin/tenon"

@@ -8,4 +8,4 @@ add_custom_command(
   DEPENDS ${embedded_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   COMMENT "Embedding the kernel sources"
   VERBATIM)
-target_sources(tenon PRIVATE ${embedded_table})
+target_sources(tenon_objects PRIVATE ${embedded_table})

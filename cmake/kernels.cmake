@@ -12,9 +12,9 @@ function(compile_kernels_with pattern)
 endfunction()
 
 function(leave_out_of_library regex)
-  get_property(sources TARGET tenon PROPERTY SOURCES)
+  get_property(sources TARGET tenon_objects PROPERTY SOURCES)
   list(FILTER sources EXCLUDE REGEX "${regex}")
-  set_property(TARGET tenon PROPERTY SOURCES ${sources})
+  set_property(TARGET tenon_objects PROPERTY SOURCES ${sources})
 endfunction()
 
 # The compiler is asked, because a 64-bit kernel often runs a 32-bit system.
@@ -38,7 +38,7 @@ if(TENON_X86_64)
     set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS
                  "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,tenon_avx2>:tn_${name}=tn_${name}_avx2>")
   endforeach()
-  target_sources(tenon PRIVATE $<TARGET_OBJECTS:tenon_avx2>)
+  list(APPEND core_objects $<TARGET_OBJECTS:tenon_avx2>)
 elseif(TENON_AARCH64)
   leave_out_of_library(/src/kernels/x86/)
   check_c_compiler_flag(-march=armv8.2-a+i8mm TENON_DOT_PRODUCTS)
