@@ -65,7 +65,13 @@ instructions: ## Count AArch64's instructions per multiply-add, under QEMU
 	$(call cross_build,aarch64,engine,None) --target one_layer
 	@python3 bench/instructions.py build/aarch64-engine/one_layer
 
-pytest: all ## Run the Python tests
+.PHONY: python
+python: all ## Build the Python package in place, for PYTHONPATH=python
+	@scripts/setup --check python
+	@cmake --build build --target tenon_python
+	@ln -sf ../../build/_native.abi3.so python/tenon/
+
+pytest: python ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal
 
 .PHONY: docs differential

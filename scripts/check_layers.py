@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROWS = [
-    ["cli"],
+    ["cli", "python"],
     ["tools"],
     ["api"],
     ["runtime", "emit"],
@@ -18,16 +18,17 @@ ROWS = [
     ["base"],
 ]
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
+SUFFIXES = (".c", ".h", ".def", ".inc")
 INCLUDE = re.compile(r'^#include "(\w+)/', re.MULTILINE)
 
 
 def violations(root: Path) -> list[str]:
     found = []
-    for folder in [root / "cli", *sorted((root / "src").iterdir())]:
+    for folder in [root / "cli", root / "python", *sorted((root / "src").iterdir())]:
         if folder.name not in DEPTH:
             found.append(f"{folder.relative_to(root)}: has no row in {Path(__file__).name}")
             continue
-        for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        for file in sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES):
             for used in INCLUDE.findall(file.read_text()):
                 if used != folder.name and DEPTH.get(used, 0) <= DEPTH[folder.name]:
                     found.append(f"{file.relative_to(root)}: may not include from {used}/")

@@ -1,0 +1,143 @@
+#include "runner.h"
+
+#include "base/memory.h"
+
+static bool has_state(const tn_module *module)
+{
+    for (size_t i = 0; i < module->value_count; i++)
+        if (module->values[i]->is_variable)
+            return true;
+    return false;
+}
+
+static bool make_ports(py_runner *self)
+{
+    const tn_graph *graph = self->program->interface;
+    if (!(self->ports = tn_alloc(graph->input_count + graph->output_count, sizeof *self->ports)))
+        return PyErr_NoMemory();
+    self->input_count = graph->input_count;
+    self->output_count = graph->output_count;
+    for (size_t i = 0; i < self->input_count + self->output_count; i++) {
+        py_port *port = &self->ports[i];
+        port->value =
+            i < graph->input_count ? graph->inputs[i] : graph->outputs[i - graph->input_count];
+        if (!(port->dtype = py_array_dtype(port->value)) ||
+            !(port->shape = py_array_shape(port->value)))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare(py_runner *self)
+{
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    self->empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    Py_XDECREF(numpy);
+    if (!self->empty || !(self->dtype_name = PyUnicode_InternFromString("dtype")))
+        return false;
+    if (has_state(self->program->tosa) && !(self->turn = PyThread_allocate_lock()))
+        return PyErr_NoMemory();
+    return make_ports(self);
+}
+
+/* Takes over `program`. */
+static PyObject *wrap(py_source *source, tn_program *program)
+{
+    PyObject *object = PyType_GenericAlloc(py_runner_type, 0);
+    if (!object) {
+        tn_program_free(program);
+        return NULL;
+    }
+    py_runner *self = (py_runner *)object;
+    self->source = (py_source *)Py_NewRef(&source->ob_base);
+    self->program = program;
+    if (!prepare(self))
+        Py_CLEAR(object);
+    return object;
+}
+
+static PyObject *runner_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    (void)type, (void)keywords;
+    py_source *source;
+    tn_options options = {0};
+    PyObject *self = NULL;
+    if (PyArg_ParseTuple(args, "O!O&", py_source_type, &source, py_read_options, &options)) {
+        tn_program *program;
+        tn_error err;
+        tn_status status;
+        PY_WITHOUT_GIL(status = tn_program_compile(source->model, &options, &program, &err));
+        self = status == TN_OK ? wrap(source, program) : py_raise(&err);
+    }
+    tn_arena_free(&options.arena);
+    return self;
+}
+
+static void runner_free(py_runner *self)
+{
+    PyTypeObject *type = Py_TYPE(&self->ob_base);
+    py_free_seats(self);
+    for (size_t i = 0; i < self->input_count + self->output_count; i++) {
+        Py_XDECREF(self->ports[i].dtype);
+        Py_XDECREF(self->ports[i].shape);
+    }
+    tn_free(self->ports);
+    if (self->turn)
+        PyThread_free_lock(self->turn);
+    tn_program_free(self->program);
+    Py_DECREF(&self->source->ob_base);
+    Py_XDECREF(self->empty);
+    Py_XDECREF(self->dtype_name);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *runner_copy(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    return wrap(self->source, tn_program_retain(self->program));
+}
+
+static PyObject *runner_interface(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    const tn_graph *graph = self->program->interface;
+    return Py_BuildValue("NN", py_describe_all(graph->inputs, graph->input_count),
+                         py_describe_all(graph->outputs, graph->output_count));
+}
+
+static PyObject *runner_has_state(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    return PyBool_FromLong(self->turn != NULL);
+}
+
+static PyObject *runner_reset(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    py_seat *seat = py_take_seat(self);
+    if (!seat)
+        return NULL;
+    tn_context_reset(seat->context);
+    py_leave_seat(self, seat);
+    return Py_NewRef(Py_None);
+}
+
+static PyMethodDef methods[] = {
+    {"run", PY_METHOD(py_runner_run), METH_FASTCALL},
+    {"copy", PY_METHOD(runner_copy), METH_NOARGS},
+    {"interface", PY_METHOD(runner_interface), METH_NOARGS},
+    {"has_state", PY_METHOD(runner_has_state), METH_NOARGS},
+    {"reset", PY_METHOD(runner_reset), METH_NOARGS},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, PY_SLOT(runner_new)},
+    {Py_tp_dealloc, PY_SLOT(runner_free)},
+    {Py_tp_methods, methods},
+    {0},
+};
+
+PyType_Spec py_runner_spec = {"tenon._native.Runner", sizeof(py_runner), 0, Py_TPFLAGS_DEFAULT,
+                              slots};

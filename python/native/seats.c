@@ -1,0 +1,73 @@
+/* Shares a runner's contexts among the threads that call it. */
+#include "runner.h"
+
+#include "base/memory.h"
+
+static void free_seat(py_seat *seat)
+{
+    if (!seat)
+        return;
+    tn_context_free(seat->context);
+    tn_free(seat->views);
+    tn_free(seat);
+}
+
+static py_seat *add_seat(py_runner *runner)
+{
+    tn_error err;
+    py_seat *seat = tn_alloc(1, sizeof *seat);
+    if (seat)
+        seat->views = tn_alloc(runner->input_count + runner->output_count, sizeof *seat->views);
+    tn_status status = seat && seat->views ? tn_context_open(runner->program, &seat->context, &err)
+                                           : tn_fail_memory(&err);
+    if (status != TN_OK) {
+        free_seat(seat);
+        py_raise(&err);
+        return NULL;
+    }
+    seat->next = runner->seats;
+    return runner->seats = seat;
+}
+
+static bool wait_for_turn(py_runner *runner)
+{
+    PyLockStatus status = PyThread_acquire_lock_timed(runner->turn, 0, 0);
+    while (status != PY_LOCK_ACQUIRED) {
+        PY_WITHOUT_GIL(status = PyThread_acquire_lock_timed(runner->turn, -1, 1));
+        if (status == PY_LOCK_INTR && PyErr_CheckSignals() != 0)
+            return false;
+    }
+    return true;
+}
+
+py_seat *py_take_seat(py_runner *runner)
+{
+    if (runner->turn && !wait_for_turn(runner))
+        return NULL;
+    py_seat *seat = runner->seats;
+    while (seat && seat->is_taken)
+        seat = seat->next;
+    if (!seat)
+        seat = add_seat(runner);
+    if (seat)
+        seat->is_taken = true;
+    else if (runner->turn)
+        PyThread_release_lock(runner->turn);
+    return seat;
+}
+
+void py_leave_seat(py_runner *runner, py_seat *seat)
+{
+    seat->is_taken = false;
+    if (runner->turn)
+        PyThread_release_lock(runner->turn);
+}
+
+void py_free_seats(py_runner *runner)
+{
+    while (runner->seats) {
+        py_seat *seat = runner->seats;
+        runner->seats = seat->next;
+        free_seat(seat);
+    }
+}

@@ -1,0 +1,131 @@
+/* Source: a model as its file has it. */
+#include "native.h"
+
+#include "lite/details.h"
+#include "tools/model_files.h"
+
+static bool open_path(py_source *self, PyObject *path, const tn_options *options)
+{
+    PyObject *encoded;
+    if (!PyUnicode_FSConverter(path, &encoded))
+        return false;
+    const char *text = PyBytes_AsString(encoded);
+    tn_error err;
+    tn_status status;
+    PY_WITHOUT_GIL(status = tn_open_model_file(text, options, &self->model, &err));
+    Py_DECREF(encoded);
+    return status == TN_OK || py_raise(&err);
+}
+
+static bool open_bytes(py_source *self, PyObject *contents, const tn_options *options)
+{
+    self->contents = Py_NewRef(contents);
+    tn_bytes bytes = {(const void *)PyBytes_AsString(contents), (size_t)PyBytes_Size(contents)};
+    tn_error err;
+    tn_status status;
+    PY_WITHOUT_GIL(status =
+                       tn_model_open_bytes(bytes, options, tn_tool_formats, &self->model, &err));
+    return status == TN_OK || py_raise(&err);
+}
+
+static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    (void)keywords;
+    PyObject *given, *self = NULL;
+    tn_options options = {0};
+    if (PyArg_ParseTuple(args, "OO&", &given, py_read_options, &options))
+        self = PyType_GenericAlloc(type, 0);
+    if (self &&
+        !(PyBytes_Check(given) ? open_bytes : open_path)((py_source *)self, given, &options))
+        Py_CLEAR(self);
+    tn_arena_free(&options.arena);
+    return self;
+}
+
+static void source_free(py_source *self)
+{
+    PyTypeObject *type = Py_TYPE(&self->ob_base);
+    tn_model_free(self->model);
+    Py_XDECREF(self->contents);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+static PyObject *source_contents(py_source *self, PyObject *unused)
+{
+    (void)unused;
+    tn_bytes bytes = self->model->bytes;
+    return self->contents
+               ? Py_NewRef(self->contents)
+               : PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size);
+}
+
+static PyObject *source_format(py_source *self, PyObject *unused)
+{
+    (void)unused;
+    return py_text(self->model->format->name);
+}
+
+static PyObject *source_inputs(py_source *self, PyObject *args)
+{
+    const char *signature;
+    const tn_graph *graph;
+    tn_error err;
+    if (!PyArg_ParseTuple(args, "z", &signature))
+        return NULL;
+    if (tn_model_entry(self->model, signature, &graph, &err) != TN_OK)
+        return py_raise(&err);
+    return py_describe_all(graph->inputs, graph->input_count);
+}
+
+/* Each port as its name and its place among `values`. */
+static PyObject *describe_ports(const tn_lite_port *ports, size_t port_count,
+                                tn_value *const *values, size_t count)
+{
+    PyObject *list = PyList_New(0);
+    for (size_t p = 0; list && p < port_count; p++) {
+        size_t place = 0;
+        while (place < count && values[place]->id != ports[p].value)
+            place++;
+        if (place < count)
+            py_append(&list, Py_BuildValue("Nn", py_text(ports[p].name), (Py_ssize_t)place));
+    }
+    return list;
+}
+
+static PyObject *describe_signature(const tn_module *module, const tn_lite_signature *s)
+{
+    const tn_graph *graph = module->graphs[s->graph];
+    return Py_BuildValue(
+        "NINN", py_text(s->key), (unsigned)s->graph,
+        describe_ports(s->inputs, s->input_count, graph->inputs, graph->input_count),
+        describe_ports(s->outputs, s->output_count, graph->outputs, graph->output_count));
+}
+
+static PyObject *source_signatures(py_source *self, PyObject *unused)
+{
+    (void)unused;
+    const tn_module *module = self->model->module;
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < tn_model_signature_count(self->model); i++)
+        py_append(&list, describe_signature(module, &tn_lite_model_of(module)->signatures[i]));
+    return list;
+}
+
+static PyMethodDef methods[] = {
+    {"contents", PY_METHOD(source_contents), METH_NOARGS},
+    {"format", PY_METHOD(source_format), METH_NOARGS},
+    {"inputs", PY_METHOD(source_inputs), METH_VARARGS},
+    {"signatures", PY_METHOD(source_signatures), METH_NOARGS},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, PY_SLOT(source_new)},
+    {Py_tp_dealloc, PY_SLOT(source_free)},
+    {Py_tp_methods, methods},
+    {0},
+};
+
+PyType_Spec py_source_spec = {"tenon._native.Source", sizeof(py_source), 0, Py_TPFLAGS_DEFAULT,
+                              slots};

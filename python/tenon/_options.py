@@ -1,0 +1,89 @@
+"""What every function that takes a model may be told."""
+
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tenon import _native
+from tenon.errors import ArgumentError, FileError, MissingFileError
+
+ModelFile = str | os.PathLike[str] | bytes | bytearray | memoryview
+Shape = tuple[int, ...]
+Shapes = Mapping[str, Sequence[int]] | Sequence[Sequence[int] | None]
+Engine = Literal["fast", "reference"]
+Rounding = Literal["tensorflow", "litert", "micro"]
+
+# In the order of tn_engine and tn_rounding.
+ENGINES = ("fast", "reference")
+ROUNDINGS = ("tensorflow", "litert", "micro")
+
+
+class Options(NamedTuple):
+    """As native/options.c reads them."""
+
+    engine: int = 0
+    threads: int = 1
+    rounding: int = 0
+    signature: str | None = None
+    tosa_version: str | None = None
+    shapes: tuple[Shape | None, ...] = ()
+
+
+class Signature(NamedTuple):
+    """Its ports are names, each with a place among its graph's inputs or outputs."""
+
+    key: str
+    graph: int
+    inputs: list[tuple[str, int]]
+    outputs: list[tuple[str, int]]
+
+
+def choice(option: str, value: str, choices: Sequence[str]) -> int:
+    if value not in choices:
+        raise ArgumentError(f"{option} is {value!r}, wanted one of {', '.join(choices)}")
+    return choices.index(value)
+
+
+def open_source(file: ModelFile, options: Options) -> _native.Source:
+    if isinstance(file, bytes | bytearray | memoryview):
+        return _native.Source(bytes(file), options)
+    try:
+        return _native.Source(os.fsdecode(file), options)
+    except FileError as error:
+        if os.path.exists(file):
+            raise
+        raise MissingFileError(*error.args) from None
+
+
+def signature_of(source: _native.Source, key: str | None) -> Signature | None:
+    """The one named, or else the first that describes the model's first graph."""
+    signatures = (Signature(*fields) for fields in source.signatures())
+    return next((s for s in signatures if (s.graph == 0 if key is None else s.key == key)), None)
+
+
+class InputNames:
+    """Finds an input by its tensor's name, or by the signature's name for it."""
+
+    def __init__(self, source: _native.Source, key: str | None) -> None:
+        self.names: list[str] = [tensor["name"] for tensor in source.inputs(key)]
+        self.places = {name: place for place, name in reversed(list(enumerate(self.names)))}
+        signature = signature_of(source, key)
+        for name, place in signature.inputs if signature else ():
+            self.places[name] = place
+            self.names[place] = name
+
+    def place(self, name: str) -> int:
+        if name not in self.places:
+            known = ", ".join(f'"{known}"' for known in self.names) or "none"
+            raise ArgumentError(f'no input is named "{name}"; the model has {known}')
+        return self.places[name]
+
+
+def with_shapes(options: Options, source: _native.Source, shapes: Shapes | None) -> Options:
+    if isinstance(shapes, Mapping):
+        inputs = InputNames(source, options.signature)
+        placed = {inputs.place(name): shape for name, shape in shapes.items()}
+        shapes = [placed.get(place) for place in range(len(inputs.names))]
+    sizes = (None if s is None else tuple(map(operator.index, s)) for s in shapes or ())
+    return options._replace(shapes=tuple(sizes))
