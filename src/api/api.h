@@ -31,7 +31,7 @@ struct tn_options {
 
     const tn_firmware *firmware;    /* plan for that, not for the host */
     bool checked;                   /* the fast engine reports failed REQUIREs too */
-    bool keep_intermediates;        /* the reference engine keeps every value */
+    bool keep_intermediates;        /* see api/intermediates.h */
     tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
 };
 
@@ -72,10 +72,11 @@ struct tn_program {
     atomic_size_t references;
     tn_model *model;
     tn_options options; /* without the signature and the shapes */
-    tn_module *source;  /* a lite model with its shapes inferred; NULL for a TOSA model */
+    tn_module *source;  /* with its shapes inferred; NULL for a TOSA model that keeps nothing */
     tn_module *tosa;
     const tn_graph *interface; /* whose inputs and outputs carry the user's names and scales */
     tn_plan *plan;             /* NULL for the reference engine */
+    const struct tn_kept_tensors *kept; /* NULL without keep_intermediates */
 };
 
 struct tn_context {
@@ -86,6 +87,8 @@ struct tn_context {
     void **outputs;
     int32_t *row_counts; /* by output, for those whose shape is a bound */
     bool bindings_checked;
+    void **all_outputs; /* with keep_intermediates: those of the lowered graph */
+    tn_arena kept_memory;
 };
 
 /* Ends a public function: keeps a failure's message for tn_last_error, and returns `status`. */

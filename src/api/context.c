@@ -1,4 +1,4 @@
-#include "api/api.h"
+#include "api/intermediates.h"
 #include "base/memory.h"
 
 /* The counts are outputs of the lowered graph, after the model's own. */
@@ -23,14 +23,15 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
     context->row_counts = tn_alloc(program->interface->output_count, sizeof *context->row_counts);
 
     const tn_options *options = &program->options;
-    tn_interpreter_options reference = {.keep_intermediates = options->keep_intermediates};
     tn_status status;
     if (!context->inputs || !context->outputs || !context->row_counts)
         status = tn_fail_memory(err);
     else if (program->plan)
         status = tn_executor_create(program->plan, options->threads, &context->executor, err);
     else
-        status = tn_interpreter_create(program->tosa, &reference, &context->interpreter, err);
+        status = tn_interpreter_create(program->tosa, NULL, &context->interpreter, err);
+    if (status == TN_OK && program->kept)
+        status = tn_allocate_kept_tensors(context, err);
     if (status != TN_OK) {
         tn_context_free(context);
         return tn_error_in_model(err, program->model);
@@ -43,6 +44,8 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
 tn_status tn_context_execute(tn_context *context, const void *const *inputs, void *const *outputs,
                              double *step_seconds, tn_error *err)
 {
+    if (context->all_outputs)
+        outputs = tn_with_kept_tensors(context, outputs);
     tn_status status = context->executor
                            ? tn_executor_run(context->executor, inputs, outputs, step_seconds, err)
                            : tn_interpreter_run(context->interpreter, inputs, outputs, err);
@@ -70,6 +73,7 @@ void tn_context_free(tn_context *context)
     tn_free(context->inputs);
     tn_free(context->outputs);
     tn_free(context->row_counts);
+    tn_arena_free(&context->kept_memory);
     tn_free(context);
 }
 

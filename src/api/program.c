@@ -1,5 +1,5 @@
 /* The pipeline: lower (which infers shapes), check, plan. */
-#include "api/api.h"
+#include "api/intermediates.h"
 #include "base/memory.h"
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
@@ -35,11 +35,19 @@ static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn
                             .entry = entry->id,
                             .input_shapes = shapes,
                             .custom_operators = options->custom_operators};
-    tn_status status =
-        tn_lower_lite(program->model->module, &how, &program->tosa, &program->source, err);
-    tn_free(shapes);
+    const tn_module *lite = program->model->module;
+    tn_arena arena = {0};
+    tn_status status = TN_OK;
+    if (options->keep_intermediates)
+        status = tn_choose_kept_tensors(lite, entry, true, &arena, &how.kept, err);
+    if (status == TN_OK)
+        status = tn_lower_lite(lite, &how, &program->tosa, &program->source, err);
     if (status == TN_OK)
         program->interface = program->source->graphs[entry->id];
+    if (status == TN_OK && options->keep_intermediates)
+        status = tn_record_kept_tensors(program, how.kept, err);
+    tn_arena_free(&arena);
+    tn_free(shapes);
     return status;
 }
 
@@ -61,6 +69,8 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
 static tn_status check_and_plan(tn_program *program, tn_error *err)
 {
     TN_TRY(tn_tosa_check(program->tosa, NULL, NULL, err));
+    if (program->options.keep_intermediates && program->model->dialect == TN_DIALECT_TOSA)
+        TN_TRY(tn_keep_tosa_tensors(program, err));
     if (program->options.engine == TN_ENGINE_REFERENCE)
         return TN_OK;
     if (program->model->dialect == TN_DIALECT_TOSA)

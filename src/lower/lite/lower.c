@@ -222,6 +222,26 @@ static tn_value *entry_output(tn_lowering *l, const tn_value *source, tn_value *
     return value;
 }
 
+static void add_kept_outputs(tn_lowering *l)
+{
+    tn_ints kept = l->options->kept;
+    const tn_graph *graph = l->b.graph;
+    size_t count = graph->output_count;
+    tn_value **outputs = scratch_array(l, count + 2 * kept.count, sizeof *outputs);
+    for (size_t i = 0; outputs && i < count; i++)
+        outputs[i] = graph->outputs[i];
+    for (size_t i = 0; i < kept.count && tn_lowering_ok(l); i++) {
+        const tn_value *source = l->bound.module->values[kept.items[i]];
+        l->b.origin =
+            source->producer ? source->producer->origin : (tn_origin){0, "input", source->name};
+        tn_value *value = tn_lower_operand(l, source), *rows = tn_row_count_of(l, source);
+        outputs[count++] = source->dtype == TN_UINT8 ? tn_make_signedness_change(l, value) : value;
+        if (rows)
+            outputs[count++] = rows;
+    }
+    tn_build_outputs(&l->b, outputs, count);
+}
+
 static void lower_entry(tn_lowering *l, const tn_graph *entry)
 {
     const tn_shape *const *shapes = l->options->input_shapes;
@@ -244,6 +264,8 @@ static void lower_entry(tn_lowering *l, const tn_graph *entry)
         outputs[i] = entry_output(l, entry->outputs[i], outputs[i]);
     if (outputs)
         tn_build_counted_outputs(l, entry, outputs);
+    if (l->options->kept.count && tn_lowering_ok(l))
+        add_kept_outputs(l);
 }
 
 tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,

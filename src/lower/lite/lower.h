@@ -19,6 +19,9 @@ typedef struct tn_lower_options {
     /* NULL, or one for each of the entry's inputs: its shape, or NULL to keep the file's. */
     const tn_shape *const *input_shapes;
     const tn_custom_operator *custom_operators;
+    /* Ids of the entry's tensors to give as further outputs, each followed by its row count if it
+     * has one. */
+    tn_ints kept;
 } tn_lower_options;
 
 /* Derives every shape from the entry's inputs, computes what is constant, and lowers the rest.
