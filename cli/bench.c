@@ -144,8 +144,8 @@ static json_t *steps_json(const tn_plan *plan, const timings *t)
         tn_step_summary step = tn_plan_summarise_step(plan, i);
         json_array_append_new(steps,
                               json_pack("{si so so ss sf sI sf}", "node", step.origin.index,
-                                        "operator", cli_json_text(or_empty(step.origin.op_name)),
-                                        "name", cli_json_text(or_empty(step.origin.layer_name)),
+                                        "operator", tn_json_text(or_empty(step.origin.op_name)),
+                                        "name", tn_json_text(or_empty(step.origin.layer_name)),
                                         "kernel", step.kernel, "mean_us", t->steps[i] * 1e6,
                                         "multiply_adds", (json_int_t)step.multiply_adds,
                                         "share_of_peak", share_of_peak(t, step, t->steps[i])));

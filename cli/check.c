@@ -75,10 +75,10 @@ static json_t *finding_json(const tn_finding *finding)
     return json_pack("{ss* so? so? so? ss so}",
         "status", finding->status == TN_OK ? NULL : outcome_name(finding->status),
         "node", has_node ? json_integer(origin->index) : NULL,
-        "operator", has_node ? cli_json_text(origin->op_name) : NULL,
-        "name", has_node ? cli_json_text(origin->layer_name) : NULL,
+        "operator", has_node ? tn_json_text(origin->op_name) : NULL,
+        "name", has_node ? tn_json_text(origin->layer_name) : NULL,
         "rule", finding->rule,
-        "message", cli_json_text(finding->message));
+        "message", tn_json_text(finding->message));
     /* clang-format on */
 }
 

@@ -3,10 +3,10 @@
 #ifndef TN_CLI_CLI_H
 #define TN_CLI_CLI_H
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "api/api.h"
+#include "tools/json.h"
 
 /* A list of options ends with a row that has no name. */
 typedef struct cli_option {
@@ -105,6 +105,7 @@ tn_status cli_assign_to_inputs(const cli_args *args, const char *option, const t
 /* A model ready to run, with a buffer for each input and output (runner.c). */
 typedef struct cli_runner {
     tn_model *model;
+    tn_options options;
     tn_program *program;
     tn_context *context;
     const tn_graph *graph; /* the program's interface */
@@ -132,8 +133,6 @@ void cli_print(FILE *stream, const char *format, ...) TN_PRINTF(2, 3);
 tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err);
 /* Prints and releases `json`. NULL stands for a failed allocation. */
 tn_status cli_print_json(json_t *json, tn_error *err);
-/* A JSON string, whether or not `text` is valid UTF-8. */
-json_t *cli_json_text(const char *text);
 
 typedef struct cli_label {
     char text[32];

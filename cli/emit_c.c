@@ -80,7 +80,7 @@ static tn_status write_files(const char *folder, const char *name, const tn_emit
             status = text.size ? tn_file_write(path.data, &text, 1, err)
                                : remove_stale(path.data, (tn_emitted_file)file, err);
         if (status == TN_OK && text.size &&
-            json_array_append_new(paths, cli_json_text(path.data)) != 0)
+            json_array_append_new(paths, tn_json_text(path.data)) != 0)
             status = tn_fail_memory(err);
         tn_buffer_free(&path);
     }

@@ -67,7 +67,7 @@ static json_t *step_json(const tn_plan *plan, size_t index)
 {
     tn_memory_step step = tn_report_memory_step(plan, index);
     return json_pack("{si si so ss sI}", "first_node", step.first.index, "last_node",
-                     step.last.index, "name", cli_json_text(or_empty(step.last.layer_name)), "runs",
+                     step.last.index, "name", tn_json_text(or_empty(step.last.layer_name)), "runs",
                      step.manner, "live_bytes", (json_int_t)step.live_bytes);
 }
 

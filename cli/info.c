@@ -84,7 +84,7 @@ static json_t *tensor_json(const facts *f, const tn_value *value)
         json_array_append_new(scales, isfinite(scale) ? json_real(scale) : json_null());
         json_array_append_new(zero_points, json_integer(value->quant.zero_points[i]));
     }
-    return json_pack("{so ss so so so so si}", "name", cli_json_text(value->name), "dtype",
+    return json_pack("{so ss so so so so si}", "name", tn_json_text(value->name), "dtype",
                      tn_dtype_label(value->dtype), "shape", shape, "dynamic_axes", dynamic,
                      "scales", scales, "zero_points", zero_points, "quantized_axis",
                      (int)tn_tensor_quantized_axis(tn_tensor_of(value)));
@@ -102,7 +102,7 @@ static json_t *facts_json(const facts *f)
 {
     json_t *operators = json_object();
     for (size_t i = 0; i < f->summary.operator_kinds; i++) {
-        json_t *name = cli_json_text(f->summary.operators[i].name);
+        json_t *name = tn_json_text(f->summary.operators[i].name);
         json_object_set_new(operators, json_string_value(name),
                             json_integer((json_int_t)f->summary.operators[i].count));
         json_decref(name);
@@ -111,12 +111,12 @@ static json_t *facts_json(const facts *f)
     const tn_graph *graph = f->graph;
     json_t *signatures = json_array();
     for (size_t i = 0; i < tn_model_signature_count(model); i++)
-        json_array_append_new(signatures, cli_json_text(tn_model_signature_name(model, i)));
+        json_array_append_new(signatures, tn_json_text(tn_model_signature_name(model, i)));
     /* clang-format off */
     return json_pack("{ss so so sI so so so so sI sI so? so? so?}",
         "format", model->format->name,
-        "version", cli_json_text(model->version),
-        "version_evidence", cli_json_text(model->evidence),
+        "version", tn_json_text(model->version),
+        "version_evidence", tn_json_text(model->evidence),
         "file_bytes", (json_int_t)model->bytes.size,
         "signatures", signatures,
         "inputs", tensors_json(f, graph->inputs, graph->input_count),
@@ -126,7 +126,7 @@ static json_t *facts_json(const facts *f)
         "weight_bytes", (json_int_t)f->summary.weight_bytes,
         "arena_bytes", f->program ? json_integer((json_int_t)f->plan.arena_bytes) : NULL,
         "packed_bytes", f->program ? json_integer((json_int_t)f->plan.packed_bytes) : NULL,
-        "cannot_run", f->program ? NULL : cli_json_text(f->obstacle.message));
+        "cannot_run", f->program ? NULL : tn_json_text(f->obstacle.message));
     /* clang-format on */
 }
 

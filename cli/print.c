@@ -48,20 +48,6 @@ tn_status cli_print_json(json_t *json, tn_error *err)
     return TN_OK;
 }
 
-json_t *cli_json_text(const char *text)
-{
-    json_t *json = json_string(text);
-    char *ascii = json ? NULL : strdup(text);
-    if (!ascii)
-        return json;
-    for (char *at = ascii; *at; at++)
-        if ((unsigned char)*at > 0x7f)
-            *at = '?';
-    json = json_string(ascii);
-    free(ascii);
-    return json;
-}
-
 /* Three digits, in the largest unit that leaves a whole part. Each unit is 1000 of the last. */
 static cli_label in_units(double value, const char *const *units, size_t unit_count)
 {

@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "tools/inspect/dump.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
 #include "tools/npy.h"
@@ -54,6 +55,16 @@ static tn_status write_outputs(const char *folder, cli_runner *runner, tn_error 
     return TN_OK;
 }
 
+static tn_status write_dump(const char *folder, const cli_runner *runner, tn_error *err)
+{
+    tn_trace trace;
+    tn_status status = tn_trace_run(runner->context, &runner->options, &trace, err);
+    if (status == TN_OK)
+        status = tn_write_dump(&trace, folder, err);
+    tn_trace_free(&trace);
+    return status;
+}
+
 static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_error *err)
 {
     const tn_graph *graph = runner->graph;
@@ -66,6 +77,8 @@ static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_err
     TN_TRY(cli_runner_run(runner, NULL, err));
     if (cli_flag(args, "output"))
         TN_TRY(write_outputs(cli_text(args, "output"), runner, err));
+    if (cli_flag(args, "dump"))
+        TN_TRY(write_dump(cli_text(args, "dump"), runner, err));
 
     tn_buffer text = {0};
     for (size_t i = 0; i < graph->output_count; i++) {
@@ -99,6 +112,7 @@ const cli_command cli_run = {
         (const cli_option[]){
             CLI_INPUT_OPTIONS,
             {"output", 'o', "DIR", "Write DIR/output-<k>.npy"},
+            {"dump", 0, "DIR", "Write every tensor as DIR/tensor-<index>.npy, and DIR/index.json"},
             {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
             {"top", 0, "N", "How many classes to show (default 5)"},
             CLI_ENGINE_OPTIONS,

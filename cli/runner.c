@@ -150,12 +150,12 @@ static tn_status bind_buffers(cli_runner *runner, tn_error *err)
 tn_status cli_runner_open(const cli_args *args, bool for_timing, cli_runner *runner, tn_error *err)
 {
     *runner = (cli_runner){0};
-    tn_options options;
-    TN_TRY(cli_load_model(args, args->operands[0], &options, &runner->model, err));
-    if (for_timing && !options.threads)
-        options.threads = 1;
-    TN_TRY(open_inputs(args, runner, &options, err));
-    TN_TRY(tn_program_compile(runner->model, &options, &runner->program, err));
+    tn_options *options = &runner->options;
+    TN_TRY(cli_load_model(args, args->operands[0], options, &runner->model, err));
+    if (for_timing && !options->threads)
+        options->threads = 1;
+    TN_TRY(open_inputs(args, runner, options, err));
+    TN_TRY(tn_program_compile(runner->model, options, &runner->program, err));
     runner->graph = runner->program->interface;
     TN_TRY(tn_context_open(runner->program, &runner->context, err));
     double start = tn_seconds_now();

@@ -1,0 +1,80 @@
+#include "tools/inspect/trace.h"
+
+#include "api/intermediates.h"
+#include "lite/details.h"
+
+static tn_status run_again(const tn_context *ordinary, tn_trace *trace, tn_error *err)
+{
+    tn_context *context = trace->context;
+    for (size_t i = 0; i < trace->graph->output_count; i++) {
+        size_t bytes = tn_value_bytes(trace->graph->outputs[i]);
+        if (!(context->outputs[i] = tn_arena_alloc(&trace->arena, bytes, 1)))
+            return tn_fail_memory(err);
+    }
+    return tn_context_execute(context, ordinary->inputs, context->outputs, NULL, err);
+}
+
+static tn_status collect(const tn_context *ordinary, tn_trace *trace, tn_error *err)
+{
+    const tn_kept_tensors *kept = trace->context->program->kept;
+    const tn_graph *graph = trace->graph;
+    trace->tensors = TN_NEW(&trace->arena, tn_traced, kept->count);
+    trace->by_id = TN_NEW(&trace->arena, tn_traced *, trace->module->value_count);
+    if (!trace->tensors || !trace->by_id)
+        return tn_fail_memory(err);
+    bool is_lite = trace->model->dialect == TN_DIALECT_LITE;
+    size_t first = is_lite ? tn_lite_graph_of(graph)->first_value : 0;
+    for (; trace->count < kept->count; trace->count++) {
+        const tn_kept_tensor *item = &kept->items[trace->count];
+        uint32_t id = item->tensor->id;
+        tn_traced *traced = trace->by_id[id] = &trace->tensors[trace->count];
+        *traced = (tn_traced){.index = id - first, .input = -1, .output = -1};
+        traced->is_constant = item->constant != NULL;
+        traced->data = tn_context_tensor(trace->context, id, &traced->tensor);
+    }
+    for (size_t i = 0; i < graph->input_count; i++)
+        if (trace->by_id[graph->inputs[i]->id])
+            trace->by_id[graph->inputs[i]->id]->input = (int)i;
+    for (size_t i = graph->output_count; i-- > 0;) {
+        tn_traced *traced = trace->by_id[graph->outputs[i]->id];
+        if (!traced)
+            continue;
+        traced->output = (int)i;
+        traced->data = ordinary->outputs[i];
+        if (traced->tensor.is_bound)
+            traced->tensor.shape.dims[0] = (int64_t)tn_context_output_rows(ordinary, i);
+    }
+    return TN_OK;
+}
+
+tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn_trace *trace,
+                       tn_error *err)
+{
+    *trace = (tn_trace){.model = ordinary->program->model};
+    tn_options keeping = *options;
+    keeping.keep_intermediates = true;
+    tn_program *program;
+    TN_TRY(tn_program_compile(trace->model, &keeping, &program, err));
+    trace->module = program->source;
+    trace->graph = program->interface;
+    tn_status status = tn_context_open(program, &trace->context, err);
+    tn_program_free(program);
+    TN_TRY(status);
+    TN_TRY(run_again(ordinary, trace, err));
+    return collect(ordinary, trace, err);
+}
+
+void tn_trace_free(tn_trace *trace)
+{
+    tn_context_free(trace->context);
+    tn_arena_free(&trace->arena);
+    *trace = (tn_trace){0};
+}
+
+const char *tn_traced_role(const tn_traced *traced)
+{
+    const tn_node *node = traced->tensor.producer;
+    if (!node)
+        return traced->input >= 0 ? "input" : "state";
+    return node->origin.op_name ? node->origin.op_name : node->op->name;
+}

@@ -1,0 +1,36 @@
+/* One run of a model, with the contents of all its tensors. */
+#ifndef TN_TOOLS_INSPECT_TRACE_H
+#define TN_TOOLS_INSPECT_TRACE_H
+
+#include "api/api.h"
+
+typedef struct tn_traced {
+    tn_value tensor; /* with the shape of this run. Its producer is the source's node, if any */
+    const void *data;
+    size_t index;      /* the file's number for the tensor, within its graph */
+    int input, output; /* its place among the model's; -1 for none */
+    bool is_constant;  /* computed from constants alone, as dequantised weights are */
+} tn_traced;
+
+typedef struct tn_trace {
+    const tn_model *model;
+    const tn_module *module; /* the source, with the shapes that were compiled */
+    const tn_graph *graph;
+    tn_traced *tensors; /* the inputs, then what each node gives, then the state */
+    size_t count;
+    tn_traced **by_id; /* NULL for a value of `module` that is not traced */
+    tn_context *context;
+    tn_arena arena;
+} tn_trace;
+
+/* Repeats the first run of `ordinary`, whose buffers are still bound, in a program that keeps
+ * everything. `options` are those that it was compiled with. The model's outputs are borrowed from
+ * `ordinary`, so they are the very ones that a user gets. Free the trace whatever the result. */
+tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn_trace *trace,
+                       tn_error *err);
+void tn_trace_free(tn_trace *trace);
+
+/* The operator that gives the tensor, or "input" or "state". */
+const char *tn_traced_role(const tn_traced *traced);
+
+#endif

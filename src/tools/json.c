@@ -1,0 +1,55 @@
+#include "tools/json.h"
+
+#include <math.h>
+#include <string.h>
+
+json_t *tn_json_text(const char *text)
+{
+    json_t *json = json_string(text);
+    if (json)
+        return json;
+    tn_buffer ascii = {0};
+    tn_buffer_append(&ascii, text, strlen(text));
+    for (size_t i = 0; i < ascii.size; i++)
+        if ((unsigned char)ascii.data[i] > 0x7f)
+            ascii.data[i] = '?';
+    json = ascii.failed ? NULL : json_string(tn_buffer_text(&ascii));
+    tn_buffer_free(&ascii);
+    return json;
+}
+
+json_t *tn_json_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *tn_json_shape(const tn_shape *shape)
+{
+    json_t *list = json_array();
+    for (int axis = 0; axis < shape->rank; axis++)
+        list = tn_json_push(list, json_integer(shape->dims[axis]));
+    return list;
+}
+
+json_t *tn_json_push(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static int append_piece(const char *piece, size_t size, void *out)
+{
+    tn_buffer_append(out, piece, size);
+    return 0;
+}
+
+void tn_json_print(tn_buffer *out, json_t *json, size_t flags)
+{
+    /* Nine digits tell any two float32 values apart. */
+    flags |= JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9);
+    if (!json || json_dump_callback(json, append_piece, out, flags) != 0)
+        out->failed = true;
+    json_decref(json);
+}
