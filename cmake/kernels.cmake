@@ -25,7 +25,8 @@ check_symbol_exists(__AARCH64EL__ "" TENON_AARCH64)
 if(TENON_X86_64)
   leave_out_of_library(/src/kernels/arm/)
   check_c_compiler_flag(-mavxvnni TENON_DOT_PRODUCTS)
-  compile_kernels_with(x86/*.c -mavx2 -mfma)
+  # A loop that spans one more cache line can cost a fifth of its speed on a shared core.
+  compile_kernels_with(x86/*.c -mavx2 -mfma -falign-loops=64)
   compile_kernels_with(x86/*_avxvnni.c -mavxvnni)
   compile_kernels_with(x86/*_avx512vnni.c -mavx512vl -mavx512vnni)
 

@@ -11,7 +11,9 @@
 enum {
     BAND_BYTES = 16 * 1024, /* staged input, so that it stays in the first-level cache */
     LEAST_BAND_PIXELS = 96, /* but enough to pay for fetching each panel */
-    MOST_BAND_BYTES = 192 * 1024,
+    /* A deep band may outgrow the second-level cache. Prefetching hides that, and cutting the depth
+     * into blocks measured 3 to 5% slower. */
+    MOST_BAND_BYTES = 2048 * 1024,
     /* Larger int8 weights stay int8, and each panel is widened as it is needed. That halves both
      * the memory and the traffic from the outer caches. */
     MOST_WIDE_BYTES = 16 * 1024

@@ -1,5 +1,9 @@
 #include "kernels/x86/gemm_rows.h"
 
+enum {
+    RUN = 4 /* steps in one turn of the loop */
+};
+
 TEMPLATE void multiply_tile(step_form form, int rows, int halves, const tn_gemm *g,
                             const int32_t *offsets, char *to, ptrdiff_t stride)
 {
@@ -18,17 +22,23 @@ TEMPLATE void multiply_tile(step_form form, int rows, int halves, const tn_gemm 
     const int32_t *segment = g->segment_offsets, *last_segment = segment + g->segments;
     do {
         ptrdiff_t at = *segment, end = at + g->segment_bytes;
-        do {
-            multiply_step(floats, rows, halves, tile, a, at, weights);
+        /* A core that is shared with another thread runs short of instruction slots first. */
+        for (; rows > 3 && at <= end - RUN * TN_STEP_INPUT; at += RUN * TN_STEP_INPUT) {
+            OPAQUE(at);
+            UNROLLED (i, RUN)
+                multiply_step(floats, rows, halves, tile, a, at + i * TN_STEP_INPUT,
+                              weights + i * TN_STEP_WEIGHTS);
             if (floats && halves == 2) {
                 __builtin_prefetch((const void *)ahead, 0, 2);
-                ahead += 8;
+                ahead += RUN * 8;
                 OPAQUE(ahead);
             }
-            weights += TN_STEP_WEIGHTS;
-            at += TN_STEP_INPUT;
+            weights += RUN * TN_STEP_WEIGHTS;
+        }
+        for (; at != end; at += TN_STEP_INPUT, weights += TN_STEP_WEIGHTS) {
             OPAQUE(at);
-        } while (at != end);
+            multiply_step(floats, rows, halves, tile, a, at, weights);
+        }
     } while (++segment != last_segment);
     store_tile(floats, rows, halves, g->finish, tile, to, stride);
 }
