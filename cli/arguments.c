@@ -1,8 +1,10 @@
 /* The one option parser. getopt_long would accept abbreviations, which every later option could
  * then break. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 #include "cli.h"
@@ -146,6 +148,28 @@ tn_status cli_integer(const cli_args *args, const char *name, int min, int max, 
         return tn_fail(err, TN_BAD_ARGUMENT, "--%s is '%s', wanted a whole number from %d to %d",
                        name, text, min, max);
     *value = (int)number;
+    return TN_OK;
+}
+
+tn_status cli_amount(const cli_args *args, const char *name, int thousand, uint64_t *value,
+                     tn_error *err)
+{
+    static const char prefixes[] = "kmgt";
+    const char *text = cli_text(args, name);
+    if (!text)
+        return TN_OK;
+    char *end;
+    double amount = strtod(text, &end);
+    const char *prefix = *end ? strchr(prefixes, tolower((unsigned char)*end)) : NULL;
+    for (const char *at = prefixes; prefix && at <= prefix; at++)
+        amount *= thousand;
+    end += prefix != NULL;
+    bool ends = !*end || (thousand == 1024 && (!strcasecmp(end, "b") || !strcasecmp(end, "ib")));
+    if (!ends || !(amount >= 1 && amount < 0x1p63))
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "--%s is '%s', wanted a positive number, which may end in k, M, G or T",
+                       name, text);
+    *value = (uint64_t)amount;
     return TN_OK;
 }
 

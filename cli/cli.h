@@ -69,6 +69,14 @@ tn_status cli_integer(const cli_args *args, const char *name, int min, int max, 
                       tn_error *err);
 tn_status cli_choice(const cli_args *args, const char *name, const char *choices, int *value,
                      tn_error *err);
+/* Likewise for a positive amount, which may end in k, M, G or T: powers of `thousand`. */
+tn_status cli_amount(const cli_args *args, const char *name, int thousand, uint64_t *value,
+                     tn_error *err);
+
+/* The process (process.c). */
+
+/* Makes Ctrl-C and its like leave no temporary file, and Jansson allocate as the library does. */
+void cli_prepare_process(void);
 
 /* Models (models.c). */
 
@@ -76,14 +84,20 @@ tn_status cli_choice(const cli_args *args, const char *name, const char *choices
 /* Rows that several commands share. */
 #define CLI_TOSA_VERSION_OPTION \
     {"tosa-version", 0, "VERSION", "What wrote a .tosa file that does not say: 0.30, 1.0-draft, ..."}
+#define CLI_MAX_MEMORY_OPTION \
+    {"max-memory", 0, "SIZE", "The most memory to allocate, as in 500M or 2G (default: the machine's)"}
+#define CLI_LOOP_LIMIT_OPTION \
+    {"loop-limit", 0, "N", "The most loop iterations and branches in one run (default: no limit)"}
 #define CLI_MODEL_OPTIONS \
     {"shape", 0, "[NAME=]1,224,224,3", "An input's shape, in place of the file's"}, \
     {"signature", 0, "NAME", "One of the model's signatures, in place of its first graph"}, \
     CLI_TOSA_VERSION_OPTION, \
-    {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}
+    {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}, \
+    CLI_MAX_MEMORY_OPTION
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
-    {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}
+    {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}, \
+    CLI_LOOP_LIMIT_OPTION
 #define CLI_INPUT_OPTIONS \
     {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
                                   "Unnamed inputs go in the model's order"}, \

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli.h"
 
 static const cli_command *const commands[] = {
@@ -39,6 +40,16 @@ static int finish(tn_status status, tn_error *err)
     }
 }
 
+/* The limit takes in the command's own buffers, such as the inputs and outputs. */
+static tn_status run_within_memory(const cli_args *args, tn_error *err)
+{
+    uint64_t limit = 0;
+    TN_TRY(cli_amount(args, "max-memory", 1024, &limit, err));
+    tn_budget budget;
+    tn_budget_open(&budget, limit, 0);
+    return tn_budget_close(&budget, args->command->run(args, err), err);
+}
+
 static int run_command(const cli_command *command, int argc, char **argv)
 {
     if (command->run_raw)
@@ -49,7 +60,7 @@ static int run_command(const cli_command *command, int argc, char **argv)
     if (status == TN_OK && args.wants_help)
         cli_print_help(command);
     else if (status == TN_OK)
-        status = command->run(&args, &err);
+        status = run_within_memory(&args, &err);
     cli_args_free(&args);
     return finish(status, &err);
 }
@@ -74,6 +85,7 @@ static const cli_command *find_imitation(const char *program_path)
 
 int main(int argc, char **argv)
 {
+    cli_prepare_process();
     const cli_command *command = argc > 0 ? find_imitation(argv[0]) : NULL;
     if (command)
         return run_command(command, argc, argv);

@@ -123,6 +123,8 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
     TN_TRY(cli_choice(args, "engine", "fast|reference", &engine, err));
     options->engine = (tn_engine)engine;
     TN_TRY(cli_integer(args, "threads", 1, TN_MAX_THREADS, &options->threads, err));
+    TN_TRY(cli_amount(args, "loop-limit", 1000, &options->loop_limit, err));
+    TN_TRY(cli_amount(args, "max-memory", 1024, &options->max_memory, err));
     int rounding = TN_ROUNDING_TENSORFLOW;
     TN_TRY(cli_choice(args, "rounding", "tensorflow|litert|micro", &rounding, err));
     options->rounding = (tn_rounding)rounding;

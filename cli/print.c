@@ -44,7 +44,7 @@ tn_status cli_print_json(json_t *json, tn_error *err)
     if (!text)
         return tn_fail_memory(err);
     puts(text);
-    free(text);
+    tn_free(text);
     return TN_OK;
 }
 

@@ -17,7 +17,8 @@ typedef enum tn_status {
     TN_BAD_ARGUMENT = 5,
     TN_IO_ERROR = 6,
     TN_NO_MEMORY = 7,
-    TN_LIMIT = 8 /* past one of Tenon's stated limits */
+    TN_LIMIT = 8,    /* past one of Tenon's stated limits */
+    TN_CANCELLED = 9 /* by tn_context_cancel */
 } tn_status;
 
 /* Element types. In memory an element takes whole bytes: types under 8 bits take one byte each

@@ -48,6 +48,13 @@ TN_API tn_status tn_options_set_signature(tn_options *options, const char *name)
 /* Compiles a TFLite or Circle model for this shape of an input, in place of the file's. */
 TN_API tn_status tn_options_set_input_shape(tn_options *options, size_t index, const int64_t *shape,
                                             size_t rank);
+/* The most heap that a model, a program made from it and one context may hold together, at any
+ * moment. Give it to load and to compile; what would pass it fails with TN_LIMIT. The mapped file
+ * and the caller's buffers do not count. 0, the default, is the machine's memory. */
+TN_API tn_status tn_options_set_max_memory(tn_options *options, uint64_t bytes);
+/* A run that takes more loop iterations and branches than this, in all, fails with TN_LIMIT.
+ * 0, the default, is no limit. */
+TN_API tn_status tn_options_set_loop_limit(tn_options *options, uint64_t iterations);
 
 /* Models. The format is found from the contents. A model that Tenon cannot run still loads. */
 
@@ -118,11 +125,17 @@ TN_API tn_status tn_context_bind_output(tn_context *context, size_t index, void 
  * nothing. */
 TN_API tn_status tn_context_run(tn_context *context);
 
+/* Makes the run in progress, or else the next one, end soon with TN_CANCELLED. Its outputs and the
+ * model's state are then unspecified; later runs go on as usual. Safe from any thread and from a
+ * signal handler, for as long as the context lives. */
+TN_API void tn_context_cancel(tn_context *context);
+
 /* An output's first dimension in the last run; 1 for a scalar. It is less than the tensor's only
  * where it depends on data, as after WHERE or UNIQUE: the tensor's shape is then a bound. */
 TN_API size_t tn_context_output_rows(const tn_context *context, size_t index);
 
-/* Returns a streaming model's state to what it was before the first run. */
+/* Returns a streaming model's state to what it was before the first run, and withdraws a
+ * cancellation that no run has met. */
 TN_API tn_status tn_context_reset(tn_context *context);
 
 /* Custom operators of TFLite and Circle models. */

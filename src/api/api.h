@@ -27,6 +27,7 @@ struct tn_options {
     const tn_shape **input_shapes; /* by input; NULL keeps the file's */
     size_t input_shape_count;
     const tn_custom_operator *custom_operators;
+    uint64_t max_memory, loop_limit;
     tn_arena arena; /* for what the public setters copy */
 
     const tn_firmware *firmware;    /* plan for that, not for the host */
@@ -53,6 +54,8 @@ struct tn_model {
     tn_file file;     /* zeroed when the caller owns the bytes */
     tn_bytes bytes;
     tn_model *borrowed_from; /* the original of an optimised model; else NULL */
+    uint64_t heap_bytes;     /* that loading left allocated */
+    uint64_t max_memory;     /* that it was loaded with: the default for all made from it */
 
     /* Set by the format's reader. */
     const tn_format *format;
@@ -77,6 +80,7 @@ struct tn_program {
     const tn_graph *interface; /* whose inputs and outputs carry the user's names and scales */
     tn_plan *plan;             /* NULL for the reference engine */
     const struct tn_kept_tensors *kept; /* NULL without keep_intermediates */
+    uint64_t heap_bytes;                /* with the model's */
 };
 
 struct tn_context {
@@ -89,6 +93,7 @@ struct tn_context {
     bool bindings_checked;
     void **all_outputs; /* with keep_intermediates: those of the lowered graph */
     tn_arena kept_memory;
+    atomic_bool cancelled;
 };
 
 /* Ends a public function: keeps a failure's message for tn_last_error, and returns `status`. */

@@ -11,6 +11,19 @@ static void bind_row_counts(tn_context *context)
             context->outputs[next++] = &context->row_counts[i];
 }
 
+static tn_status start_engine(tn_context *context, tn_error *err)
+{
+    const tn_program *program = context->program;
+    const tn_options *options = &program->options;
+    tn_interpreter_options reference = {.iteration_limit = options->loop_limit,
+                                        .cancelled = &context->cancelled};
+    if (!program->plan)
+        return tn_interpreter_create(program->tosa, &reference, &context->interpreter, err);
+    TN_TRY(tn_executor_create(program->plan, options->threads, &context->executor, err));
+    tn_executor_watch(context->executor, &context->cancelled);
+    return TN_OK;
+}
+
 tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err)
 {
     *out_context = NULL;
@@ -22,17 +35,13 @@ tn_status tn_context_open(const tn_program *program, tn_context **out_context, t
     context->outputs = tn_alloc(program->interface->output_count, 2 * sizeof *context->outputs);
     context->row_counts = tn_alloc(program->interface->output_count, sizeof *context->row_counts);
 
-    const tn_options *options = &program->options;
-    tn_status status;
-    if (!context->inputs || !context->outputs || !context->row_counts)
-        status = tn_fail_memory(err);
-    else if (program->plan)
-        status = tn_executor_create(program->plan, options->threads, &context->executor, err);
-    else
-        status = tn_interpreter_create(program->tosa, NULL, &context->interpreter, err);
+    tn_budget budget;
+    tn_budget_open(&budget, program->options.max_memory, program->heap_bytes);
+    bool allocated = context->inputs && context->outputs && context->row_counts;
+    tn_status status = allocated ? start_engine(context, err) : tn_fail_memory(err);
     if (status == TN_OK && program->kept)
         status = tn_allocate_kept_tensors(context, err);
-    if (status != TN_OK) {
+    if (tn_budget_close(&budget, status, err) != TN_OK) {
         tn_context_free(context);
         return tn_error_in_model(err, program->model);
     }
@@ -49,6 +58,8 @@ tn_status tn_context_execute(tn_context *context, const void *const *inputs, voi
     tn_status status = context->executor
                            ? tn_executor_run(context->executor, inputs, outputs, step_seconds, err)
                            : tn_interpreter_run(context->interpreter, inputs, outputs, err);
+    if (status == TN_CANCELLED)
+        atomic_store(&context->cancelled, false);
     return status == TN_OK ? TN_OK : tn_error_in_model(err, context->program->model);
 }
 
@@ -159,6 +170,12 @@ tn_status tn_context_run(tn_context *context)
                       &err);
 }
 
+void tn_context_cancel(tn_context *context)
+{
+    if (context)
+        atomic_store(&context->cancelled, true);
+}
+
 size_t tn_context_output_rows(const tn_context *context, size_t index)
 {
     if (!context || index >= context->program->interface->output_count)
@@ -172,6 +189,7 @@ size_t tn_context_output_rows(const tn_context *context, size_t index)
 tn_status tn_context_reset(tn_context *context)
 {
     TN_NEED(context);
+    atomic_store(&context->cancelled, false);
     if (context->executor)
         tn_executor_reset(context->executor);
     else

@@ -7,6 +7,7 @@
 #include "api/lite_format.h"
 #include "api/mlir_format.h"
 #include "api/tosa_format.h"
+#include "base/memory.h"
 #include "formats/lite/read.h"
 
 /* Rows are tried in order, so those that have no signature to look for come last. */
@@ -69,11 +70,13 @@ tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
                                const tn_write_options *options, const char *path, tn_error *err)
 {
     tn_buffer contents = {0};
+    tn_budget budget;
+    tn_budget_open(&budget, model->max_memory, model->heap_bytes);
     tn_status status = format->write(format, model, options, &contents, err);
     if (status == TN_OK)
         status = tn_buffer_status(&contents, err);
     if (status == TN_OK)
         status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&contents)}, 1, err);
     tn_buffer_free(&contents);
-    return status;
+    return tn_budget_close(&budget, status, err);
 }

@@ -41,18 +41,27 @@ tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *optio
                    advice ? advice : "is not a TFLite, Circle or TOSA model, or is damaged");
 }
 
+static tn_status load(tn_model *model, bool opens_file, const tn_options *options,
+                      const tn_format *more, tn_error *err)
+{
+    tn_budget budget;
+    model->max_memory = options ? options->max_memory : 0;
+    tn_budget_open(&budget, model->max_memory, 0);
+    tn_status status = opens_file ? tn_file_open(model->path, &model->file, err) : TN_OK;
+    if (opens_file)
+        model->bytes = model->file.bytes;
+    if (status == TN_OK && tn_model_read(model, model->bytes, options, more, err) != TN_OK)
+        status = tn_error_in_model(err, model);
+    model->heap_bytes = tn_budget_held(&budget);
+    return tn_budget_close(&budget, status, err);
+}
+
 tn_status tn_model_open(const char *path, const tn_options *options, const tn_format *more,
                         tn_model **out_model, tn_error *err)
 {
     tn_status status = create_model(path, out_model, err);
-    tn_model *model = *out_model;
     if (status == TN_OK)
-        status = tn_file_open(path, &model->file, err);
-    if (status == TN_OK) {
-        model->bytes = model->file.bytes;
-        if (tn_model_read(model, model->bytes, options, more, err) != TN_OK)
-            status = tn_error_in_model(err, model);
-    }
+        status = load(*out_model, true, options, more, err);
     return keep_if_ok(status, out_model);
 }
 
@@ -62,7 +71,7 @@ tn_status tn_model_open_bytes(tn_bytes bytes, const tn_options *options, const t
     tn_status status = create_model("", out_model, err);
     if (status == TN_OK) {
         (*out_model)->bytes = bytes;
-        status = tn_model_read(*out_model, bytes, options, more, err);
+        status = load(*out_model, false, options, more, err);
     }
     return keep_if_ok(status, out_model);
 }

@@ -45,6 +45,20 @@ tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding)
     return TN_OK;
 }
 
+tn_status tn_options_set_max_memory(tn_options *options, uint64_t bytes)
+{
+    TN_NEED(options);
+    options->max_memory = bytes;
+    return TN_OK;
+}
+
+tn_status tn_options_set_loop_limit(tn_options *options, uint64_t iterations)
+{
+    TN_NEED(options);
+    options->loop_limit = iterations;
+    return TN_OK;
+}
+
 tn_status tn_options_set_signature(tn_options *options, const char *name)
 {
     TN_NEED(options);

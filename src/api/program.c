@@ -76,6 +76,7 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     if (program->model->dialect == TN_DIALECT_TOSA)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
+                               .iteration_limit = program->options.loop_limit,
                                .source = &program->model->file,
                                .firmware = program->options.firmware};
     TN_TRY(tn_plan_create(program->tosa, &options, &program->plan, err));
@@ -84,16 +85,8 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     return TN_OK;
 }
 
-static tn_status give_up(tn_program **program, tn_error *err)
-{
-    tn_error_in_model(err, (*program)->model);
-    tn_program_free(*program);
-    *program = NULL;
-    return err->status;
-}
-
-tn_status tn_program_lower(const tn_model *model, const tn_options *options,
-                           tn_program **out_program, tn_error *err)
+static tn_status make_program(const tn_model *model, const tn_options *options, bool only_lowers,
+                              tn_program **out_program, tn_error *err)
 {
     tn_program *program = *out_program = tn_alloc(1, sizeof *program);
     if (!program)
@@ -103,20 +96,37 @@ tn_status tn_program_lower(const tn_model *model, const tn_options *options,
     tn_options *kept = &program->options;
     if (options)
         *kept = *options;
+    if (!kept->max_memory)
+        kept->max_memory = model->max_memory;
+    tn_budget budget;
+    tn_budget_open(&budget, kept->max_memory, model->heap_bytes);
     tn_status status = lower(program, kept, err);
     kept->signature = NULL;
     kept->input_shapes = NULL;
     kept->custom_operators = NULL;
     kept->input_shape_count = 0;
     kept->arena = (tn_arena){0};
-    return status == TN_OK ? TN_OK : give_up(out_program, err);
+    if (status == TN_OK && !only_lowers)
+        status = check_and_plan(program, err);
+    program->heap_bytes = tn_budget_held(&budget);
+    if (tn_budget_close(&budget, status, err) == TN_OK)
+        return TN_OK;
+    tn_error_in_model(err, model);
+    tn_program_free(program);
+    *out_program = NULL;
+    return err->status;
+}
+
+tn_status tn_program_lower(const tn_model *model, const tn_options *options,
+                           tn_program **out_program, tn_error *err)
+{
+    return make_program(model, options, true, out_program, err);
 }
 
 tn_status tn_program_compile(const tn_model *model, const tn_options *options,
                              tn_program **out_program, tn_error *err)
 {
-    TN_TRY(tn_program_lower(model, options, out_program, err));
-    return check_and_plan(*out_program, err) == TN_OK ? TN_OK : give_up(out_program, err);
+    return make_program(model, options, false, out_program, err);
 }
 
 tn_program *tn_program_retain(const tn_program *program)

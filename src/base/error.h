@@ -31,7 +31,8 @@ tn_status tn_fail_memory(tn_error *err);
 /* Puts "<context>: " before the message as the error rises, and returns its status. */
 tn_status tn_error_within(tn_error *err, const char *format, ...) TN_PRINTF(2, 3);
 
-/* Replaces control characters with '?', so that a name from a file cannot drive a terminal. */
+/* Replaces control characters, and bytes that are not UTF-8, with '?', so that a name from a file
+ * cannot drive a terminal. Every message passes through this, and every listing must. */
 void tn_make_printable(char *text);
 
 #endif

@@ -17,6 +17,8 @@
 #define MAX_STREAM_BYTES ((size_t)1 << 30)
 /* Below this, reading costs less than mapping, and unmapping interrupts the other threads. */
 #define MIN_MAPPED_BYTES 16384
+/* A signal does not interrupt a write to a disk. */
+#define MAX_WRITE_BYTES ((size_t)1 << 22)
 
 static tn_status fail_errno(tn_error *err, const char *path, const char *action)
 {
@@ -82,12 +84,25 @@ void tn_file_release_pages(const tn_file *file)
         madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
 }
 
+static atomic_int writers; /* threads that may have a temporary file */
+static void (*_Atomic when_stopped)(void);
+
+static bool is_stopped(void)
+{
+    if (!atomic_load(&when_stopped))
+        return false;
+    errno = ECANCELED;
+    return true;
+}
+
 /* Closes the descriptor either way. On failure errno says why. */
 static bool write_and_close(int descriptor, const tn_bytes *parts, size_t part_count)
 {
     for (size_t i = 0; i < part_count; i++) {
         for (size_t done = 0; done < parts[i].size;) {
-            ssize_t wrote = write(descriptor, parts[i].data + done, parts[i].size - done);
+            size_t size =
+                parts[i].size - done < MAX_WRITE_BYTES ? parts[i].size - done : MAX_WRITE_BYTES;
+            ssize_t wrote = is_stopped() ? -1 : write(descriptor, parts[i].data + done, size);
             if (wrote < 0 && errno != EINTR) {
                 int cause = errno;
                 close(descriptor);
@@ -107,6 +122,31 @@ static bool names_a_descriptor(const char *path)
            strncmp(path, "/proc/self/fd/", 14) == 0;
 }
 
+/* `old` is NULL if there is no such file yet. On failure errno says why. */
+static bool replace_file(const char *target, const struct stat *old, const tn_bytes *parts,
+                         size_t part_count)
+{
+    static atomic_uint serial;
+    char aside[PATH_MAX + 64];
+    const char *slash = strrchr(target, '/');
+    int descriptor;
+    do {
+        snprintf(aside, sizeof aside, "%.*s.tenon-%ld-%u", slash ? (int)(slash + 1 - target) : 0,
+                 target, (long)getpid(), atomic_fetch_add(&serial, 1));
+        descriptor = is_stopped() ? -1 : open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor < 0 && errno == EEXIST);
+    if (descriptor < 0)
+        return false;
+    if (old)
+        fchmod(descriptor, old->st_mode & 0777);
+    if (write_and_close(descriptor, parts, part_count) && rename(aside, target) == 0)
+        return true;
+    int cause = errno;
+    unlink(aside);
+    errno = cause;
+    return false;
+}
+
 tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err)
 {
     struct stat old;
@@ -120,25 +160,21 @@ tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_cou
         return TN_OK;
     }
 
-    static atomic_uint serial;
-    char resolved[PATH_MAX], aside[PATH_MAX + 64];
+    char resolved[PATH_MAX];
     const char *target = exists && is_link && realpath(path, resolved) ? resolved : path;
-    const char *slash = strrchr(target, '/');
-    int descriptor;
-    do {
-        snprintf(aside, sizeof aside, "%.*s.tenon-%ld-%u", slash ? (int)(slash + 1 - target) : 0,
-                 target, (long)getpid(), atomic_fetch_add(&serial, 1));
-        descriptor = open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    if (descriptor < 0)
-        return fail_errno(err, path, "write");
-    if (exists)
-        fchmod(descriptor, old.st_mode & 0777);
-    if (write_and_close(descriptor, parts, part_count) && rename(aside, target) == 0)
-        return TN_OK;
-    fail_errno(err, path, "write");
-    unlink(aside);
-    return TN_IO_ERROR;
+    atomic_fetch_add(&writers, 1);
+    bool written = replace_file(target, exists ? &old : NULL, parts, part_count);
+    tn_status status = written ? TN_OK : fail_errno(err, path, "write");
+    if (atomic_fetch_sub(&writers, 1) == 1 && atomic_load(&when_stopped))
+        atomic_load (&when_stopped)();
+    return status;
+}
+
+void tn_file_stop_writing(void (*then)(void))
+{
+    atomic_store(&when_stopped, then);
+    if (atomic_load(&writers) == 0)
+        then();
 }
 
 tn_status tn_make_folder(const char *path, tn_error *err)

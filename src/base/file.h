@@ -20,6 +20,9 @@ void tn_file_release_pages(const tn_file *file);
 /* Writes the parts aside and renames the result, so `path` holds the old file or the whole new
  * one. A path that is no regular file (a pipe, /dev/stdout) is written directly. */
 tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err);
+/* For the signal handler of a program that is about to end. Every write gives up, and `then` is
+ * called as soon as no temporary file is left: at once, or by the last thread that was writing. */
+void tn_file_stop_writing(void (*then)(void));
 
 /* Makes a folder and its missing parents. */
 tn_status tn_make_folder(const char *path, tn_error *err);

@@ -24,6 +24,7 @@ static bool share_job(tn_step *step, const tn_step *first)
             memcmp(old->layer, step->layer, step->layer_size) == 0) {
             step->job = old->job;
             step->most_threads = old->most_threads;
+            step->slice = old->slice;
             return true;
         }
     }
@@ -31,12 +32,22 @@ static bool share_job(tn_step *step, const tn_step *first)
 }
 
 /* Work is counted in multiply-adds, and writing a byte as WORK_PER_BYTE of them. */
+static uint64_t work_of(const tn_step *step)
+{
+    return step->multiply_adds +
+           WORK_PER_BYTE * (uint64_t)tn_value_bytes(step->operands[step->input_count].value);
+}
+
 static int32_t threads_worth_waking(const tn_step *step)
 {
-    uint64_t work =
-        step->multiply_adds +
-        WORK_PER_BYTE * (uint64_t)tn_value_bytes(step->operands[step->input_count].value);
-    return (int32_t)tn_clamp((int64_t)(work / WORK_PER_THREAD), 1, step->job.parts);
+    return (int32_t)tn_clamp((int64_t)(work_of(step) / WORK_PER_THREAD), 1, step->job.parts);
+}
+
+/* A slice takes about a tenth of a second. */
+static int32_t parts_per_slice(const tn_step *step)
+{
+    uint64_t slices = work_of(step) >> (step->job.packed_bytes ? 32 : 27);
+    return slices > 1 ? (int32_t)tn_max(step->job.parts / (int64_t)slices, 1) : 0;
 }
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
@@ -57,6 +68,7 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
                 tn_max(plan->scratch_bytes, tn_max(step->scratch_bytes, step->job.scratch_bytes));
             plan->packed_bytes += step->job.packed_bytes;
             step->most_threads = threads_worth_waking(step);
+            step->slice = parts_per_slice(step);
             plan->most_threads = tn_most(plan->most_threads, step->most_threads);
             if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
                 tn_file_release_pages(options->source);

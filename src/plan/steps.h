@@ -62,6 +62,7 @@ typedef struct tn_step {
     bool local_bound;     /* a float sum's error may follow only its own terms, as TOSA can ask */
     tn_job job;
     int32_t most_threads;         /* that are worth waking for it */
+    int32_t slice;                /* parts to run between looks for a cancellation; 0 for all */
     const struct tn_step *stages; /* the steps that a call of tn_bands runs */
     size_t stage_count;
     size_t live_bytes; /* in a plan for firmware: how much of the frame is in use */

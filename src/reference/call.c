@@ -64,6 +64,13 @@ tn_status tn_reference_node(const tn_node *node, const void *const *inputs, void
     return tn_call_node(&(tn_call){node, inputs, outputs, .wraps = wraps, .err = err});
 }
 
+tn_status tn_reference_step(const tn_node *node, const void *const *inputs, void *const *outputs,
+                            bool wraps, const atomic_bool *cancelled, tn_error *err)
+{
+    return tn_call_node(
+        &(tn_call){node, inputs, outputs, .wraps = wraps, .err = err, .cancelled = cancelled});
+}
+
 tn_status tn_ref_none(const tn_call *call)
 {
     return tn_fail_at(call->err, call->node, TN_UNSUPPORTED,

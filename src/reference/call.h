@@ -7,6 +7,7 @@
 
 #include "base/floats.h"
 #include "base/numbers.h"
+#include "base/stop.h"
 #include "tosa/ops.h"
 
 typedef struct tn_call {
@@ -16,7 +17,14 @@ typedef struct tn_call {
     bool wraps;           /* integer overflow is not a failure */
     bool precise, bounds; /* as in tn_interpreter_options */
     tn_error *err;
+    const atomic_bool *cancelled; /* may be NULL */
 } tn_call;
+
+/* For the loops of a function that may take long. */
+static inline tn_status tn_may_go_on(const tn_call *call)
+{
+    return tn_check_cancelled(call->cancelled, call->err);
+}
 
 #define TN_TOSA_OP(id, name, inputs, outputs, parameters, rule, types, reference, ...)             \
     tn_status tn_ref_##reference(const tn_call *call);

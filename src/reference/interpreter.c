@@ -48,10 +48,8 @@ static tn_status run_graph(tn_interpreter *it, const tn_graph *graph, const void
 
 static tn_status count_iteration(tn_interpreter *it, const tn_node *node)
 {
-    uint64_t limit = it->options.iteration_limit;
-    if (limit && ++it->iterations > limit)
-        return tn_fail_at(it->err, node, TN_LIMIT,
-                          "the run has passed its limit of %" PRIu64 " loop iterations", limit);
+    if (tn_count_iteration(&it->iterations, it->options.iteration_limit, it->err) != TN_OK)
+        return tn_error_at(it->err, &node->origin);
     return TN_OK;
 }
 
@@ -120,7 +118,8 @@ static tn_status run_node(tn_interpreter *it, const tn_graph *graph, const tn_no
     case TN_TOSA_VARIABLE_WRITE: return use_variable(it, node, lists);
     default:
         return tn_call_node(&(tn_call){node, lists->inputs, lists->outputs, it->module->wraps,
-                                       it->options.precise, it->options.bounds, it->err});
+                                       it->options.precise, it->options.bounds, it->err,
+                                       it->options.cancelled});
     }
 }
 
@@ -129,8 +128,11 @@ static tn_status run_graph(tn_interpreter *it, const tn_graph *graph, const void
 {
     for (size_t i = 0; i < graph->input_count; i++)
         it->contents[graph->inputs[i]->id] = inputs[i];
-    for (size_t i = 0; i < graph->node_count; i++)
+    TN_TRY(tn_check_cancelled(it->options.cancelled, it->err));
+    for (size_t i = 0; i < graph->node_count; i++) {
         TN_TRY(run_node(it, graph, graph->nodes[i], frame));
+        TN_TRY(tn_check_cancelled(it->options.cancelled, it->err));
+    }
     for (size_t i = 0; i < graph->output_count; i++)
         copy_value(it, graph->outputs[i], outputs[i], it->contents[graph->outputs[i]->id]);
     return TN_OK;

@@ -4,6 +4,7 @@
 #ifndef TN_REFERENCE_REFERENCE_H
 #define TN_REFERENCE_REFERENCE_H
 
+#include "base/stop.h"
 #include "ir/graph.h"
 
 /* Computes one node from dense buffers into dense buffers that do not overlap them. Not for nodes
@@ -11,6 +12,9 @@
  * with `wraps`, only a bad index or divisor is, and overflow wraps. */
 tn_status tn_reference_node(const tn_node *node, const void *const *inputs, void *const *outputs,
                             bool wraps, tn_error *err);
+/* The same as part of a run: while *cancelled is set, it ends soon with TN_CANCELLED. */
+tn_status tn_reference_step(const tn_node *node, const void *const *inputs, void *const *outputs,
+                            bool wraps, const atomic_bool *cancelled, tn_error *err);
 
 typedef struct tn_interpreter tn_interpreter;
 
@@ -26,6 +30,7 @@ typedef struct tn_interpreter_options {
     bool bounds;
     /* A run that takes more loop iterations and branches fails with TN_LIMIT. 0 is no limit. */
     uint64_t iteration_limit;
+    const atomic_bool *cancelled; /* as for tn_reference_step; may be NULL */
 } tn_interpreter_options;
 
 /* The module must outlive the interpreter. `options` may be NULL. A CUSTOM node is

@@ -1,7 +1,5 @@
 #include "runtime/executor.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -25,6 +23,7 @@ struct tn_executor {
     bool *written;    /* by variable */
     void **addresses; /* a stack of the running steps' operands */
     uint64_t iterations;
+    const atomic_bool *cancelled;
     int threads;
     tn_pool *pool;
 };
@@ -77,6 +76,11 @@ void tn_executor_free(tn_executor *e)
     tn_free(e);
 }
 
+void tn_executor_watch(tn_executor *e, const atomic_bool *cancelled)
+{
+    e->cancelled = cancelled;
+}
+
 void tn_executor_reset(tn_executor *e)
 {
     for (size_t i = 0; i < e->plan->variable_count; i++) {
@@ -121,8 +125,21 @@ typedef struct shared_job {
     void *const *operands;
     char *scratch;
     int shares;
+    int32_t slice;
     atomic_int failed;
 } shared_job;
+
+static int run_in_slices(const shared_job *shared, tn_call call)
+{
+    int failed = 0;
+    for (int32_t end = call.end; call.begin < end && !failed; call.begin = call.end) {
+        if (tn_is_cancelled(shared->executor->cancelled))
+            return 1;
+        call.end = call.begin + tn_least(shared->slice, end - call.begin);
+        failed = shared->job->run(shared->job->layer, &call);
+    }
+    return failed;
+}
 
 static void run_share(void *context, int share)
 {
@@ -132,7 +149,7 @@ static void run_share(void *context, int share)
                     shared->scratch + (size_t)share * shared->executor->scratch_stride,
                     (int32_t)((int64_t)job->parts * share / shared->shares),
                     (int32_t)((int64_t)job->parts * (share + 1) / shared->shares)};
-    if (job->run(job->layer, &call))
+    if (shared->slice ? run_in_slices(shared, call) : job->run(job->layer, &call))
         atomic_store(&shared->failed, 1);
 }
 
@@ -140,14 +157,16 @@ static tn_status run_kernel(tn_executor *e, const frame *f, const tn_step *step,
                             tn_error *err)
 {
     char *scratch = step->scratch ? f->arena + step->scratch->offset : e->scratch;
-    shared_job shared = {e, &step->job, operands, scratch,
-                         (int)tn_clamp(step->most_threads, 1, e->threads)};
+    shared_job shared = {
+        e,          &step->job, operands, scratch, (int)tn_clamp(step->most_threads, 1, e->threads),
+        step->slice};
     if (shared.shares > 1)
         tn_pool_run(e->pool, shared.shares, run_share, &shared);
     else
         run_share(&shared, 0);
     if (!atomic_load(&shared.failed))
         return TN_OK;
+    TN_TRY(tn_check_cancelled(e->cancelled, err));
     tn_fail(err, TN_UNPREDICTABLE, "an index is out of range, or a divisor is 0");
     return tn_error_at(err, &step->origin);
 }
@@ -179,12 +198,9 @@ static tn_status run_block(tn_executor *e, const tn_block *block, const frame *f
 static tn_status call_block(tn_executor *e, const frame *caller, const tn_step *step, int which,
                             void *const *inputs, void *const *outputs, tn_error *err)
 {
-    uint64_t limit = e->plan->iteration_limit;
     bool only_tests = step->kind == TN_STEP_WHILE && which == 0;
-    if (limit && !only_tests && ++e->iterations > limit) {
-        tn_fail(err, TN_LIMIT, "more than %" PRIu64 " loop iterations and branches", limit);
+    if (!only_tests && tn_count_iteration(&e->iterations, e->plan->iteration_limit, err) != TN_OK)
         return tn_error_at(err, &step->origin);
-    }
     frame f = {caller->arena + step->frame->offset, (const void *const *)inputs, outputs,
                caller->addresses + step->input_count + step->output_count};
     return run_block(e, step->blocks[which], &f, NULL, err);
@@ -227,8 +243,8 @@ static tn_status run_step(tn_executor *e, const frame *f, const tn_step *step, t
                           err);
     case TN_STEP_WHILE: return run_while(e, f, step, err);
     default:
-        return tn_reference_node(step->node, (const void *const *)operands, outputs,
-                                 e->plan->module->wraps, err);
+        return tn_reference_step(step->node, (const void *const *)operands, outputs,
+                                 e->plan->module->wraps, e->cancelled, err);
     }
 }
 
@@ -236,7 +252,10 @@ static tn_status run_block(tn_executor *e, const tn_block *block, const frame *f
                            tn_error *err)
 {
     double before = seconds ? tn_seconds_now() : 0;
-    for (size_t s = 0; s < block->step_count; s++) {
+    for (size_t s = 0;; s++) {
+        TN_TRY(tn_check_cancelled(e->cancelled, err));
+        if (s == block->step_count)
+            return TN_OK;
         TN_TRY(run_step(e, f, &block->steps[s], err));
         if (seconds) {
             double after = tn_seconds_now();
@@ -244,7 +263,6 @@ static tn_status run_block(tn_executor *e, const tn_block *block, const frame *f
             before = after;
         }
     }
-    return TN_OK;
 }
 
 tn_status tn_executor_run(tn_executor *executor, const void *const *inputs, void *const *outputs,

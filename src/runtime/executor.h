@@ -2,6 +2,7 @@
 #ifndef TN_RUNTIME_EXECUTOR_H
 #define TN_RUNTIME_EXECUTOR_H
 
+#include "base/stop.h"
 #include "plan/plan.h"
 
 typedef struct tn_executor tn_executor;
@@ -11,6 +12,9 @@ typedef struct tn_executor tn_executor;
 tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out_executor,
                              tn_error *err);
 void tn_executor_free(tn_executor *e);
+
+/* While *cancelled is set, a run ends soon with TN_CANCELLED. */
+void tn_executor_watch(tn_executor *e, const atomic_bool *cancelled);
 
 /* Runs the entry graph on dense buffers of tn_value_bytes each, aligned for their types. Outputs
  * must not overlap anything. Allocates nothing. `step_seconds` may be NULL; otherwise the time of

@@ -43,6 +43,7 @@ static tn_status cast_floats(const tn_call *call, const tn_tensor *input, const 
     double run[TN_RUN];
     for (size_t start = 0; start < input->count; start += TN_RUN) {
         size_t count = tn_run_length(start, input->count);
+        TN_TRY(tn_may_go_on(call));
         tn_read_floats(input, start, 1, count, run);
         /* The bound of an element that leaves its block is the block's scale. */
         for (size_t i = 0; call->bounds && input->scales && i < count; i++)

@@ -64,6 +64,7 @@ static tn_status map_ints(const tn_call *call, const operation *op, const method
     tn_tensor output = tn_output(call, 0);
     int64_t a[TN_RUN], b[TN_RUN];
     while (tn_walk_next(walk, TN_RUN)) {
+        TN_TRY(tn_may_go_on(call));
         tn_read_ints(&first, walk->at[0], walk->step[0], walk->count, a);
         if (m->operands == 2)
             tn_read_ints(&second, walk->at[1], walk->step[1], walk->count, b);
@@ -85,6 +86,7 @@ static tn_status map_floats(const tn_call *call, const operation *op, const meth
     tn_tensor output = tn_output(call, 0);
     double a[TN_RUN], b[TN_RUN];
     while (tn_walk_next(walk, TN_RUN)) {
+        TN_TRY(tn_may_go_on(call));
         tn_read_floats(&first, walk->at[0], walk->step[0], walk->count, a);
         if (m->operands == 2)
             tn_read_floats(&second, walk->at[1], walk->step[1], walk->count, b);

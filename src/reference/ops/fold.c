@@ -77,6 +77,7 @@ void tn_fold_add(tn_fold *f, size_t start, size_t step)
 
 tn_status tn_fold_end(const tn_fold *f, size_t start)
 {
+    TN_TRY(tn_may_go_on(f->call));
     if (f->overflowed)
         return tn_unpredictable(
             f->call,

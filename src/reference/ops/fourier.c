@@ -88,6 +88,7 @@ tn_status tn_ref_fourier(const tn_call *call)
     tn_tensor real = tn_output(call, 0), imaginary = tn_output(call, 1);
     size_t columns = (size_t)real.shape->dims[2];
     for (size_t i = 0; i < real.count; i++) {
+        TN_TRY(tn_may_go_on(call));
         size_t oy = i / columns % t.height, first_row = i / columns - oy;
         complex_number sum = {0, 0};
         for (size_t iy = 0; iy < t.height; iy++)

@@ -100,6 +100,7 @@ tn_status tn_ref_non_max_suppression(const tn_call *call)
 
     size_t wanted = q.count < indices.count ? q.count : indices.count;
     while ((size_t)s.count < wanted && q.count > 0) {
+        TN_TRY(tn_may_go_on(call));
         candidate next = pop(&q);
         float before = next.score;
         if (!survives(&s, &next))

@@ -102,6 +102,7 @@ tn_status tn_ref_rescale(const tn_call *call)
             tn_read_ints(&shift, column, per_channel, count, shifts);
         }
         for (size_t start = column; start < input.count; start += row) {
+            TN_TRY(tn_may_go_on(call));
             tn_read_ints(&input, start, 1, count, values);
             TN_TRY(rescale_run(&r, values, multipliers, shifts, count));
             tn_write_ints(&output, start, count, values);

@@ -75,6 +75,7 @@ tn_status tn_ref_resize(const tn_call *call)
             size_t first_row = row / height * (size_t)from.shape.dims[1];
             sample y = locate(call, 0, row % height);
             for (size_t column = 0; column < width; column++) {
+                TN_TRY(tn_may_go_on(call));
                 sample x = locate(call, 1, column);
                 size_t source =
                     (first_row + nearest(&y)) * (size_t)from.shape.dims[2] + nearest(&x);

@@ -178,6 +178,7 @@ void tn_sums_add_lanes(tn_sums *s, size_t x, size_t x_step, size_t w)
 
 tn_status tn_sums_end(tn_sums *s, const tn_tensor *bias, size_t channel, size_t output)
 {
+    TN_TRY(tn_may_go_on(s->call));
     size_t step = bias && bias->count > 1;
     if (s->method == TN_SUM_FLOAT32 || s->method == TN_SUM_FLOATS) {
         double biases[TN_RUN];

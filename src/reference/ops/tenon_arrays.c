@@ -28,6 +28,7 @@ static tn_status divide(const tn_call *call, bool remainder)
 {
     tn_tensor a = tn_input(call, 0), b = tn_input(call, 1), out = tn_output(call, 0);
     for (size_t i = 0; i < out.count; i++) {
+        TN_TRY(tn_may_go_on(call));
         double x = tn_load_float(a.dtype, a.data, broadcast_source(&a, &out, i));
         double y = tn_load_float(b.dtype, b.data, broadcast_source(&b, &out, i));
         tn_store_float(out.dtype, out.result, i, remainder ? fmod(x, y) : x / y);
@@ -109,8 +110,10 @@ tn_status tn_ref_top_k(const tn_call *call)
     tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
     size_t length = (size_t)in.shape->dims[1], k = (size_t)out.shape->dims[1];
     row r = {in.dtype, tn_dtype_is_float(in.dtype), in.data, 0};
-    for (size_t done = 0; done < out.count; done += k, r.start += length)
+    for (size_t done = 0; done < out.count; done += k, r.start += length) {
+        TN_TRY(tn_may_go_on(call));
         top_of_row(&r, length, (int32_t *)out.result + done, k);
+    }
     return TN_OK;
 }
 
