@@ -1,26 +1,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/timing.h"
 #include "base/clock.h"
 #include "cli.h"
 #include "kernels/peak.h"
 
-enum {
-    MAX_RUNS = 10000000,
-    DEFAULT_MAX_RUNS = 100000,
-    DEFAULT_MIN_RUNS = 5
-};
-
-#define DEFAULT_SECONDS 1.0
-#define WARM_UP_SECONDS 0.05
-
 typedef struct timings {
     double load;
     uint64_t peak_bytes; /* 0 where the system does not say */
-    double *runs;        /* sorted */
-    size_t run_count;
-    double *steps; /* the mean of each; NULL without --layers */
-    tn_peak peak;  /* of one core, with --layers */
+    tn_timings taken;    /* without steps unless --layers is given */
+    tn_peak peak;        /* of one core, with --layers */
     int threads;
     tn_plan_summary plan;
 } timings;
@@ -39,44 +29,9 @@ static uint64_t peak_resident_bytes(void)
     return bytes;
 }
 
-static int compare_seconds(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(const timings *t)
-{
-    return (t->runs[(t->run_count - 1) / 2] + t->runs[t->run_count / 2]) / 2;
-}
-
-/* `runs` of 0 fills DEFAULT_SECONDS. */
-static tn_status time_runs(cli_runner *runner, size_t runs, timings *t, tn_error *err)
-{
-    size_t most = runs ? runs : DEFAULT_MAX_RUNS, least = runs ? runs : DEFAULT_MIN_RUNS;
-    if (!(t->runs = TN_NEW(&runner->arena, double, most)))
-        return tn_fail_memory(err);
-    for (double end = tn_seconds_now() + WARM_UP_SECONDS - t->load; tn_seconds_now() < end;)
-        TN_TRY(cli_runner_run(runner, NULL, err));
-    double start = tn_seconds_now(), end = start + DEFAULT_SECONDS;
-    while (t->run_count < least || (t->run_count < most && start < end)) {
-        TN_TRY(cli_runner_run(runner, NULL, err));
-        double finish = tn_seconds_now();
-        t->runs[t->run_count++] = finish - start;
-        start = finish;
-    }
-    qsort(t->runs, t->run_count, sizeof *t->runs, compare_seconds);
-    return TN_OK;
-}
-
-/* In runs of their own, so that reading the clock between steps does not touch the totals. */
 static tn_status time_steps(cli_runner *runner, timings *t, tn_error *err)
 {
-    if (!(t->steps = TN_NEW(&runner->arena, double, t->plan.step_count)))
-        return tn_fail_memory(err);
-    for (size_t run = 0; run < t->run_count; run++)
-        TN_TRY(cli_runner_run(runner, t->steps, err));
-    for (size_t i = 0; i < t->plan.step_count; i++)
-        t->steps[i] /= (double)t->run_count;
+    TN_TRY(tn_time_steps(runner->context, &runner->arena, &t->taken, err));
     tn_isa isa;
     TN_TRY(tn_isa_allowed(&isa, err));
     t->peak = tn_peak_measure(isa);
@@ -98,7 +53,7 @@ static void print_steps(const tn_plan *plan, const timings *t)
 {
     double total = 0;
     for (size_t i = 0; i < t->plan.step_count; i++)
-        total += t->steps[i];
+        total += t->taken.steps[i];
     printf("peak     %.1f GMAC/s in fp32 and %.1f in int16, for each thread\n",
            t->peak.floats * 1e-9, t->peak.integers * 1e-9);
     printf("\n%5s  %-20s %-28s %9s %6s %8s %7s %7s  %s\n", "node", "operator", "kernel", "mean",
@@ -106,12 +61,13 @@ static void print_steps(const tn_plan *plan, const timings *t)
     for (size_t i = 0; i < t->plan.step_count; i++) {
         tn_step_summary step = tn_plan_summarise_step(plan, i);
         cli_print(stdout, "%5d  %-20s %-28s %9s %5.1f%% ", step.origin.index,
-                  or_empty(step.origin.op_name), step.kernel, cli_seconds_text(t->steps[i]).text,
-                  total > 0 ? 100 * t->steps[i] / total : 0);
-        if (step.multiply_adds && t->steps[i] > 0)
+                  or_empty(step.origin.op_name), step.kernel,
+                  cli_seconds_text(t->taken.steps[i]).text,
+                  total > 0 ? 100 * t->taken.steps[i] / total : 0);
+        if (step.multiply_adds && t->taken.steps[i] > 0)
             printf("%8s %7.1f %6.0f%%", cli_count_text(step.multiply_adds).text,
-                   (double)step.multiply_adds / t->steps[i] * 1e-9,
-                   100 * share_of_peak(t, step, t->steps[i]));
+                   (double)step.multiply_adds / t->taken.steps[i] * 1e-9,
+                   100 * share_of_peak(t, step, t->taken.steps[i]));
         else
             printf("%24s", "");
         cli_print(stdout, "  %.40s\n", or_empty(step.origin.layer_name));
@@ -121,8 +77,9 @@ static void print_steps(const tn_plan *plan, const timings *t)
 static void print_text(const tn_program *program, const timings *t)
 {
     printf("median   %s  (%zu runs; fastest %s, 90th percentile %s)\n",
-           cli_seconds_text(median(t)).text, t->run_count, cli_seconds_text(t->runs[0]).text,
-           cli_seconds_text(t->runs[t->run_count * 9 / 10]).text);
+           cli_seconds_text(tn_median_seconds(&t->taken)).text, t->taken.run_count,
+           cli_seconds_text(t->taken.runs[0]).text,
+           cli_seconds_text(t->taken.runs[t->taken.run_count * 9 / 10]).text);
     printf("load     %s  (file to first result)\n", cli_seconds_text(t->load).text);
     if (t->peak_bytes)
         printf("process  %s resident at its peak\n", cli_bytes_text(t->peak_bytes).text);
@@ -133,7 +90,7 @@ static void print_text(const tn_program *program, const timings *t)
     printf("memory   %s arena, %s packed weights\n", cli_bytes_text(t->plan.arena_bytes).text,
            cli_bytes_text(t->plan.packed_bytes).text);
     printf("engine   fast, %s, %d thread%s\n", t->plan.isa, t->threads, t->threads == 1 ? "" : "s");
-    if (t->steps)
+    if (t->taken.steps)
         print_steps(program->plan, t);
 }
 
@@ -142,13 +99,13 @@ static json_t *steps_json(const tn_plan *plan, const timings *t)
     json_t *steps = json_array();
     for (size_t i = 0; i < t->plan.step_count; i++) {
         tn_step_summary step = tn_plan_summarise_step(plan, i);
-        json_array_append_new(steps,
-                              json_pack("{si so so ss sf sI sf}", "node", step.origin.index,
-                                        "operator", tn_json_text(or_empty(step.origin.op_name)),
-                                        "name", tn_json_text(or_empty(step.origin.layer_name)),
-                                        "kernel", step.kernel, "mean_us", t->steps[i] * 1e6,
-                                        "multiply_adds", (json_int_t)step.multiply_adds,
-                                        "share_of_peak", share_of_peak(t, step, t->steps[i])));
+        json_array_append_new(
+            steps, json_pack("{si so so ss sf sI sf}", "node", step.origin.index, "operator",
+                             tn_json_text(or_empty(step.origin.op_name)), "name",
+                             tn_json_text(or_empty(step.origin.layer_name)), "kernel", step.kernel,
+                             "mean_us", t->taken.steps[i] * 1e6, "multiply_adds",
+                             (json_int_t)step.multiply_adds, "share_of_peak",
+                             share_of_peak(t, step, t->taken.steps[i])));
     }
     return steps;
 }
@@ -158,9 +115,9 @@ static json_t *timings_json(const tn_program *program, const timings *t)
     const tn_plan *plan = program->plan;
     /* clang-format off */
     return json_pack("{sf sf sI sf so? so? so? ss ss? si so* so*}",
-        "median_us", median(t) * 1e6,
-        "min_us", t->runs[0] * 1e6,
-        "runs", (json_int_t)t->run_count,
+        "median_us", tn_median_seconds(&t->taken) * 1e6,
+        "min_us", t->taken.runs[0] * 1e6,
+        "runs", (json_int_t)t->taken.run_count,
         "load_us", t->load * 1e6,
         "arena_bytes", plan ? json_integer((json_int_t)t->plan.arena_bytes) : NULL,
         "packed_bytes", plan ? json_integer((json_int_t)t->plan.packed_bytes) : NULL,
@@ -168,9 +125,9 @@ static json_t *timings_json(const tn_program *program, const timings *t)
         "engine", plan ? "fast" : "reference",
         "isa", t->plan.isa,
         "threads", t->threads,
-        "peak_gmacs", t->steps ? json_pack("{sf sf}", "fp32", t->peak.floats * 1e-9,
+        "peak_gmacs", t->taken.steps ? json_pack("{sf sf}", "fp32", t->peak.floats * 1e-9,
                                            "int16", t->peak.integers * 1e-9) : NULL,
-        "layers", t->steps ? steps_json(plan, t) : NULL);
+        "layers", t->taken.steps ? steps_json(plan, t) : NULL);
     /* clang-format on */
 }
 
@@ -185,12 +142,12 @@ static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err
     const tn_program *program = runner->program;
     t.threads = program->options.threads;
     int runs = 0;
-    TN_TRY(cli_integer(args, "runs", 1, MAX_RUNS, &runs, err));
+    TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));
     if (program->plan)
         t.plan = tn_plan_summarise(program->plan);
     else if (cli_flag(args, "layers"))
         return tn_fail(err, TN_BAD_ARGUMENT, "--layers times the steps of --engine fast");
-    TN_TRY(time_runs(runner, (size_t)runs, &t, err));
+    TN_TRY(tn_time_runs(runner->context, (size_t)runs, t.load, &runner->arena, &t.taken, err));
     if (cli_flag(args, "layers"))
         TN_TRY(time_steps(runner, &t, err));
     if (cli_flag(args, "json"))

@@ -4,21 +4,6 @@
 #include "api/verdict.h"
 #include "cli.h"
 
-static const char *outcome_name(tn_status status)
-{
-    switch (status) {
-    case TN_OK: return "valid";
-    case TN_UNPREDICTABLE: return "unpredictable";
-    case TN_INVALID_MODEL: return "error";
-    default: return "unsupported";
-    }
-}
-
-static const char *spec_name(tn_tosa_spec spec)
-{
-    return spec == TN_SPEC_1_0 ? "1.0" : spec == TN_SPEC_1_1 ? "1.1" : NULL;
-}
-
 static tn_status parse_target(const cli_args *args, tn_check_options *target, tn_error *err)
 {
     const char *level = cli_text(args, "level"), *list;
@@ -38,21 +23,21 @@ static void print_text(const tn_model *model, const tn_verdict *verdict)
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const tn_finding *finding = &verdict->findings[i];
         violations += finding->status != TN_OK && finding->status != TN_UNSUPPORTED;
-        printf("%s: ", finding->status == TN_OK ? "note" : outcome_name(finding->status));
+        printf("%s: ", finding->status == TN_OK ? "note" : tn_verdict_name(finding->status));
         if (finding->origin.op_name)
             cli_print(stdout, "node %d (%s \"%s\"): ", finding->origin.index,
                       finding->origin.op_name, finding->origin.layer_name);
         cli_print(stdout, "%s [%s]\n", finding->message, finding->rule);
     }
-    cli_print(stdout, "%s: %s", model->path, outcome_name(verdict->status));
+    cli_print(stdout, "%s: %s", model->path, tn_verdict_name(verdict->status));
     if (violations)
         printf(", with %zu violation%s", violations, violations == 1 ? "" : "s");
     printf("\n");
     const tn_tosa_needs *needs = &verdict->needs;
     if (!verdict->has_needs)
         return;
-    printf("needs: %s%s, level %s, %s%s%s\n", spec_name(needs->spec) ? "TOSA " : "",
-           spec_name(needs->spec) ? spec_name(needs->spec) : "Tenon's superset of TOSA",
+    printf("needs: %s%s, level %s, %s%s%s\n", tn_spec_name(needs->spec) ? "TOSA " : "",
+           tn_spec_name(needs->spec) ? tn_spec_name(needs->spec) : "Tenon's superset of TOSA",
            tn_level_name(needs->level), needs->features & TN_PROFILES ? "" : "either profile",
            needs->features && !(needs->features & TN_PROFILES) ? ", " : "",
            needs->features ? tn_tosa_features_text(needs->features).text : "");
@@ -73,7 +58,7 @@ static json_t *finding_json(const tn_finding *finding)
     bool has_node = origin->op_name != NULL;
     /* clang-format off */
     return json_pack("{ss* so? so? so? ss so}",
-        "status", finding->status == TN_OK ? NULL : outcome_name(finding->status),
+        "status", finding->status == TN_OK ? NULL : tn_verdict_name(finding->status),
         "node", has_node ? json_integer(origin->index) : NULL,
         "operator", has_node ? tn_json_text(origin->op_name) : NULL,
         "name", has_node ? tn_json_text(origin->layer_name) : NULL,
@@ -90,11 +75,11 @@ static json_t *verdict_json(const tn_verdict *verdict)
                               finding_json(&verdict->findings[i]));
     tn_tosa_features features = verdict->needs.features;
     if (verdict->has_needs)
-        needs = json_pack("{ss? ss so so}", "version", spec_name(verdict->needs.spec), "level",
+        needs = json_pack("{ss? ss so so}", "version", tn_spec_name(verdict->needs.spec), "level",
                           tn_level_name(verdict->needs.level), "profiles",
                           features_json(features & TN_PROFILES), "extensions",
                           features_json(features & ~(tn_tosa_features)TN_PROFILES));
-    return json_pack("{ss so so so?}", "status", outcome_name(verdict->status), "violations",
+    return json_pack("{ss so so so?}", "status", tn_verdict_name(verdict->status), "violations",
                      violations, "notes", notes, "needs", needs);
 }
 

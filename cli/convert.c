@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "api/equivalence.h"
 #include "api/optimise.h"
 #include "cli.h"
-#include "tools/equivalence.h"
 #include "tools/model_files.h"
 
 static tn_status choose_passes(const cli_args *args, const tn_format *format,
@@ -18,20 +18,6 @@ static tn_status choose_passes(const cli_args *args, const tn_format *format,
     return TN_OK;
 }
 
-/* The original is given the new interface first, if a pass changes that. */
-static tn_status verify(const tn_model *model, const tn_model *optimised,
-                        const tn_pass_options *passes, const tn_write_options *how, tn_error *err)
-{
-    tn_pass_options interface = {0};
-    for (int id = 0; id < TN_PASS_COUNT; id++)
-        interface.named[id] = passes->named[id] && tn_pass_changes_interface((tn_pass_id)id);
-    tn_model *original;
-    TN_TRY(tn_model_optimise(model, &interface, &original, NULL, err));
-    tn_status status = tn_check_equivalent(original, optimised, how->compile, how->notes, err);
-    tn_model_free(original);
-    return status;
-}
-
 /* Replaces *model, if any pass is asked for. */
 static tn_status optimise(const cli_args *args, const tn_pass_options *passes,
                           const tn_write_options *how, tn_model **model, tn_error *err)
@@ -41,7 +27,7 @@ static tn_status optimise(const cli_args *args, const tn_pass_options *passes,
     tn_model *original = *model;
     tn_status status = tn_model_optimise(original, passes, model, how->notes, err);
     if (status == TN_OK && cli_flag(args, "verify"))
-        status = verify(original, *model, passes, how, err);
+        status = tn_check_passes(original, *model, passes, how->compile, how->notes, err);
     tn_model_free(original);
     return status;
 }

@@ -1,9 +1,7 @@
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "api/emit_folder.h"
 #include "cli.h"
-#include "emit/emit.h"
 #include "firmware.h"
 
 static tn_status compile(const cli_args *args, const tn_firmware *firmware,
@@ -18,18 +16,8 @@ static tn_status compile(const cli_args *args, const tn_firmware *firmware,
     return status;
 }
 
-static bool has_floats(const tn_module *module)
-{
-    for (size_t i = 0; i < module->value_count; i++)
-        if (tn_dtype_is_float(module->values[i]->dtype) && !module->values[i]->data)
-            return true;
-    return false;
-}
-
-/* Integers are expected as the host's own plan gives them. That plan sums floats in another order,
- * which could flip a later rounding, so with floats the firmware's plan runs here instead. */
 static tn_status run_on_host(const cli_args *args, const tn_program *program, cli_runner *runner,
-                             tn_error *err)
+                             tn_emit_options *options, tn_error *err)
 {
     const tn_graph *interface = program->interface;
     TN_TRY(cli_runner_open(args, true, runner, err));
@@ -40,51 +28,7 @@ static tn_status run_on_host(const cli_args *args, const tn_program *program, cl
                            tn_shape_text(given).text,
                            tn_shape_text(&interface->inputs[i]->shape).text);
     }
-    if (!has_floats(program->tosa))
-        return cli_runner_run(runner, NULL, err);
-    tn_context *context;
-    TN_TRY(tn_context_open(program, &context, err));
-    tn_status status =
-        tn_context_execute(context, runner->context->inputs, runner->context->outputs, NULL, err);
-    tn_context_free(context);
-    return status;
-}
-
-/* An earlier model's self-test or program would be compiled with this one by a wildcard. */
-static tn_status remove_stale(const char *path, tn_emitted_file kind, tn_error *err)
-{
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return TN_OK;
-    tn_file file;
-    TN_TRY(tn_file_open(path, &file, err));
-    bool is_stale = tn_emit_wrote_caller(kind, file.bytes);
-    tn_file_close(&file);
-    if (is_stale && remove(path) != 0)
-        return tn_fail(err, TN_IO_ERROR, "%s: cannot remove: %s", path, strerror(errno));
-    return TN_OK;
-}
-
-/* Adds each file's path to `paths`. */
-static tn_status write_files(const char *folder, const char *name, const tn_emitted *emitted,
-                             json_t *paths, tn_error *err)
-{
-    tn_status status = tn_make_folder(folder, err);
-    for (int file = 0; file < TN_FILE_COUNT && status == TN_OK; file++) {
-        tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
-        tn_buffer path = {0};
-        tn_buffer_printf(&path, "%s%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
-                         name, tn_emitted_suffix((tn_emitted_file)file));
-        status = tn_buffer_status(&path, err);
-        if (status == TN_OK)
-            status = text.size ? tn_file_write(path.data, &text, 1, err)
-                               : remove_stale(path.data, (tn_emitted_file)file, err);
-        if (status == TN_OK && text.size &&
-            json_array_append_new(paths, tn_json_text(path.data)) != 0)
-            status = tn_fail_memory(err);
-        tn_buffer_free(&path);
-    }
-    return status;
+    return tn_prepare_selftest(program, runner->context, options, err);
 }
 
 static tn_status report(const cli_args *args, const tn_emitted *emitted, json_t *paths,
@@ -112,15 +56,18 @@ static tn_status emit(const cli_args *args, const tn_program *program,
                       const tn_emit_options *options, tn_error *err)
 {
     tn_emitted emitted;
-    json_t *paths = json_array();
-    tn_status status = tn_emit_plan(program->plan, options, &emitted, err);
-    if (status != TN_OK)
-        tn_error_in_model(err, program->model);
+    tn_buffer paths[TN_FILE_COUNT] = {0};
+    tn_status status =
+        tn_emit_folder(program, options, cli_text(args, "output"), &emitted, paths, err);
+    json_t *written = json_array();
+    for (int file = 0; file < TN_FILE_COUNT; file++) {
+        if (paths[file].size)
+            written = tn_json_push(written, tn_json_text(paths[file].data));
+        tn_buffer_free(&paths[file]);
+    }
     if (status == TN_OK)
-        status = write_files(cli_text(args, "output"), options->name, &emitted, paths, err);
-    if (status == TN_OK)
-        status = report(args, &emitted, paths, err);
-    json_decref(paths);
+        status = written ? report(args, &emitted, written, err) : tn_fail_memory(err);
+    json_decref(written);
     tn_emitted_free(&emitted);
     return status;
 }
@@ -143,12 +90,8 @@ static tn_status emit_c(const cli_args *args, tn_error *err)
     options.interface = program->interface;
 
     cli_runner runner = {0};
-    tn_status status = TN_OK;
-    if (cli_flag(args, "selftest") &&
-        (status = run_on_host(args, program, &runner, err)) == TN_OK) {
-        options.test_inputs = runner.context->inputs;
-        options.test_outputs = (const void *const *)runner.context->outputs;
-    }
+    tn_status status =
+        cli_flag(args, "selftest") ? run_on_host(args, program, &runner, &options, err) : TN_OK;
     if (status == TN_OK)
         status = emit(args, program, &options, err);
     cli_runner_close(&runner);

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/timing.h"
 #include "base/clock.h"
-#include "base/floats.h"
 #include "cli.h"
-#include "lite/details.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
 #include "tools/npy.h"
@@ -16,17 +15,6 @@ typedef struct cli_input {
     tn_file file;
     tn_array array;
 } cli_input;
-
-/* Whether `shape` differs from the tensor's, and only where the file leaves that open. */
-static bool binds(const tn_model *model, const tn_value *tensor, const tn_shape *shape)
-{
-    if (model->dialect == TN_DIALECT_TOSA)
-        return model->format->bind && tn_shape_count(shape) != tn_shape_count(&tensor->shape);
-    for (int axis = 0; axis < tensor->shape.rank; axis++)
-        if (shape->dims[axis] != tensor->shape.dims[axis] && !tn_lite_is_dynamic(tensor, axis))
-            return false;
-    return shape->rank == tensor->shape.rank && !tn_shape_equal(shape, &tensor->shape);
-}
 
 /* Before compiling, since a .npy file may decide its input's dynamic dimensions. */
 static tn_status open_inputs(const cli_args *args, cli_runner *runner, tn_options *options,
@@ -48,7 +36,7 @@ static tn_status open_inputs(const cli_args *args, cli_runner *runner, tn_option
         bool is_bound = i < options->input_shape_count && options->input_shapes[i];
         tn_shape shape;
         if (!is_bound && tn_npy_shape(input->file.bytes, &shape) &&
-            binds(runner->model, graph->inputs[i], &shape))
+            tn_model_leaves_open(runner->model, graph->inputs[i], &shape))
             TN_TRY(tn_options_bind(options, &runner->arena, i, &shape, err));
     }
     return TN_OK;
@@ -72,18 +60,10 @@ static tn_status parse_numbers(const cli_args *args, const char *name, bool may_
     return TN_OK;
 }
 
-/* The same on every run. Integers that are not quantised may be indices, so they stay 0. */
 static tn_status invent_input(const tn_value *tensor, tn_array *array, tn_error *err)
 {
     TN_TRY(tn_array_create(tensor->dtype, &tensor->shape, array, err));
-    uint32_t state = 1;
-    for (size_t i = 0, count = tn_array_count(array); i < count; i++) {
-        state = state * 1664525u + 1013904223u;
-        if (tn_is_quantised(tensor))
-            tn_store_int(array->dtype, array->data, i, state >> 16);
-        else if (tn_dtype_is_float(array->dtype))
-            tn_store_float(array->dtype, array->data, i, ldexp(state, -32));
-    }
+    tn_invent_contents(tensor, array->data);
     return TN_OK;
 }
 

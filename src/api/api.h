@@ -129,6 +129,8 @@ tn_status tn_error_in_model(tn_error *err, const tn_model *model);
 /* The graph that a signature names, or the first for NULL. */
 tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
                          tn_error *err);
+/* Whether `shape` differs from an input's, and only where the file leaves that open. */
+bool tn_model_leaves_open(const tn_model *model, const tn_value *tensor, const tn_shape *shape);
 /* Copies `shape` into `arena`, as that of input `index`. */
 tn_status tn_options_bind(tn_options *options, tn_arena *arena, size_t index, const tn_shape *shape,
                           tn_error *err);

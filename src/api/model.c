@@ -209,3 +209,13 @@ tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_
                 tn_model_signature_name(model, i));
     return TN_BAD_ARGUMENT;
 }
+
+bool tn_model_leaves_open(const tn_model *model, const tn_value *tensor, const tn_shape *shape)
+{
+    if (model->dialect == TN_DIALECT_TOSA)
+        return model->format->bind && tn_shape_count(shape) != tn_shape_count(&tensor->shape);
+    for (int axis = 0; axis < tensor->shape.rank; axis++)
+        if (shape->dims[axis] != tensor->shape.dims[axis] && !tn_lite_is_dynamic(tensor, axis))
+            return false;
+    return shape->rank == tensor->shape.rank && !tn_shape_equal(shape, &tensor->shape);
+}

@@ -208,3 +208,18 @@ void tn_verdict_free(tn_verdict *verdict)
     tn_arena_free(&verdict->arena);
     *verdict = (tn_verdict){0};
 }
+
+const char *tn_verdict_name(tn_status status)
+{
+    switch (status) {
+    case TN_OK: return "valid";
+    case TN_UNPREDICTABLE: return "unpredictable";
+    case TN_INVALID_MODEL: return "error";
+    default: return "unsupported";
+    }
+}
+
+const char *tn_spec_name(tn_tosa_spec spec)
+{
+    return spec == TN_SPEC_1_0 ? "1.0" : spec == TN_SPEC_1_1 ? "1.1" : NULL;
+}

@@ -32,4 +32,9 @@ tn_status tn_model_judge(const tn_model *model, const tn_options *options,
 tn_status tn_verdict_add_error(tn_verdict *verdict, const char *rule, tn_error *err);
 void tn_verdict_free(tn_verdict *verdict);
 
+/* "valid", "unpredictable", "error" or "unsupported". */
+const char *tn_verdict_name(tn_status status);
+/* "1.0" or "1.1"; NULL for the superset. */
+const char *tn_spec_name(tn_tosa_spec spec);
+
 #endif

@@ -97,6 +97,12 @@ static inline bool tn_value_is_constant(const tn_value *value)
     return value->data && !value->is_variable;
 }
 
+static inline bool tn_is_quantised(const tn_value *tensor)
+{
+    return tensor->quant.count > 0 && tn_dtype_is_integer(tensor->dtype) &&
+           tensor->quant.scales[0] > 0;
+}
+
 /* The builder refuses a value whose size is not countable, so these cannot overflow. */
 size_t tn_value_count(const tn_value *value);
 size_t tn_value_bytes(const tn_value *value);

@@ -9,12 +9,6 @@
 #include "tools/npy.h"
 #include "tools/picture.h"
 
-bool tn_is_quantised(const tn_value *tensor)
-{
-    return tensor->quant.count > 0 && tn_dtype_is_integer(tensor->dtype) &&
-           tensor->quant.scales[0] > 0;
-}
-
 static size_t channel_of(const tn_value *tensor, size_t index)
 {
     const tn_quant *quant = &tensor->quant;

@@ -30,6 +30,5 @@ tn_status tn_picture_input(tn_bytes bytes, const tn_value *tensor, const tn_norm
  * QUANTIZE does, and returns false if it had to clip. */
 double tn_load_real(const tn_value *tensor, const void *data, size_t index);
 bool tn_store_real(const tn_value *tensor, void *data, size_t index, double real);
-bool tn_is_quantised(const tn_value *tensor);
 
 #endif

@@ -1,10 +1,9 @@
-#include "tools/equivalence.h"
+#include "api/equivalence.h"
 
 #include <math.h>
 
 #include "base/floats.h"
 #include "lite/details.h"
-#include "tools/inputs.h"
 
 #define TOLERANCE 1e-4
 
@@ -154,8 +153,8 @@ static tn_status compare_entry(comparison *c, const tn_model *const models[2], t
     }
 }
 
-tn_status tn_check_equivalent(const tn_model *original, const tn_model *rewritten,
-                              const tn_options *options, tn_buffer *report, tn_error *err)
+static tn_status check_equivalent(const tn_model *original, const tn_model *rewritten,
+                                  const tn_options *options, tn_buffer *report, tn_error *err)
 {
     const tn_model *const models[] = {original, rewritten};
     const tn_lite_model *details = tn_lite_model_of(original->module);
@@ -175,4 +174,18 @@ tn_status tn_check_equivalent(const tn_model *original, const tn_model *rewritte
     else
         tn_buffer_printf(report, "identical\n");
     return TN_OK;
+}
+
+tn_status tn_check_passes(const tn_model *original, const tn_model *optimised,
+                          const tn_pass_options *passes, const tn_options *options,
+                          tn_buffer *report, tn_error *err)
+{
+    tn_pass_options interface = {0};
+    for (int id = 0; id < TN_PASS_COUNT; id++)
+        interface.named[id] = passes->named[id] && tn_pass_changes_interface((tn_pass_id)id);
+    tn_model *adapted;
+    TN_TRY(tn_model_optimise(original, &interface, &adapted, NULL, err));
+    tn_status status = check_equivalent(adapted, optimised, options, report, err);
+    tn_model_free(adapted);
+    return status;
 }

@@ -1,0 +1,66 @@
+#include "api/emit_folder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool has_floats(const tn_module *module)
+{
+    for (size_t i = 0; i < module->value_count; i++)
+        if (tn_dtype_is_float(module->values[i]->dtype) && !module->values[i]->data)
+            return true;
+    return false;
+}
+
+/* Integers are expected as the host's own plan gives them. That plan sums floats in another order,
+ * which could flip a later rounding, so with floats the firmware's plan runs here instead. */
+tn_status tn_prepare_selftest(const tn_program *program, tn_context *host, tn_emit_options *options,
+                              tn_error *err)
+{
+    options->test_inputs = host->inputs;
+    options->test_outputs = (const void *const *)host->outputs;
+    if (!has_floats(program->tosa))
+        return tn_context_execute(host, host->inputs, host->outputs, NULL, err);
+    tn_context *context;
+    TN_TRY(tn_context_open(program, &context, err));
+    tn_status status = tn_context_execute(context, host->inputs, host->outputs, NULL, err);
+    tn_context_free(context);
+    return status;
+}
+
+/* An earlier model's self-test or program would be compiled with this one by a wildcard. */
+static tn_status remove_stale(const char *path, tn_emitted_file kind, tn_error *err)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return TN_OK;
+    tn_file file;
+    TN_TRY(tn_file_open(path, &file, err));
+    bool is_stale = tn_emit_wrote_caller(kind, file.bytes);
+    tn_file_close(&file);
+    if (is_stale && remove(path) != 0)
+        return tn_fail(err, TN_IO_ERROR, "%s: cannot remove: %s", path, strerror(errno));
+    return TN_OK;
+}
+
+tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,
+                         const char *folder, tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
+                         tn_error *err)
+{
+    if (tn_emit_plan(program->plan, options, emitted, err) != TN_OK)
+        return tn_error_in_model(err, program->model);
+    TN_TRY(tn_make_folder(folder, err));
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
+        tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
+        tn_buffer *path = &paths[file];
+        tn_buffer_printf(path, "%s%s%s%s", folder, slash, options->name, tn_emitted_suffix(file));
+        TN_TRY(tn_buffer_status(path, err));
+        TN_TRY(text.size ? tn_file_write(path->data, &text, 1, err)
+                         : remove_stale(path->data, file, err));
+        if (!text.size)
+            tn_buffer_free(path);
+    }
+    return TN_OK;
+}
