@@ -99,6 +99,12 @@ PREFIX ?= /usr/local
 install: all ## Install the command, libraries, headers and manual under PREFIX; takes DESTDIR
 	@DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
 
+.PHONY: subproject
+subproject: ## Build and run a project that includes Tenon with add_subdirectory
+	@cmake -S tests/consumer -B build/subproject -DTENON_SOURCE="$(CURDIR)" >/dev/null
+	@cmake --build build/subproject -j $(JOBS)
+	@build/subproject/with_static && build/subproject/with_shared
+
 install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_reference_model and tosa_verify
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install build/tenon "$(DESTDIR)$(PREFIX)/bin/tenon"

@@ -78,7 +78,8 @@ tn_status cli_parse(const cli_command *command, int argc, char **argv, cli_args 
     if (args->operand_count > command->max_operands)
         return tn_fail(err, TN_BAD_ARGUMENT,
                        "%s takes %s, and '%s' is extra; see `tenon %s --help`", command->name,
-                       command->operands, args->operands[command->max_operands], command->name);
+                       command->max_operands ? command->operands : "no operand",
+                       args->operands[command->max_operands], command->name);
     return TN_OK;
 }
 
@@ -99,8 +100,8 @@ static void print_lines(const char *text, int first_indent, int indent)
 
 void cli_print_help(const cli_command *command)
 {
-    printf("%s.\n\nUsage: tenon %s %s [OPTIONS]\n\nOptions:\n", command->summary, command->name,
-           command->operands);
+    printf("%s.\n\nUsage: tenon %s %s%s[OPTIONS]\n\nOptions:\n", command->summary, command->name,
+           command->operands, *command->operands ? " " : "");
     for (const cli_option *option = command->options; option && option->name; option++) {
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s %s", option->name, option->value ? option->value : "");

@@ -119,7 +119,7 @@ const cli_command cli_check = {
             {"level", 0, "8k|none", "The TOSA level to hold the model to (default none)"},
             {"profile", 0, "LIST", "The profiles and extensions on offer (default all)"},
             CLI_JSON_OPTION,
-            CLI_MODEL_OPTIONS,
+            CLI_GRAPH_OPTIONS,
             {0},
         },
     .examples = "tenon check model.tosa\n"

@@ -38,6 +38,9 @@ typedef struct cli_command {
 #include "commands.def"
 #undef CLI_COMMAND
 
+/* All of them, then NULL. */
+extern const cli_command *const cli_commands[];
+
 /* Arguments (arguments.c). Options are asked for by their long names. */
 
 struct cli_args {
@@ -88,12 +91,16 @@ void cli_prepare_process(void);
     {"max-memory", 0, "SIZE", "The most memory to allocate, as in 500M or 2G (default: the machine's)"}
 #define CLI_LOOP_LIMIT_OPTION \
     {"loop-limit", 0, "N", "The most loop iterations and branches in one run (default: no limit)"}
-#define CLI_MODEL_OPTIONS \
+#define CLI_GRAPH_OPTIONS \
     {"shape", 0, "[NAME=]1,224,224,3", "An input's shape, in place of the file's"}, \
     {"signature", 0, "NAME", "One of the model's signatures, in place of its first graph"}, \
     CLI_TOSA_VERSION_OPTION, \
     {"rounding", 0, "tensorflow|litert|micro", "Whose reference kernels to equal (default tensorflow)"}, \
     CLI_MAX_MEMORY_OPTION
+#define CLI_MODEL_OPTIONS \
+    CLI_GRAPH_OPTIONS, \
+    {"io-quant", 0, "NAME=SCALE,ZP", "What the integers of a TOSA model's input or output stand for.\n" \
+                                     "NAME may be a position: input_0, output_0"}
 #define CLI_ENGINE_OPTIONS \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
     {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}, \

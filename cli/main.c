@@ -4,10 +4,11 @@
 #include "base/memory.h"
 #include "cli.h"
 
-static const cli_command *const commands[] = {
+const cli_command *const cli_commands[] = {
 #define CLI_COMMAND(name) &cli_##name,
 #include "commands.def"
 #undef CLI_COMMAND
+    NULL,
 };
 
 static void print_overview(FILE *stream)
@@ -15,8 +16,8 @@ static void print_overview(FILE *stream)
     fputs("Tenon checks, converts and runs TFLite, Circle and TOSA models.\n\n"
           "Usage: tenon COMMAND [ARGUMENTS]\n\nCommands:\n",
           stream);
-    for (size_t i = 0; i < TN_COUNT_OF(commands); i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; cli_commands[i]; i++)
+        fprintf(stream, "  %-12s%s\n", cli_commands[i]->name, cli_commands[i]->summary);
     fputs("\nExamples:\n"
           "  tenon info model.tflite\n"
           "  tenon run model.tflite -i photo.jpg --labels labels.txt\n"
@@ -67,19 +68,19 @@ static int run_command(const cli_command *command, int argc, char **argv)
 
 static const cli_command *find_command(const char *name)
 {
-    for (size_t i = 0; i < TN_COUNT_OF(commands); i++)
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
+    for (size_t i = 0; cli_commands[i]; i++)
+        if (strcmp(cli_commands[i]->name, name) == 0)
+            return cli_commands[i];
     return NULL;
 }
 
 static const cli_command *find_imitation(const char *program_path)
 {
     const char *slash = strrchr(program_path, '/');
-    for (size_t i = 0; i < TN_COUNT_OF(commands); i++)
-        if (commands[i]->program_name &&
-            strcmp(commands[i]->program_name, slash ? slash + 1 : program_path) == 0)
-            return commands[i];
+    for (size_t i = 0; cli_commands[i]; i++)
+        if (cli_commands[i]->program_name &&
+            strcmp(cli_commands[i]->program_name, slash ? slash + 1 : program_path) == 0)
+            return cli_commands[i];
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/io_quant.h"
 #include "cli.h"
 #include "lite/details.h"
 #include "tools/model_files.h"
@@ -114,6 +115,27 @@ static tn_status bind_shapes(const cli_args *args, tn_model *model, tn_options *
     return TN_OK;
 }
 
+static tn_status apply_io_quant(tn_model *model, const char *word, tn_error *err)
+{
+    const char *equals = strrchr(word, '=');
+    char *comma = NULL, *end = NULL;
+    double scale = equals ? strtod(equals + 1, &comma) : 0;
+    long long zero_point = comma && *comma == ',' ? strtoll(comma + 1, &end, 10) : 0;
+    if (!end || *end || end == comma + 1 || comma == equals + 1)
+        return tn_fail(err, TN_BAD_ARGUMENT, "wanted NAME=SCALE,ZP, such as input_0=0.0078,-128");
+    const char *name = tn_arena_string(&model->arena, word, (size_t)(equals - word));
+    return name ? tn_model_set_io_quant(model, name, scale, zero_point, err) : tn_fail_memory(err);
+}
+
+static tn_status apply_io_quants(const cli_args *args, tn_model *model, tn_error *err)
+{
+    const char *word;
+    for (int i = 0; (word = cli_text_at(args, "io-quant", i)); i++)
+        if (apply_io_quant(model, word, err) != TN_OK)
+            return tn_error_within(err, "--io-quant %s", word);
+    return TN_OK;
+}
+
 tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
                          tn_model **out_model, tn_error *err)
 {
@@ -133,7 +155,8 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
         TN_TRY(tn_tosa_parse_version(cli_text(args, "tosa-version"), &options->tosa_versions, err));
 
     TN_TRY(tn_open_model_file(path, options, out_model, err));
-    if (bind_shapes(args, *out_model, options, err) == TN_OK)
+    if (bind_shapes(args, *out_model, options, err) == TN_OK &&
+        apply_io_quants(args, *out_model, err) == TN_OK)
         return TN_OK;
     tn_model_free(*out_model);
     *out_model = NULL;

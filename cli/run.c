@@ -1,3 +1,4 @@
+#include "base/floats.h"
 #include "cli.h"
 #include "tools/inspect/dump.h"
 #include "tools/listing.h"
@@ -42,7 +43,19 @@ static tn_value output_of_run(const cli_runner *runner, size_t index)
     return output;
 }
 
-static tn_status write_outputs(const char *folder, cli_runner *runner, tn_error *err)
+static tn_status write_real(const char *path, const tn_value *output, const void *data,
+                            tn_error *err)
+{
+    tn_array real;
+    TN_TRY(tn_array_create(TN_FLOAT32, &output->shape, &real, err));
+    for (size_t i = 0, count = tn_array_count(&real); i < count; i++)
+        tn_store_float(TN_FLOAT32, real.data, i, tn_load_real(output, data, i));
+    tn_status status = tn_npy_write(path, TN_FLOAT32, &real.shape, real.data, err);
+    tn_array_free(&real);
+    return status;
+}
+
+static tn_status write_outputs(const char *folder, bool as_real, cli_runner *runner, tn_error *err)
 {
     TN_TRY(tn_make_folder(folder, err));
     for (size_t i = 0; i < runner->graph->output_count; i++) {
@@ -50,7 +63,9 @@ static tn_status write_outputs(const char *folder, cli_runner *runner, tn_error 
         const char *path = tn_arena_printf(&runner->arena, "%s/output-%zu.npy", folder, i);
         if (!path)
             return tn_fail_memory(err);
-        TN_TRY(tn_npy_write(path, output.dtype, &output.shape, runner->outputs[i], err));
+        TN_TRY(as_real && tn_is_quantised(&output)
+                   ? write_real(path, &output, runner->outputs[i], err)
+                   : tn_npy_write(path, output.dtype, &output.shape, runner->outputs[i], err));
     }
     return TN_OK;
 }
@@ -76,7 +91,7 @@ static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_err
     TN_TRY(find_labels(args, runner, names, err));
     TN_TRY(cli_runner_run(runner, NULL, err));
     if (cli_flag(args, "output"))
-        TN_TRY(write_outputs(cli_text(args, "output"), runner, err));
+        TN_TRY(write_outputs(cli_text(args, "output"), cli_flag(args, "real"), runner, err));
     if (cli_flag(args, "dump"))
         TN_TRY(write_dump(cli_text(args, "dump"), runner, err));
 
@@ -112,6 +127,8 @@ const cli_command cli_run = {
         (const cli_option[]){
             CLI_INPUT_OPTIONS,
             {"output", 'o', "DIR", "Write DIR/output-<k>.npy"},
+            {"real", 0, NULL,
+             "With -o: write quantised outputs as the float32 that they stand for"},
             {"dump", 0, "DIR", "Write every tensor as DIR/tensor-<index>.npy, and DIR/index.json"},
             {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
             {"top", 0, "N", "How many classes to show (default 5)"},

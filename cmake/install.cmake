@@ -23,3 +23,18 @@ install(FILES ${PROJECT_BINARY_DIR}/package/tenon.pc DESTINATION ${CMAKE_INSTALL
 if(TENON_COMMAND)
   install(TARGETS tenon_command)
 endif()
+
+# install_printed(FILE FOLDER ARGUMENTS...) installs what the command prints for the arguments.
+function(install_printed file folder)
+  set(path ${PROJECT_BINARY_DIR}/package/${file})
+  add_custom_command(TARGET tenon_command POST_BUILD COMMAND tenon_command ${ARGN} > ${path}
+                     BYPRODUCTS ${path} VERBATIM)
+  install(FILES ${path} DESTINATION ${folder})
+endfunction()
+
+if(TENON_COMMAND AND (CMAKE_CROSSCOMPILING_EMULATOR OR NOT CMAKE_CROSSCOMPILING))
+  install_printed(tenon.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+  install_printed(tenon ${CMAKE_INSTALL_DATAROOTDIR}/bash-completion/completions completion bash)
+  install_printed(_tenon ${CMAKE_INSTALL_DATAROOTDIR}/zsh/site-functions completion zsh)
+  install_printed(tenon.fish ${CMAKE_INSTALL_DATAROOTDIR}/fish/vendor_completions.d completion fish)
+endif()

@@ -51,6 +51,15 @@ static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn
     return status;
 }
 
+/* Binding reads the file again, and the user may have given scales since it was first read. */
+static void copy_scales(const tn_graph *from, tn_graph *to)
+{
+    for (size_t i = 0; i < from->input_count; i++)
+        to->inputs[i]->quant = from->inputs[i]->quant;
+    for (size_t i = 0; i < from->output_count; i++)
+        to->outputs[i]->quant = from->outputs[i]->quant;
+}
+
 static tn_status lower(tn_program *program, const tn_options *options, tn_error *err)
 {
     const tn_model *model = program->model;
@@ -62,6 +71,7 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
     TN_TRY(options->input_shape_count && model->format->bind
                ? model->format->bind(model, options, &program->tosa, err)
                : tn_module_clone(model->module, &program->tosa, err));
+    copy_scales(entry, program->tosa->graphs[0]);
     program->interface = program->tosa->graphs[0];
     return TN_OK;
 }

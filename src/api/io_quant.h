@@ -1,0 +1,13 @@
+/* Scales for a TOSA model's inputs and outputs, which a .tosa file has no place for. They describe
+ * the integers to whoever fills and reads them, and change no arithmetic. */
+#ifndef TN_API_IO_QUANT_H
+#define TN_API_IO_QUANT_H
+
+#include "api/api.h"
+
+/* For a model that is not yet shared or compiled. `name` is an input's or an output's own, or else
+ * its position: "input_0", "output_2". A failure leaves the model as it was. */
+tn_status tn_model_set_io_quant(tn_model *model, const char *name, double scale, int64_t zero_point,
+                                tn_error *err);
+
+#endif
