@@ -2,6 +2,11 @@
  * ones. */
 #include "runner.h"
 
+#include "base/clock.h"
+#include "base/memory.h"
+
+#define SHORT_SECONDS 0.01
+
 static bool fits(const Py_buffer *view, const tn_value *value)
 {
     if (value->block_size)
@@ -14,7 +19,7 @@ static bool fits(const Py_buffer *view, const tn_value *value)
     return view->itemsize && (uintptr_t)view->buf % (size_t)view->itemsize == 0;
 }
 
-/* Sets no exception. NumPy keeps one dtype object for each plain type. */
+/* Sets no exception. */
 static bool view_input(const py_runner *self, const py_port *port, PyObject *array, Py_buffer *view)
 {
     PyObject *dtype = PyObject_GetAttr(array, self->dtype_name);
@@ -61,43 +66,101 @@ static PyObject *outputs(const py_runner *self, const py_seat *seat)
     return tuple;
 }
 
-static bool execute(py_seat *seat)
+/* A signal handler that raises nothing wants the run to go on, so it starts again. */
+static bool work_watched(py_runner *self, py_seat *seat, py_work *work, void *data)
 {
-    tn_context *context = seat->context;
     tn_error err;
     tn_status status;
-    PY_WITHOUT_GIL(status =
-                       tn_context_execute(context, context->inputs, context->outputs, NULL, &err));
+    bool was_interrupted;
+    do {
+        if (PyErr_CheckSignals() != 0)
+            return false;
+        bool is_watched = py_watch_for_interrupt(seat->context, !self->turn);
+        if (PyErr_Occurred())
+            return false;
+        PY_WITHOUT_GIL(status = work(seat->context, data, &err));
+        was_interrupted = is_watched && py_stop_watching();
+    } while (status == TN_CANCELLED && was_interrupted);
     return status == TN_OK || py_raise(&err);
 }
 
-/* Counts in *held the views that the caller must release. */
-static PyObject *run_seated(py_runner *self, py_seat *seat, PyObject *const *args, size_t *held)
+static tn_status run_once(tn_context *context, void *seconds, tn_error *err)
+{
+    double start = seconds ? tn_seconds_now() : 0;
+    TN_TRY(tn_context_execute(context, context->inputs, context->outputs, NULL, err));
+    if (seconds)
+        *(double *)seconds = tn_seconds_now() - start;
+    return TN_OK;
+}
+
+/* Watching for Ctrl-C takes system calls, which a model that has proved short is spared. */
+static bool run(py_runner *self, py_seat *seat)
+{
+    if (self->is_short) {
+        tn_error err;
+        tn_status status;
+        PY_WITHOUT_GIL(status = run_once(seat->context, NULL, &err));
+        return status == TN_OK || py_raise(&err);
+    }
+    double seconds = 0;
+    if (!work_watched(self, seat, run_once, &seconds))
+        return false;
+    self->is_short = !self->has_branches && seconds < SHORT_SECONDS;
+    return true;
+}
+
+/* Counts in *held the views that the caller must release. Sets no exception for an unfit input. */
+static bool bind_arrays(py_runner *self, py_seat *seat, PyObject *const *args, size_t *held)
 {
     for (size_t i = 0; i < self->input_count; i++, ++*held) {
         if (!view_input(self, &self->ports[i], args[i], &seat->views[i]))
-            return Py_NewRef(Py_NotImplemented);
+            return false;
         seat->context->inputs[i] = seat->views[i].buf;
     }
     for (size_t i = 0; i < self->output_count; i++, ++*held) {
         if (!view_output(self, &self->ports[*held], &seat->views[*held]))
-            return NULL;
+            return false;
         seat->context->outputs[i] = seat->views[*held].buf;
     }
-    return execute(seat) ? outputs(self, seat) : NULL;
+    return true;
 }
 
-PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count)
+/* With a NULL `work`, this is a plain run. */
+static PyObject *call(py_runner *self, PyObject *const *args, size_t count, py_work *work,
+                      void *data)
 {
-    if ((size_t)count != self->input_count)
+    if (count != self->input_count)
         return Py_NewRef(Py_NotImplemented);
     py_seat *seat = py_take_seat(self);
     if (!seat)
         return NULL;
     size_t held = 0;
-    PyObject *result = run_seated(self, seat, args, &held);
+    PyObject *result = NULL;
+    if (!bind_arrays(self, seat, args, &held))
+        result = PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
+    else if (work ? work_watched(self, seat, work, data) : run(self, seat))
+        result = outputs(self, seat);
     while (held)
         PyBuffer_Release(&seat->views[--held]);
     py_leave_seat(self, seat);
     return result;
+}
+
+PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count)
+{
+    return call(self, args, (size_t)count, NULL, NULL);
+}
+
+bool py_work_on(py_runner *runner, PyObject *inputs, py_work *work, void *data)
+{
+    size_t count = (size_t)PyTuple_Size(inputs);
+    PyObject **args = tn_alloc(count, sizeof *args);
+    for (size_t i = 0; args && i < count; i++)
+        args[i] = PyTuple_GetItem(inputs, (Py_ssize_t)i);
+    PyObject *result = args ? call(runner, args, count, work, data) : PyErr_NoMemory();
+    tn_free(args);
+    if (result == Py_NotImplemented)
+        PyErr_SetString(PyExc_ValueError, "the arrays are not the model's inputs");
+    Py_XDECREF(result);
+    return !PyErr_Occurred();
 }

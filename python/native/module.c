@@ -24,9 +24,10 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (!add_type(module, &py_source_spec, &py_source_type) ||
-                   !add_type(module, &py_runner_spec, &py_runner_type) ||
-                   PyModule_AddStringConstant(module, "version", tn_version()) != 0))
+    if (module &&
+        (!py_prepare_interrupts() || !add_type(module, &py_source_spec, &py_source_type) ||
+         !add_type(module, &py_runner_spec, &py_runner_type) ||
+         PyModule_AddStringConstant(module, "version", tn_version()) != 0))
         Py_CLEAR(module);
     return module;
 }

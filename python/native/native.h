@@ -34,6 +34,8 @@ extern PyType_Spec py_source_spec, py_runner_spec;
 
 /* Values (values.c). */
 
+/* Steals `arguments`, a tuple, which may be NULL. */
+PyObject *py_call_in(const char *module_name, const char *function, PyObject *arguments);
 /* Raises the class of tenon.errors that goes with the status. Returns NULL. */
 PyObject *py_raise(const tn_error *err);
 /* A str, whether or not `text` is valid UTF-8. None for NULL. */
@@ -47,9 +49,23 @@ PyObject *py_array_shape(const tn_value *value);
 /* The fields of tenon.Tensor, as a dict; a list of those. */
 PyObject *py_describe(const tn_value *value);
 PyObject *py_describe_all(tn_value *const *values, size_t count);
+/* That dict, and a copy of the contents. */
+PyObject *py_describe_with(const tn_value *value, const void *contents);
 
 /* An "O&" converter from a tenon._options.Options to a zeroed tn_options. Free options->arena
  * whatever the result (options.c). */
 int py_read_options(PyObject *given, void *options);
+/* Reads a tuple of sizes. */
+bool py_read_shape(PyObject *sizes, tn_shape *shape);
+
+/* Notes which thread is the main one (interrupt.c). */
+bool py_prepare_interrupts(void);
+
+/* Source's methods in other files, which _native.pyi describes. */
+PyObject *py_source_check(py_source *self, PyObject *args);
+PyObject *py_source_convert(py_source *self, PyObject *args);
+PyObject *py_source_emit(py_source *self, PyObject *args);
+PyObject *py_source_lite_graphs(py_source *self, PyObject *unused);
+PyObject *py_source_constant(py_source *self, PyObject *id);
 
 #endif

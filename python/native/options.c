@@ -13,14 +13,24 @@ static bool is_set(tn_status status)
     return status == TN_OK || succeeds(tn_fail(&err, status, "%s", tn_last_error()), &err);
 }
 
+bool py_read_shape(PyObject *sizes, tn_shape *shape)
+{
+    tn_error err;
+    Py_ssize_t rank = PyTuple_Size(sizes);
+    if (rank > TN_MAX_RANK)
+        return succeeds(tn_fail(&err, TN_LIMIT, "rank %zd, wanted at most %d", rank, TN_MAX_RANK),
+                        &err);
+    *shape = (tn_shape){(int)rank};
+    for (int axis = 0; axis < rank && !PyErr_Occurred(); axis++)
+        shape->dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(sizes, axis));
+    return !PyErr_Occurred();
+}
+
 static bool read_shape(PyObject *sizes, size_t index, tn_options *options)
 {
-    int64_t dims[TN_MAX_RANK];
-    Py_ssize_t rank = PyTuple_Size(sizes);
-    for (Py_ssize_t axis = 0; axis < rank && axis < TN_MAX_RANK && !PyErr_Occurred(); axis++)
-        dims[axis] = PyLong_AsLongLong(PyTuple_GetItem(sizes, axis));
-    return !PyErr_Occurred() &&
-           is_set(tn_options_set_input_shape(options, index, dims, (size_t)rank));
+    tn_shape shape;
+    return py_read_shape(sizes, &shape) &&
+           is_set(tn_options_set_input_shape(options, index, shape.dims, (size_t)shape.rank));
 }
 
 static bool read_shapes(PyObject *shapes, tn_options *options)
@@ -36,13 +46,19 @@ static bool read_shapes(PyObject *shapes, tn_options *options)
 int py_read_options(PyObject *given, void *out_options)
 {
     tn_options *options = out_options;
-    int engine, threads, rounding;
+    int engine, threads, rounding, keep_intermediates;
     const char *signature, *tosa_version;
     PyObject *shapes;
+    long long max_memory, loop_limit;
+    if (!PyArg_ParseTuple(given, "iiizzO!LLp", &engine, &threads, &rounding, &signature,
+                          &tosa_version, &PyTuple_Type, &shapes, &max_memory, &loop_limit,
+                          &keep_intermediates))
+        return false;
+    options->keep_intermediates = keep_intermediates;
+    options->max_memory = (uint64_t)max_memory;
+    options->loop_limit = (uint64_t)loop_limit;
     tn_error err;
-    return PyArg_ParseTuple(given, "iiizzO!", &engine, &threads, &rounding, &signature,
-                            &tosa_version, &PyTuple_Type, &shapes) &&
-           is_set(tn_options_set_engine(options, (tn_engine)engine)) &&
+    return is_set(tn_options_set_engine(options, (tn_engine)engine)) &&
            (!threads || is_set(tn_options_set_threads(options, threads))) &&
            is_set(tn_options_set_rounding(options, (tn_rounding)rounding)) &&
            is_set(tn_options_set_signature(options, signature)) &&

@@ -1,12 +1,24 @@
 #include "runner.h"
 
 #include "base/memory.h"
+#include "tosa/ops.h"
 
 static bool has_state(const tn_module *module)
 {
     for (size_t i = 0; i < module->value_count; i++)
         if (module->values[i]->is_variable)
             return true;
+    return false;
+}
+
+static bool has_branches(const tn_module *module)
+{
+    for (size_t g = 0; g < module->graph_count; g++)
+        for (size_t n = 0; n < module->graphs[g]->node_count; n++) {
+            int id = module->graphs[g]->nodes[n]->op->id;
+            if (id == TN_TOSA_COND_IF || id == TN_TOSA_WHILE_LOOP)
+                return true;
+        }
     return false;
 }
 
@@ -37,6 +49,7 @@ static bool prepare(py_runner *self)
         return false;
     if (has_state(self->program->tosa) && !(self->turn = PyThread_allocate_lock()))
         return PyErr_NoMemory();
+    self->has_branches = has_branches(self->program->tosa);
     return make_ports(self);
 }
 
@@ -106,29 +119,46 @@ static PyObject *runner_interface(py_runner *self, PyObject *unused)
                          py_describe_all(graph->outputs, graph->output_count));
 }
 
+static PyObject *runner_is_running(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    const py_seat *seat = self->seats;
+    while (seat && !seat->is_taken)
+        seat = seat->next;
+    return PyBool_FromLong(seat != NULL);
+}
+
 static PyObject *runner_has_state(py_runner *self, PyObject *unused)
 {
     (void)unused;
     return PyBool_FromLong(self->turn != NULL);
 }
 
-static PyObject *runner_reset(py_runner *self, PyObject *unused)
+/* The shape that compiling has found for each value of a lite model, by id. */
+static PyObject *runner_shapes(py_runner *self, PyObject *unused)
 {
     (void)unused;
-    py_seat *seat = py_take_seat(self);
-    if (!seat)
-        return NULL;
-    tn_context_reset(seat->context);
-    py_leave_seat(self, seat);
-    return Py_NewRef(Py_None);
+    const tn_module *source = self->program->source;
+    PyObject *list = PyList_New(0);
+    for (size_t id = 0; list && source && id < source->value_count; id++)
+        py_append(&list, py_array_shape(source->values[id]));
+    return list;
 }
 
 static PyMethodDef methods[] = {
     {"run", PY_METHOD(py_runner_run), METH_FASTCALL},
     {"copy", PY_METHOD(runner_copy), METH_NOARGS},
     {"interface", PY_METHOD(runner_interface), METH_NOARGS},
+    {"is_running", PY_METHOD(runner_is_running), METH_NOARGS},
     {"has_state", PY_METHOD(runner_has_state), METH_NOARGS},
-    {"reset", PY_METHOD(runner_reset), METH_NOARGS},
+    {"shapes", PY_METHOD(runner_shapes), METH_NOARGS},
+    {"cancel", PY_METHOD(py_runner_cancel), METH_NOARGS},
+    {"variables", PY_METHOD(py_runner_variables), METH_NOARGS},
+    {"set_variables", PY_METHOD(py_runner_set_variables), METH_O},
+    {"reset", PY_METHOD(py_runner_reset), METH_NOARGS},
+    {"kept", PY_METHOD(py_runner_kept), METH_O},
+    {"profile", PY_METHOD(py_runner_profile), METH_VARARGS},
+    {"invent_inputs", PY_METHOD(py_runner_invent_inputs), METH_NOARGS},
     {0},
 };
 

@@ -24,17 +24,42 @@ typedef struct py_runner {
     py_port *ports; /* the inputs, then the outputs */
     size_t input_count, output_count;
     py_seat *seats;
+    bool has_branches; /* or loops, so that one run says nothing of the next one's length */
+    bool is_short;
     PyThread_type_lock turn;      /* for a model with state, which has one seat; else NULL */
     PyObject *empty, *dtype_name; /* numpy.empty and "dtype" */
 } py_runner;
 
-/* May wait, without the GIL, for another thread to leave. */
+/* Seats (seats.c). Taking one may wait, without the GIL, for another thread to leave. */
+
 py_seat *py_take_seat(py_runner *runner);
 void py_leave_seat(py_runner *runner, py_seat *seat);
 void py_free_seats(py_runner *runner);
 
-/* Gives the one output, or a tuple of them; NotImplemented, having done nothing, unless the
- * arguments are aligned C-ordered arrays of exactly the inputs' types and shapes (call.c). */
+/* Calls (call.c). */
+
+/* Runs without the GIL, on a context whose buffers are bound. Ctrl-C cancels the context. */
+typedef tn_status py_work(tn_context *context, void *data, tn_error *err);
+/* `inputs` is a tuple of what Runner.run takes. */
+bool py_work_on(py_runner *runner, PyObject *inputs, py_work *work, void *data);
+
+/* Ctrl-C (interrupt.c). */
+
+/* Whether Ctrl-C now cancels `context`. It does only in the main thread and, unless the work can
+ * start again, only if it is sure to raise KeyboardInterrupt. May set an exception. */
+bool py_watch_for_interrupt(tn_context *context, bool can_start_again);
+/* Whether Ctrl-C came. */
+bool py_stop_watching(void);
+
+/* Runner's methods, which _native.pyi describes. */
+
 PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count);
+PyObject *py_runner_cancel(py_runner *self, PyObject *unused);
+PyObject *py_runner_variables(py_runner *self, PyObject *unused);
+PyObject *py_runner_set_variables(py_runner *self, PyObject *pairs);
+PyObject *py_runner_reset(py_runner *self, PyObject *unused);
+PyObject *py_runner_kept(py_runner *self, PyObject *id);
+PyObject *py_runner_profile(py_runner *self, PyObject *args);
+PyObject *py_runner_invent_inputs(py_runner *self, PyObject *unused);
 
 #endif

@@ -59,8 +59,18 @@ py_seat *py_take_seat(py_runner *runner)
 void py_leave_seat(py_runner *runner, py_seat *seat)
 {
     seat->is_taken = false;
+    atomic_store(&seat->context->cancelled, false); /* in case that came after the run's end */
     if (runner->turn)
         PyThread_release_lock(runner->turn);
+}
+
+PyObject *py_runner_cancel(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    for (py_seat *seat = self->seats; seat; seat = seat->next)
+        if (seat->is_taken)
+            tn_context_cancel(seat->context);
+    return Py_NewRef(Py_None);
 }
 
 void py_free_seats(py_runner *runner)

@@ -60,6 +60,12 @@ static PyObject *source_contents(py_source *self, PyObject *unused)
                : PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size);
 }
 
+static PyObject *source_path(py_source *self, PyObject *unused)
+{
+    (void)unused;
+    return PyUnicode_DecodeFSDefault(self->model->path);
+}
+
 static PyObject *source_format(py_source *self, PyObject *unused)
 {
     (void)unused;
@@ -76,6 +82,25 @@ static PyObject *source_inputs(py_source *self, PyObject *args)
     if (tn_model_entry(self->model, signature, &graph, &err) != TN_OK)
         return py_raise(&err);
     return py_describe_all(graph->inputs, graph->input_count);
+}
+
+static PyObject *source_leaves_open(py_source *self, PyObject *args)
+{
+    const char *signature;
+    Py_ssize_t index;
+    PyObject *sizes;
+    tn_shape shape;
+    const tn_graph *graph;
+    tn_error err;
+    if (!PyArg_ParseTuple(args, "znO", &signature, &index, &sizes) || !py_read_shape(sizes, &shape))
+        return NULL;
+    if (tn_model_entry(self->model, signature, &graph, &err) != TN_OK)
+        return py_raise(&err);
+    if ((size_t)index >= graph->input_count)
+        return Py_NewRef(Py_False);
+    const tn_value *input = graph->inputs[index];
+    return PyBool_FromLong(tn_shape_equal(&shape, &input->shape) ||
+                           tn_model_leaves_open(self->model, input, &shape));
 }
 
 /* Each port as its name and its place among `values`. */
@@ -114,9 +139,16 @@ static PyObject *source_signatures(py_source *self, PyObject *unused)
 
 static PyMethodDef methods[] = {
     {"contents", PY_METHOD(source_contents), METH_NOARGS},
+    {"path", PY_METHOD(source_path), METH_NOARGS},
     {"format", PY_METHOD(source_format), METH_NOARGS},
     {"inputs", PY_METHOD(source_inputs), METH_VARARGS},
     {"signatures", PY_METHOD(source_signatures), METH_NOARGS},
+    {"leaves_open", PY_METHOD(source_leaves_open), METH_VARARGS},
+    {"check", PY_METHOD(py_source_check), METH_VARARGS},
+    {"convert", PY_METHOD(py_source_convert), METH_VARARGS},
+    {"emit", PY_METHOD(py_source_emit), METH_VARARGS},
+    {"lite_graphs", PY_METHOD(py_source_lite_graphs), METH_NOARGS},
+    {"constant", PY_METHOD(py_source_constant), METH_O},
     {0},
 };
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static PyObject *call_in(const char *module_name, const char *function, PyObject *arguments)
+PyObject *py_call_in(const char *module_name, const char *function, PyObject *arguments)
 {
     PyObject *module = arguments ? PyImport_ImportModule(module_name) : NULL;
     PyObject *callable = module ? PyObject_GetAttrString(module, function) : NULL;
@@ -16,8 +16,8 @@ static PyObject *call_in(const char *module_name, const char *function, PyObject
 
 PyObject *py_raise(const tn_error *err)
 {
-    PyObject *error = call_in("tenon.errors", "_for_status",
-                              Py_BuildValue("(iN)", (int)err->status, py_text(err->message)));
+    PyObject *error = py_call_in("tenon.errors", "_for_status",
+                                 Py_BuildValue("(iN)", (int)err->status, py_text(err->message)));
     if (error)
         PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
@@ -61,7 +61,8 @@ static const char *array_type_label(const tn_value *value)
 
 PyObject *py_array_dtype(const tn_value *value)
 {
-    return call_in("tenon._tensor", "numpy_dtype", Py_BuildValue("(s)", array_type_label(value)));
+    return py_call_in("tenon._tensor", "numpy_dtype",
+                      Py_BuildValue("(s)", array_type_label(value)));
 }
 
 PyObject *py_array_shape(const tn_value *value)
@@ -87,6 +88,13 @@ PyObject *py_describe(const tn_value *value)
         "quantized_axis", quant->axis,
         "is_bound", PyBool_FromLong(value->is_bound));
     /* clang-format on */
+}
+
+PyObject *py_describe_with(const tn_value *value, const void *contents)
+{
+    return Py_BuildValue(
+        "NN", py_describe(value),
+        PyByteArray_FromStringAndSize(contents, (Py_ssize_t)tn_value_bytes(value)));
 }
 
 PyObject *py_describe_all(tn_value *const *values, size_t count)

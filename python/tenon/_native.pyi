@@ -3,23 +3,81 @@ from typing import Any, final
 from tenon._options import Options
 
 _Fields = dict[str, Any]
+_Contents = tuple[_Fields, bytearray]
 _Ports = list[tuple[str, int]]
+_Node = tuple[str, list[int], list[int]]
+_Graph = tuple[list[_Fields], list[_Node], list[int], list[int]]
 
 version: str
 
 @final
 class Source:
+    """A model as its file has it. A `str` is a path."""
+
     def __new__(cls, path_or_contents: str | bytes, options: Options, /) -> Source: ...
     def contents(self) -> bytes: ...
+    def path(self) -> str: ...
     def format(self) -> str: ...
     def inputs(self, signature: str | None, /) -> list[_Fields]: ...
     def signatures(self) -> list[tuple[str, int, _Ports, _Ports]]: ...
+    def leaves_open(self, signature: str | None, index: int, shape: tuple[int, ...], /) -> bool:
+        """Whether the file lets this input have this shape."""
+
+    def lite_graphs(self) -> list[_Graph] | None:
+        """Each graph's tensors, nodes, inputs and outputs; None for a TOSA model."""
+
+    def constant(self, id: int, /) -> _Contents | None: ...
+    def check(self, options: Options, is_level_8k: bool, features: str | None, /) -> Any: ...
+    def convert(
+        self,
+        options: Options,
+        path: bytes,
+        format: str | None,
+        passes: str | None,
+        optimise: bool,
+        verify: bool,
+        exact: bool,
+        /,
+    ) -> tuple[bytes, str]:
+        """The contents, if the path is empty, and the notes."""
+
+    def emit(
+        self,
+        options: Options,
+        folder: bytes,
+        name: str,
+        file_name: bytes,
+        main: bool,
+        caller_buffers: bool,
+        max_ram: int,
+        selftest_runner: Runner = ...,
+        selftest_inputs: tuple[object, ...] = ...,
+        /,
+    ) -> tuple[int, int, int, list[str]]: ...
 
 @final
 class Runner:
+    """A compiled model, with the contexts that run it."""
+
     def __new__(cls, source: Source, options: Options, /) -> Runner: ...
-    def run(self, *inputs: object) -> Any: ...
-    def copy(self) -> Runner: ...
+    def run(self, *inputs: object) -> Any:
+        """The one output, or a tuple of them.
+
+        NotImplemented, having done nothing, unless the arguments are aligned C-ordered arrays of
+        exactly the inputs' types and shapes.
+        """
+
+    def copy(self) -> Runner:
+        """Shares the compiled model, and starts with fresh state."""
+
     def interface(self) -> tuple[list[_Fields], list[_Fields]]: ...
+    def shapes(self) -> list[tuple[int, ...]]: ...
+    def cancel(self) -> None: ...
+    def is_running(self) -> bool: ...
     def has_state(self) -> bool: ...
+    def variables(self) -> list[tuple[int, _Contents]]: ...
+    def set_variables(self, contents_by_id: list[tuple[int, bytes]], /) -> None: ...
     def reset(self) -> None: ...
+    def kept(self, id: int, /) -> _Contents | None: ...
+    def invent_inputs(self) -> list[_Contents]: ...
+    def profile(self, inputs: tuple[object, ...], runs: int, /) -> Any: ...

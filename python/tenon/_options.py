@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from tenon import _native
 from tenon.errors import ArgumentError, FileError, MissingFileError
@@ -19,6 +19,19 @@ ENGINES = ("fast", "reference")
 ROUNDINGS = ("tensorflow", "litert", "micro")
 
 
+class LoadOptions(TypedDict, total=False):
+    """`tenon.load` describes them."""
+
+    signature: str | None
+    shapes: Shapes | None
+    threads: int
+    engine: Engine
+    rounding: Rounding
+    tosa_version: str | None
+    max_memory: int
+    loop_limit: int
+
+
 class Options(NamedTuple):
     """As native/options.c reads them."""
 
@@ -28,6 +41,9 @@ class Options(NamedTuple):
     signature: str | None = None
     tosa_version: str | None = None
     shapes: tuple[Shape | None, ...] = ()
+    max_memory: int = 0
+    loop_limit: int = 0
+    keep_intermediates: bool = False
 
 
 class Signature(NamedTuple):
@@ -45,6 +61,28 @@ def choice(option: str, value: str, choices: Sequence[str]) -> int:
     return choices.index(value)
 
 
+def count_of(option: str, value: int) -> int:
+    if (count := operator.index(value)) < 0:
+        raise ArgumentError(f"{option} is {value}, wanted 0 or more")
+    return count
+
+
+def updated(options: Options, given: LoadOptions) -> Options:
+    """All but the shapes, which need the model."""
+    if unknown := given.keys() - LoadOptions.__annotations__.keys():
+        known = ", ".join(LoadOptions.__annotations__)
+        raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
+    return options._replace(
+        engine=choice("engine", given.get("engine", ENGINES[options.engine]), ENGINES),
+        rounding=choice("rounding", given.get("rounding", ROUNDINGS[options.rounding]), ROUNDINGS),
+        threads=count_of("threads", given.get("threads", options.threads)),
+        max_memory=count_of("max_memory", given.get("max_memory", options.max_memory)),
+        loop_limit=count_of("loop_limit", given.get("loop_limit", options.loop_limit)),
+        signature=given.get("signature", options.signature),
+        tosa_version=given.get("tosa_version", options.tosa_version),
+    )
+
+
 def open_source(file: ModelFile, options: Options) -> _native.Source:
     if isinstance(file, bytes | bytearray | memoryview):
         return _native.Source(bytes(file), options)
@@ -60,6 +98,19 @@ def signature_of(source: _native.Source, key: str | None) -> Signature | None:
     """The one named, or else the first that describes the model's first graph."""
     signatures = (Signature(*fields) for fields in source.signatures())
     return next((s for s in signatures if (s.graph == 0 if key is None else s.key == key)), None)
+
+
+def output_names(source: _native.Source, key: str | None, tensor_names: list[str]) -> list[str]:
+    """The signature's where it has them. A repeated name is followed by its place."""
+    signature = signature_of(source, key)
+    renamed = {place: name for name, place in signature.outputs} if signature else {}
+    names: dict[str, None] = {}
+    for place, own in enumerate(tensor_names):
+        name = renamed.get(place, own)
+        while not name or name in names:
+            name += f"#{place}"
+        names[name] = None
+    return list(names)
 
 
 class InputNames:

@@ -93,6 +93,11 @@ def described(fields: Mapping[str, Any], name: str | None = None) -> Tensor:
     )
 
 
+def filled(described_contents: tuple[Mapping[str, Any], bytearray]) -> Array:
+    fields, contents = described_contents
+    return np.ndarray(fields["shape"], numpy_dtype(fields["type"]), contents)
+
+
 def _is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fc" or dtype.name in _ML_DTYPES.values()
 
@@ -103,6 +108,8 @@ def as_input(tensor: Tensor, value: ArrayLike) -> Array:
     if given.dtype != tensor.dtype:
         found = f'input "{tensor.name}" is {given.dtype}, wanted {tensor.dtype}'
         is_whole = given.dtype.kind in "biu" or given.size == 0
+        if tensor.dtype.name in _ML_DTYPES.values() and given.dtype.kind == "u":
+            raise ArgumentError(f"{found}; if these are its bits, give array.view(dtype)")
         if given.dtype.kind == "c" and tensor.dtype.kind != "c":
             raise ArgumentError(found)
         if not is_whole and not (_is_float(given.dtype) and _is_float(tensor.dtype)):

@@ -41,6 +41,10 @@ class LimitError(Error, RuntimeError):
     """Past one of Tenon's stated limits, or one that the caller set."""
 
 
+class CancelledError(Error, RuntimeError):
+    """Another thread has called `Model.cancel`."""
+
+
 # By tn_status.
 _CLASSES: dict[int, type[Error]] = {
     1: UnpredictableError,
@@ -51,6 +55,7 @@ _CLASSES: dict[int, type[Error]] = {
     6: FileError,
     7: OutOfMemoryError,
     8: LimitError,
+    9: CancelledError,
 }
 
 

@@ -1,0 +1,81 @@
+/* Ctrl-C. Python's own handler only leaves a note, which nothing reads while the main thread is in
+ * a run. So for the length of the run, a handler in front of Python's also cancels it. */
+#include "runner.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+static unsigned long main_thread;
+static struct sigaction pythons_action;
+static _Atomic(tn_context *) watched;
+static atomic_int handlers_running;
+static atomic_bool was_interrupted;
+
+static void on_interrupt(int number, siginfo_t *info, void *machine)
+{
+    atomic_fetch_add(&handlers_running, 1);
+    if (pythons_action.sa_flags & SA_SIGINFO)
+        pythons_action.sa_sigaction(number, info, machine);
+    else
+        pythons_action.sa_handler(number);
+    atomic_store(&was_interrupted, true);
+    tn_context_cancel(atomic_load(&watched));
+    atomic_fetch_sub(&handlers_running, 1);
+}
+
+/* The thread that forks is the child's main thread, and no run goes on there. */
+static void after_fork(void)
+{
+    main_thread = PyThread_get_thread_ident();
+    atomic_store(&handlers_running, 0);
+    if (atomic_load(&watched))
+        py_stop_watching();
+}
+
+bool py_prepare_interrupts(void)
+{
+    PyObject *thread = py_call_in("threading", "main_thread", PyTuple_New(0));
+    PyObject *ident = thread ? PyObject_GetAttrString(thread, "ident") : NULL;
+    if (ident)
+        main_thread = PyLong_AsUnsignedLong(ident);
+    Py_XDECREF(ident);
+    Py_XDECREF(thread);
+    return !PyErr_Occurred() && (pthread_atfork(NULL, NULL, after_fork) == 0 || PyErr_NoMemory());
+}
+
+static bool raises_keyboard_interrupt(void)
+{
+    PyObject *answer = py_call_in("tenon._signals", "is_default", PyTuple_New(0));
+    bool is_default = answer == Py_True;
+    Py_XDECREF(answer);
+    return is_default;
+}
+
+bool py_watch_for_interrupt(tn_context *context, bool can_start_again)
+{
+    if (PyThread_get_thread_ident() != main_thread || atomic_load(&watched) ||
+        (!can_start_again && !raises_keyboard_interrupt()))
+        return false;
+    sigaction(SIGINT, NULL, &pythons_action);
+    if (pythons_action.sa_handler == SIG_DFL || pythons_action.sa_handler == SIG_IGN)
+        return false;
+    struct sigaction ours = pythons_action;
+    ours.sa_sigaction = on_interrupt;
+    ours.sa_flags |= SA_SIGINFO;
+    atomic_store(&was_interrupted, false);
+    atomic_store(&watched, context);
+    sigaction(SIGINT, &ours, NULL);
+    return true;
+}
+
+bool py_stop_watching(void)
+{
+    sigaction(SIGINT, &pythons_action, NULL);
+    tn_context *context = atomic_exchange(&watched, NULL);
+    /* The signal may have gone to another thread, whose handler still holds the context. */
+    while (atomic_load(&handlers_running))
+        sched_yield();
+    atomic_store(&context->cancelled, false);
+    return atomic_load(&was_interrupted);
+}

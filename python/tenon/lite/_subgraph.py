@@ -1,0 +1,133 @@
+"""One graph of an Interpreter: its tensors' shapes and contents, and its runner."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tenon import _native
+from tenon._options import Options, Shape
+from tenon._tensor import Array, filled, numpy_dtype
+from tenon.errors import Error
+from tenon.lite._details import Details, int32s, scalar_type, tensor_details
+
+_NOT_ALLOCATED = "call allocate_tensors() first"
+
+
+class Subgraph:
+    def __init__(self, source: _native.Source, description: Any, options: Options) -> None:
+        self._source, self.options = source, options
+        self.tensors: list[dict[str, Any]] = description[0]
+        self.nodes: list[tuple[str, list[int], list[int]]] = description[1]
+        self.inputs: list[int] = description[2]
+        self.outputs: list[int] = description[3]
+        self.shapes: list[Shape] = [fields["tensor"]["shape"] for fields in self.tensors]
+        self.runner: _native.Runner | None = None  # None until allocated for the present shapes
+        self._arrays: dict[int, Array] = {}  # of the inputs and outputs, by index
+        self._input_arrays: list[Array] = []
+
+    def checked(self, index: int) -> int:
+        index = operator.index(index)
+        if not 0 <= index < len(self.tensors):
+            raise ValueError(f"there is no tensor {index}; the graph has {len(self.tensors)}")
+        return index
+
+    def details(self, index: int, compress_zero_points: bool) -> Details:
+        array = self._arrays.get(index)
+        shape = self.shapes[index] if array is None else array.shape
+        return tensor_details(self.tensors[index], index, shape, compress_zero_points)
+
+    def node_details(self, index: int) -> Details:
+        name, inputs, outputs = self.nodes[index]
+        return {
+            "index": index,
+            "op_name": name,
+            "inputs": int32s(inputs),
+            "outputs": int32s(outputs),
+            "operand_types": [scalar_type(self.tensors[i]) for i in inputs if i >= 0],
+            "result_types": [scalar_type(self.tensors[i]) for i in outputs if i >= 0],
+        }
+
+    def check_resize(self, index: int, shape: Shape, strict: bool) -> None:
+        if index not in self.inputs:
+            raise RuntimeError(f"tensor {index} is no input; the inputs are {self.inputs}")
+        if min(shape, default=0) < 0:
+            raise RuntimeError(f"the shape {list(shape)} has a negative size")
+        allowed = self.tensors[index]["shape_signature"] or self.shapes[index]
+        fits = len(shape) == len(allowed) and all(
+            size in (-1, wanted) for size, wanted in zip(allowed, shape, strict=True)
+        )
+        if strict and not fits:
+            raise RuntimeError(
+                f"a strict resize changes only the open dimensions of {list(allowed)}, "
+                f"so it cannot give {list(shape)}"
+            )
+
+    def resize(self, index: int, shape: Shape) -> None:
+        self.shapes[index] = shape
+        self.runner, self._arrays, self._input_arrays = None, {}, []
+
+    def allocate(self) -> None:
+        shapes = tuple(self.shapes[index] for index in self.inputs)
+        try:
+            runner = _native.Runner(self._source, self.options._replace(shapes=shapes))
+            runner.reset()  # takes the working memory now
+        except Error as error:
+            raise RuntimeError(str(error)) from error
+        found = runner.shapes()
+        self.shapes = [found[fields["id"]] for fields in self.tensors]
+        self._arrays = {
+            index: np.zeros(self.shapes[index], numpy_dtype(self.tensors[index]["tensor"]["type"]))
+            for index in (*self.inputs, *self.outputs)
+        }
+        self._input_arrays = [self._arrays[index] for index in self.inputs]
+        self.runner = runner
+
+    def set(self, index: int, value: ArrayLike) -> None:
+        target = self._arrays.get(index)
+        if target is None:
+            name = self.tensors[self.checked(index)]["tensor"]["name"]
+            why = _NOT_ALLOCATED if self.runner is None else "it is no input or output"
+            raise ValueError(f'cannot set tensor {index} ("{name}"): {why}')
+        given = np.asarray(value)
+        if given.shape != target.shape or (
+            given.dtype != target.dtype and given.dtype.newbyteorder() != target.dtype
+        ):
+            raise ValueError(
+                f'cannot set tensor {index} ("{self.tensors[index]["tensor"]["name"]}"): the value '
+                f"is {given.dtype} {list(given.shape)}, wanted {target.dtype} {list(target.shape)}"
+            )
+        target[...] = given
+
+    def get(self, index: int) -> Array:
+        """An input's or output's own array, or a copy of any other tensor."""
+        array = self._arrays.get(index)
+        if array is not None:
+            return array
+        fields = self.tensors[self.checked(index)]
+        contents = self.runner and self.runner.kept(fields["id"])
+        if contents := contents or self._source.constant(fields["id"]):
+            return filled(contents)
+        if self.runner is None:
+            why = _NOT_ALLOCATED
+        elif self.options.keep_intermediates:
+            why = "no operator of this graph computes it"
+        else:
+            why = "intermediates are kept only with experimental_preserve_all_tensors=True"
+        raise ValueError(f'tensor {index} ("{fields["tensor"]["name"]}") has no data: {why}')
+
+    def invoke(self) -> None:
+        if self.runner is None:
+            raise RuntimeError(f"the model is not ready: {_NOT_ALLOCATED}")
+        try:
+            results: Sequence[Array] | Array = self.runner.run(*self._input_arrays)
+        except Error as error:
+            if isinstance(error, RuntimeError):
+                raise
+            raise RuntimeError(str(error)) from error
+        arrays = (results,) if isinstance(results, np.ndarray) else results
+        for index, array in zip(self.outputs, arrays, strict=True):
+            if index not in self.inputs:
+                self._arrays[index] = array
