@@ -152,6 +152,21 @@ tn_status cli_integer(const cli_args *args, const char *name, int min, int max, 
     return TN_OK;
 }
 
+tn_status cli_real(const cli_args *args, const char *name, double min, double max, double *value,
+                   tn_error *err)
+{
+    const char *text = cli_text(args, name);
+    if (!text)
+        return TN_OK;
+    char *end;
+    double number = strtod(text, &end);
+    if (end == text || *end || !(number >= min && number <= max))
+        return tn_fail(err, TN_BAD_ARGUMENT, "--%s is '%s', wanted a number from %g to %g", name,
+                       text, min, max);
+    *value = number;
+    return TN_OK;
+}
+
 tn_status cli_amount(const cli_args *args, const char *name, int thousand, uint64_t *value,
                      tn_error *err)
 {

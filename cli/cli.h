@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "api/api.h"
+#include "tools/inputs.h"
 #include "tools/json.h"
 
 /* A list of options ends with a row that has no name. */
@@ -66,12 +67,14 @@ bool cli_flag(const cli_args *args, const char *name);
 const char *cli_text(const cli_args *args, const char *name);
 /* Value `index` of an option that may be repeated; NULL past the end. */
 const char *cli_text_at(const cli_args *args, const char *name, int index);
-/* These two leave *value alone when the option is absent. `choices` is "fast|reference", and the
+/* These three leave *value alone when the option is absent. `choices` is "fast|reference", and the
  * value is a position in it. */
 tn_status cli_integer(const cli_args *args, const char *name, int min, int max, int *value,
                       tn_error *err);
 tn_status cli_choice(const cli_args *args, const char *name, const char *choices, int *value,
                      tn_error *err);
+tn_status cli_real(const cli_args *args, const char *name, double min, double max, double *value,
+                   tn_error *err);
 /* Likewise for a positive amount, which may end in k, M, G or T: powers of `thousand`. */
 tn_status cli_amount(const cli_args *args, const char *name, int thousand, uint64_t *value,
                      tn_error *err);
@@ -123,15 +126,21 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
 tn_status cli_assign_to_inputs(const cli_args *args, const char *option, const tn_model *model,
                                const tn_graph *graph, const char **values, tn_error *err);
 
+typedef struct cli_input {
+    const char *path; /* NULL when none was given */
+    tn_file file;     /* open from compiling until it is read */
+    tn_array array;
+} cli_input;
+
 /* A model ready to run, with a buffer for each input and output (runner.c). */
 typedef struct cli_runner {
     tn_model *model;
     tn_options options;
     tn_program *program;
     tn_context *context;
-    const tn_graph *graph; /* the program's interface */
+    const tn_graph *graph; /* the model's entry; once compiled, the program's interface */
     tn_arena arena;
-    struct cli_input *inputs;
+    cli_input *inputs;
     size_t input_count;
     void **outputs;
     double input_seconds; /* spent on reading or inventing the inputs */
@@ -141,6 +150,16 @@ typedef struct cli_runner {
  * the inputs that have no file, and makes one thread the default. Close the runner whatever the
  * result. */
 tn_status cli_runner_open(const cli_args *args, bool for_timing, cli_runner *runner, tn_error *err);
+/* The steps of that, in order, for a command that has more to do between them. */
+tn_status cli_runner_load(const cli_args *args, const char *path, cli_runner *runner,
+                          tn_error *err);
+tn_status cli_runner_name_inputs(const cli_args *args, cli_runner *runner, tn_error *err);
+tn_status cli_runner_compile(cli_runner *runner, tn_error *err);
+tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner *runner,
+                                 tn_error *err);
+void cli_runner_bind_inputs(cli_runner *runner);
+/* From --mean and --std. */
+tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_error *err);
 /* `step_seconds` is the executor's, and may be NULL. */
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
 void cli_runner_close(cli_runner *runner);
@@ -152,6 +171,8 @@ void cli_runner_close(cli_runner *runner);
 void cli_print(FILE *stream, const char *format, ...) TN_PRINTF(2, 3);
 /* Prints many lines likewise, and frees `text`, unless it has run out of memory. */
 tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err);
+/* Appends a name as at most `width` characters, leaving out its middle if need be. */
+void cli_append_column(tn_buffer *text, const char *name, size_t width, bool pads);
 /* Prints and releases `json`. NULL stands for a failed allocation. */
 tn_status cli_print_json(json_t *json, tn_error *err);
 

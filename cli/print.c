@@ -36,6 +36,30 @@ tn_status cli_print_buffer(FILE *stream, tn_buffer *text, tn_error *err)
     return status;
 }
 
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+void cli_append_column(tn_buffer *text, const char *name, size_t width, bool pads)
+{
+    size_t length = 0, start = text->size, seen = 0;
+    for (const char *at = name; *at; at++)
+        length += starts_character(*at);
+    size_t head = length > width ? (width - 2) / 2 : length;
+    size_t resumes = length > width ? length - (width - 2 - head) : length;
+    for (const char *at = name; *at; at++) {
+        seen += starts_character(*at);
+        if (seen <= head || seen > resumes)
+            tn_buffer_append(text, at, 1);
+        else if (seen == resumes && starts_character(*at))
+            tn_buffer_printf(text, "..");
+    }
+    tn_buffer_printf(text, "%*s", pads && length < width ? (int)(width - length) : 0, "");
+    if (!text->failed)
+        tn_make_printable(text->data + start);
+}
+
 tn_status cli_print_json(json_t *json, tn_error *err)
 {
     /* Nine digits tell any two float32 values apart. */

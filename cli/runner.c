@@ -1,4 +1,4 @@
-/* What `run` and `bench` share: from the arguments to a context with its buffers. */
+/* What the commands that run a model share: from the arguments to a context with its buffers. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,27 +10,36 @@
 #include "tools/metadata.h"
 #include "tools/npy.h"
 
-typedef struct cli_input {
-    const char *path; /* NULL when none was given */
-    tn_file file;
-    tn_array array;
-} cli_input;
+tn_status cli_runner_load(const cli_args *args, const char *path, cli_runner *runner, tn_error *err)
+{
+    *runner = (cli_runner){0};
+    TN_TRY(cli_load_model(args, path, &runner->options, &runner->model, err));
+    TN_TRY(tn_model_entry(runner->model, runner->options.signature, &runner->graph, err));
+    if (!(runner->inputs = TN_NEW(&runner->arena, cli_input, runner->graph->input_count)))
+        return tn_fail_memory(err);
+    runner->input_count = runner->graph->input_count;
+    return TN_OK;
+}
+
+tn_status cli_runner_name_inputs(const cli_args *args, cli_runner *runner, tn_error *err)
+{
+    const char **paths = TN_NEW(&runner->arena, const char *, runner->input_count);
+    if (!paths)
+        return tn_fail_memory(err);
+    TN_TRY(cli_assign_to_inputs(args, "input", runner->model, runner->graph, paths, err));
+    for (size_t i = 0; i < runner->input_count; i++)
+        runner->inputs[i].path = paths[i];
+    return TN_OK;
+}
 
 /* Before compiling, since a .npy file may decide its input's dynamic dimensions. */
-static tn_status open_inputs(const cli_args *args, cli_runner *runner, tn_options *options,
-                             tn_error *err)
+static tn_status open_inputs(cli_runner *runner, tn_error *err)
 {
-    const tn_graph *graph;
-    TN_TRY(tn_model_entry(runner->model, options->signature, &graph, err));
-    const char **paths = TN_NEW(&runner->arena, const char *, graph->input_count);
-    runner->inputs = TN_NEW(&runner->arena, cli_input, graph->input_count);
-    if (!paths || !runner->inputs)
-        return tn_fail_memory(err);
-    runner->input_count = graph->input_count;
-    TN_TRY(cli_assign_to_inputs(args, "input", runner->model, graph, paths, err));
+    const tn_graph *graph = runner->graph;
+    tn_options *options = &runner->options;
     for (size_t i = 0; i < graph->input_count; i++) {
         cli_input *input = &runner->inputs[i];
-        if (!(input->path = paths[i]))
+        if (!input->path)
             continue;
         TN_TRY(tn_file_open(input->path, &input->file, err));
         bool is_bound = i < options->input_shape_count && options->input_shapes[i];
@@ -58,6 +67,13 @@ static tn_status parse_numbers(const cli_args *args, const char *name, bool may_
         at = *end ? end + 1 : NULL;
     }
     return TN_OK;
+}
+
+tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_error *err)
+{
+    *pixels = (tn_normalisation){0};
+    TN_TRY(parse_numbers(args, "mean", true, &pixels->mean, err));
+    return parse_numbers(args, "std", false, &pixels->std, err);
 }
 
 static tn_status invent_input(const tn_value *tensor, tn_array *array, tn_error *err)
@@ -95,12 +111,12 @@ static tn_status read_input(cli_runner *runner, size_t index, tn_normalisation p
 }
 
 /* Notes are printed only if all goes well, so that a failure is one line. */
-static tn_status read_inputs(const cli_args *args, bool invents, cli_runner *runner, tn_error *err)
+tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner *runner,
+                                 tn_error *err)
 {
     const tn_graph *graph = runner->graph;
-    tn_normalisation pixels = {0};
-    TN_TRY(parse_numbers(args, "mean", true, &pixels.mean, err));
-    TN_TRY(parse_numbers(args, "std", false, &pixels.std, err));
+    tn_normalisation pixels;
+    TN_TRY(cli_normalisation(args, &pixels, err));
     tn_buffer notes = {0};
     tn_status status = TN_OK;
     for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
@@ -113,12 +129,13 @@ static tn_status read_inputs(const cli_args *args, bool invents, cli_runner *run
     return status;
 }
 
-static tn_status bind_buffers(cli_runner *runner, tn_error *err)
+tn_status cli_runner_compile(cli_runner *runner, tn_error *err)
 {
-    const tn_graph *graph = runner->graph;
+    TN_TRY(open_inputs(runner, err));
+    TN_TRY(tn_program_compile(runner->model, &runner->options, &runner->program, err));
+    const tn_graph *graph = runner->graph = runner->program->interface;
+    TN_TRY(tn_context_open(runner->program, &runner->context, err));
     runner->outputs = runner->context->outputs;
-    for (size_t i = 0; i < graph->input_count; i++)
-        runner->context->inputs[i] = runner->inputs[i].array.data;
     for (size_t i = 0; i < graph->output_count; i++) {
         runner->outputs[i] = tn_arena_alloc(&runner->arena, tn_value_bytes(graph->outputs[i]), 1);
         if (!runner->outputs[i])
@@ -127,21 +144,24 @@ static tn_status bind_buffers(cli_runner *runner, tn_error *err)
     return TN_OK;
 }
 
+void cli_runner_bind_inputs(cli_runner *runner)
+{
+    for (size_t i = 0; i < runner->input_count; i++)
+        runner->context->inputs[i] = runner->inputs[i].array.data;
+}
+
 tn_status cli_runner_open(const cli_args *args, bool for_timing, cli_runner *runner, tn_error *err)
 {
-    *runner = (cli_runner){0};
-    tn_options *options = &runner->options;
-    TN_TRY(cli_load_model(args, args->operands[0], options, &runner->model, err));
-    if (for_timing && !options->threads)
-        options->threads = 1;
-    TN_TRY(open_inputs(args, runner, options, err));
-    TN_TRY(tn_program_compile(runner->model, options, &runner->program, err));
-    runner->graph = runner->program->interface;
-    TN_TRY(tn_context_open(runner->program, &runner->context, err));
+    TN_TRY(cli_runner_load(args, args->operands[0], runner, err));
+    if (for_timing && !runner->options.threads)
+        runner->options.threads = 1;
+    TN_TRY(cli_runner_name_inputs(args, runner, err));
+    TN_TRY(cli_runner_compile(runner, err));
     double start = tn_seconds_now();
-    TN_TRY(read_inputs(args, for_timing, runner, err));
+    TN_TRY(cli_runner_read_inputs(args, for_timing, runner, err));
     runner->input_seconds = tn_seconds_now() - start;
-    return bind_buffers(runner, err);
+    cli_runner_bind_inputs(runner);
+    return TN_OK;
 }
 
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err)

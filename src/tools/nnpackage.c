@@ -146,6 +146,15 @@ static tn_status read_folder_manifest(tn_arena *arena, const char *folder, const
     return status == TN_OK ? TN_OK : tn_error_within(err, "%s", folder);
 }
 
+bool tn_is_nnpackage_folder(const char *folder)
+{
+    tn_arena arena = {0};
+    const char *path = path_in(&arena, folder, MANIFEST);
+    bool found = path && access(path, F_OK) == 0;
+    tn_arena_free(&arena);
+    return found;
+}
+
 tn_status tn_open_nnpackage_folder(const char *folder, const tn_options *options,
                                    tn_model **out_model, tn_error *err)
 {

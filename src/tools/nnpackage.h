@@ -12,6 +12,7 @@ tn_status tn_read_nnpackage_zip(tn_model *model, tn_bytes bytes, const tn_option
 tn_status tn_write_nnpackage_zip(const tn_format *format, const tn_model *model,
                                  const tn_write_options *options, tn_buffer *out, tn_error *err);
 
+bool tn_is_nnpackage_folder(const char *folder);
 tn_status tn_open_nnpackage_folder(const char *folder, const tn_options *options,
                                    tn_model **out_model, tn_error *err);
 tn_status tn_write_nnpackage_folder(const tn_model *model, const char *folder, tn_error *err);

@@ -16,7 +16,7 @@ static json_t *entry_json(const tn_traced *traced, const char *file)
         "file", file,
         "index", (json_int_t)traced->index,
         "name", tn_json_text(tensor->name),
-        "node", tensor->producer ? json_integer(tensor->producer->origin.index) : json_null(),
+        "node", traced->node ? json_integer(traced->node->origin.index) : json_null(),
         "operator", tn_json_text(tn_traced_role(traced)),
         "dtype", tn_dtype_label(tensor->dtype),
         "shape", tn_json_shape(&tensor->shape),

@@ -2,6 +2,7 @@
 
 #include "api/intermediates.h"
 #include "lite/details.h"
+#include "tosa/ops.h"
 
 static tn_status run_again(const tn_context *ordinary, tn_trace *trace, tn_error *err)
 {
@@ -12,6 +13,15 @@ static tn_status run_again(const tn_context *ordinary, tn_trace *trace, tn_error
             return tn_fail_memory(err);
     }
     return tn_context_execute(context, ordinary->inputs, context->outputs, NULL, err);
+}
+
+/* An upgrade spells some old TOSA operators as a new one and a RESHAPE, which may have moved. */
+static const tn_node *node_of(const tn_value *value)
+{
+    const tn_node *node = value->producer;
+    bool ends_another =
+        tn_is_tosa(node, TN_TOSA_RESHAPE) && !*node->inputs[0]->name && node->inputs[0]->producer;
+    return ends_another ? node->inputs[0]->producer : node;
 }
 
 static tn_status collect(const tn_context *ordinary, tn_trace *trace, tn_error *err)
@@ -29,6 +39,7 @@ static tn_status collect(const tn_context *ordinary, tn_trace *trace, tn_error *
         uint32_t id = item->tensor->id;
         tn_traced *traced = trace->by_id[id] = &trace->tensors[trace->count];
         *traced = (tn_traced){.index = id - first, .input = -1, .output = -1};
+        traced->node = node_of(item->tensor);
         traced->is_constant = item->constant != NULL;
         traced->data = tn_context_tensor(trace->context, id, &traced->tensor);
     }
@@ -73,7 +84,7 @@ void tn_trace_free(tn_trace *trace)
 
 const char *tn_traced_role(const tn_traced *traced)
 {
-    const tn_node *node = traced->tensor.producer;
+    const tn_node *node = traced->node;
     if (!node)
         return traced->input >= 0 ? "input" : "state";
     return node->origin.op_name ? node->origin.op_name : node->op->name;

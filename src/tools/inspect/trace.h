@@ -5,11 +5,12 @@
 #include "api/api.h"
 
 typedef struct tn_traced {
-    tn_value tensor; /* with the shape of this run. Its producer is the source's node, if any */
+    tn_value tensor; /* with the shape of this run */
     const void *data;
-    size_t index;      /* the file's number for the tensor, within its graph */
-    int input, output; /* its place among the model's; -1 for none */
-    bool is_constant;  /* computed from constants alone, as dequantised weights are */
+    const tn_node *node; /* that gives it; NULL for an input or state */
+    size_t index;        /* the file's number for the tensor, within its graph */
+    int input, output;   /* its place among the model's; -1 for none */
+    bool is_constant;    /* computed from constants alone, as dequantised weights are */
 } tn_traced;
 
 typedef struct tn_trace {
