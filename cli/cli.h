@@ -8,6 +8,7 @@
 #include "api/api.h"
 #include "tools/inputs.h"
 #include "tools/json.h"
+#include "tools/labels.h"
 
 /* A list of options ends with a row that has no name. */
 typedef struct cli_option {
@@ -104,15 +105,19 @@ void cli_prepare_process(void);
     CLI_GRAPH_OPTIONS, \
     {"io-quant", 0, "NAME=SCALE,ZP", "What the integers of a TOSA model's input or output stand for.\n" \
                                      "NAME may be a position: input_0, output_0"}
+#define CLI_ENGINE_OPTION \
+    {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}
 #define CLI_ENGINE_OPTIONS \
-    {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}, \
+    CLI_ENGINE_OPTION, \
     {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}, \
     CLI_LOOP_LIMIT_OPTION
+#define CLI_NORMALISATION_OPTIONS \
+    {"mean", 0, "M[,M,M]", "With --std: a pixel of 0 to 255 stands for (pixel - M) / S"}, \
+    {"std", 0, "S[,S,S]", "See --mean"}
 #define CLI_INPUT_OPTIONS \
     {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
                                   "Unnamed inputs go in the model's order"}, \
-    {"mean", 0, "M[,M,M]", "With --std: a pixel of 0 to 255 stands for (pixel - M) / S"}, \
-    {"std", 0, "S[,S,S]", "See --mean"}
+    CLI_NORMALISATION_OPTIONS
 #define CLI_JSON_OPTION {"json", 0, NULL, "Print JSON"}
 /* clang-format on */
 
@@ -160,6 +165,12 @@ tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner 
 void cli_runner_bind_inputs(cli_runner *runner);
 /* From --mean and --std. */
 tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_error *err);
+/* `given`, or else what the model's metadata says of that input. */
+tn_normalisation cli_runner_normalisation(const cli_runner *runner, size_t input,
+                                          tn_normalisation given);
+/* For a file of labels that fit no output. */
+tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t classes,
+                               tn_error *err);
 /* `step_seconds` is the executor's, and may be NULL. */
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
 void cli_runner_close(cli_runner *runner);

@@ -27,11 +27,7 @@ static tn_status find_labels(const cli_args *args, cli_runner *runner, const cha
     if (!most_classes)
         return tn_fail(err, TN_BAD_ARGUMENT, "%s: no output of the model is a list of class scores",
                        path);
-    return tn_fail(err, TN_BAD_ARGUMENT, "%s: has %zu labels, and the model scores %zu classes%s",
-                   path, labels.name_count, most_classes,
-                   labels.name_count + 1 == most_classes
-                       ? "; if class 0 is \"background\", add that as the first line"
-                       : "");
+    return cli_fail_label_count(path, &labels, most_classes, err);
 }
 
 /* With as many rows as the run gave. */

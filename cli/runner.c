@@ -76,6 +76,24 @@ tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_e
     return parse_numbers(args, "std", false, &pixels->std, err);
 }
 
+tn_normalisation cli_runner_normalisation(const cli_runner *runner, size_t input,
+                                          tn_normalisation given)
+{
+    bool is_given = given.mean.count || given.std.count;
+    return is_given || runner->graph->id != 0 ? given
+                                              : tn_metadata_normalisation(runner->model, input);
+}
+
+tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t classes,
+                               tn_error *err)
+{
+    return tn_fail(err, TN_BAD_ARGUMENT, "%s: has %zu labels, and the model scores %zu classes%s",
+                   path, labels->name_count, classes,
+                   labels->name_count + 1 == classes
+                       ? "; if class 0 is \"background\", add that as the first line"
+                       : "");
+}
+
 static tn_status invent_input(const tn_value *tensor, tn_array *array, tn_error *err)
 {
     TN_TRY(tn_array_create(tensor->dtype, &tensor->shape, array, err));
@@ -97,8 +115,7 @@ static tn_status read_input(cli_runner *runner, size_t index, tn_normalisation p
                             tn_buffer *told, tn_error *err)
 {
     cli_input *input = &runner->inputs[index];
-    if (!pixels.mean.count && !pixels.std.count && runner->graph->id == 0)
-        pixels = tn_metadata_normalisation(runner->model, index);
+    pixels = cli_runner_normalisation(runner, index, pixels);
     tn_buffer notes = {0};
     tn_status status = tn_parse_input(input->file.bytes, runner->graph->inputs[index], &pixels,
                                       &input->array, &notes, err);

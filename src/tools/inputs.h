@@ -25,6 +25,9 @@ tn_status tn_parse_input(tn_bytes bytes, const tn_value *tensor, const tn_normal
 tn_status tn_fit_array(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err);
 tn_status tn_picture_input(tn_bytes bytes, const tn_value *tensor, const tn_normalisation *pixels,
                            tn_array *array, tn_buffer *notes, tn_error *err);
+/* As tn_fit_array, except that uint8 [H, W, C] of the input's size is taken as a picture. */
+tn_status tn_fit_pixels(tn_array *array, const tn_value *tensor, const tn_normalisation *pixels,
+                        tn_buffer *notes, tn_error *err);
 
 /* Element `index` of a tensor's contents as a real number, and back. Storing rounds as TFLite's
  * QUANTIZE does, and returns false if it had to clip. */

@@ -121,34 +121,75 @@ static bool suits_channels(const tn_per_channel *numbers, int channels)
     return numbers->count <= 1 || numbers->count == (size_t)channels;
 }
 
+static bool takes_a_picture(const tn_value *tensor, picture_layout *layout)
+{
+    tn_dtype dtype = tensor->dtype;
+    return find_layout(&tensor->shape, layout) && tn_dtype_bits(dtype) >= 8 &&
+           (tn_dtype_is_float(dtype) || tn_dtype_is_integer(dtype));
+}
+
+static tn_status store_picture(const tn_picture *picture, const picture_layout *layout,
+                               const tn_value *tensor, const tn_normalisation *pixels,
+                               tn_array *array, tn_buffer *notes, tn_error *err)
+{
+    if (!suits_channels(&pixels->mean, layout->channels) ||
+        !suits_channels(&pixels->std, layout->channels))
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "the mean and std need one number, or one for each of the %d channels",
+                       layout->channels);
+    tn_dtype dtype = tensor->dtype;
+    bool user_said = (pixels->mean.count || pixels->std.count) && !pixels->source;
+    bool takes_pixels = dtype == TN_INT8 || dtype == TN_UINT8 ||
+                        (tn_dtype_is_integer(dtype) && !tn_is_quantised(tensor));
+    TN_TRY(tn_array_create(dtype, &tensor->shape, array, err));
+    if (user_said || !takes_pixels)
+        store_normalised(picture, layout, tensor, pixels, array, notes);
+    else
+        store_pixels(picture, layout, tensor, array, notes);
+    return TN_OK;
+}
+
 tn_status tn_picture_input(tn_bytes bytes, const tn_value *tensor, const tn_normalisation *pixels,
                            tn_array *array, tn_buffer *notes, tn_error *err)
 {
     picture_layout layout;
-    tn_dtype dtype = tensor->dtype;
-    if (!find_layout(&tensor->shape, &layout) || tn_dtype_bits(dtype) < 8 ||
-        !(tn_dtype_is_float(dtype) || tn_dtype_is_integer(dtype)))
+    if (!takes_a_picture(tensor, &layout))
         return tn_fail(err, TN_BAD_ARGUMENT,
                        "is a picture, and input \"%s\" (%s %s) is not one picture of 1, 3 or 4 "
                        "channels; give it a .npy file",
-                       tensor->name, tn_dtype_label(dtype), tn_shape_text(&tensor->shape).text);
-    if (!suits_channels(&pixels->mean, layout.channels) ||
-        !suits_channels(&pixels->std, layout.channels))
-        return tn_fail(err, TN_BAD_ARGUMENT,
-                       "the mean and std need one number, or one for each of the %d channels",
-                       layout.channels);
-
-    bool user_said = (pixels->mean.count || pixels->std.count) && !pixels->source;
-    bool takes_pixels = dtype == TN_INT8 || dtype == TN_UINT8 ||
-                        (tn_dtype_is_integer(dtype) && !tn_is_quantised(tensor));
+                       tensor->name, tn_dtype_label(tensor->dtype),
+                       tn_shape_text(&tensor->shape).text);
     tn_picture picture;
     tn_status status = load_resized(bytes, &layout, &picture, notes, err);
     if (status == TN_OK)
-        status = tn_array_create(dtype, &tensor->shape, array, err);
-    if (status == TN_OK && (user_said || !takes_pixels))
-        store_normalised(&picture, &layout, tensor, pixels, array, notes);
-    else if (status == TN_OK)
-        store_pixels(&picture, &layout, tensor, array, notes);
+        status = store_picture(&picture, &layout, tensor, pixels, array, notes, err);
     tn_picture_free(&picture);
+    return status;
+}
+
+static bool holds_pixels(const tn_array *array, const picture_layout *layout)
+{
+    tn_shape whole = TN_SHAPE_OF(layout->height, layout->width, layout->channels), grey = whole;
+    grey.rank -= layout->channels == 1;
+    return array->dtype == TN_UINT8 && !array->is_bits &&
+           (tn_shape_equal(&array->shape, &whole) || tn_shape_equal(&array->shape, &grey));
+}
+
+tn_status tn_fit_pixels(tn_array *array, const tn_value *tensor, const tn_normalisation *pixels,
+                        tn_buffer *notes, tn_error *err)
+{
+    picture_layout layout;
+    if (!takes_a_picture(tensor, &layout) || !holds_pixels(array, &layout)) {
+        if ((pixels->mean.count || pixels->std.count) && !pixels->source)
+            return tn_fail(err, TN_BAD_ARGUMENT,
+                           "is %s %s; the mean and std are for uint8 pictures of the input's size",
+                           tn_dtype_label(array->dtype), tn_shape_text(&array->shape).text);
+        return tn_fit_array(array, tensor, notes, err);
+    }
+    tn_array given = *array;
+    *array = (tn_array){0};
+    tn_picture picture = {layout.width, layout.height, layout.channels, given.data};
+    tn_status status = store_picture(&picture, &layout, tensor, pixels, array, notes, err);
+    tn_array_free(&given);
     return status;
 }
