@@ -85,6 +85,21 @@ differential: all ## Compare random models with TensorFlow, LiteRT and tflite-mi
 conformance: all ## Compare with Arm's TOSA tools on 10,000 generated cases; CONFORMANCE=--help
 	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
 
+.PHONY: fuzz fuzzers random-graphs
+fuzz: random-graphs fuzzers ## Run random-graphs, then each fuzzer for 10 CPU-minutes; FUZZ=--help
+	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m fuzz $(FUZZ)
+
+fuzzers: all
+	@scripts/setup fuzz
+	$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DTENON_FUZZ=ON -DTENON_SANITIZE=ON \
+		-DTENON_TESTS=ON -DTENON_WERROR=ON) --target fuzzers compare_graphs
+
+GRAPHS ?= 100000 0 50 tcc
+random-graphs: ## Compare the engines and emitted C on 100,000 graphs; GRAPHS="COUNT SEED EVERY CC"
+	@scripts/setup fuzz
+	$(call build,build) --target compare_graphs
+	@build/compare_graphs $(GRAPHS)
+
 .PHONY: upgrades tosa-exports
 upgrades: all ## Upgrade a corpus of old TOSA tests and run it in Arm's model; UPGRADES=--help
 	@OMP_NUM_THREADS=1 PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" \

@@ -1,34 +1,20 @@
-#include "random_graph.h"
+#include "graph_maker.h"
 
 #include <math.h>
 
+#include "base/floats.h"
 #include "base/numbers.h"
 #include "tosa/check.h"
-#include "tosa/ops.h"
 #include "tosa/tenon_arrays.h"
-
-enum {
-    MOST_VALUES = 64,
-    MOST_ELEMENTS = 3000
-};
-
-typedef struct maker {
-    tn_builder b;
-    test_random *random;
-    tn_value *inputs[MOST_VALUES], *values[MOST_VALUES];
-    size_t input_count, value_count;
-} maker;
 
 static const tn_dtype dtypes[] = {TN_INT8,    TN_INT8,    TN_INT16,  TN_INT32, TN_INT32,
                                   TN_UINT8,   TN_INT48,   TN_UINT32, TN_INT64, TN_BOOL,
                                   TN_FLOAT32, TN_FLOAT32, TN_UINT16};
 
-static int64_t between(maker *m, int64_t low, int64_t high)
+int64_t between(maker *m, int64_t low, int64_t high)
 {
     return random_between(m->random, low, high);
 }
-
-#define ONE_OF(m, items) ((items)[between(m, 0, (int64_t)TN_COUNT_OF(items) - 1)])
 
 void random_contents(test_random *random, const tn_value *value, void *data)
 {
@@ -37,9 +23,10 @@ void random_contents(test_random *random, const tn_value *value, void *data)
     int64_t low = tn_dtype_min(value->dtype), high = tn_dtype_max(value->dtype);
     for (size_t i = 0; i < tn_value_count(value); i++) {
         int64_t style = tame ? 7 : random_between(random, 0, 15);
-        if (value->dtype == TN_FLOAT32)
-            ((float *)data)[i] =
-                style < 7 ? odd_floats[style] : (float)random_between(random, -999, 999) / 4;
+        if (tn_dtype_is_float(value->dtype))
+            tn_store_float(value->dtype, data, i,
+                           style < 7 ? odd_floats[style]
+                                     : (float)random_between(random, -999, 999) / 4);
         else if (style < 2)
             tn_store_int(value->dtype, data, i, style ? low : high);
         else
@@ -50,7 +37,7 @@ void random_contents(test_random *random, const tn_value *value, void *data)
     }
 }
 
-static tn_value *constant(maker *m, tn_dtype dtype, const tn_shape *shape)
+tn_value *constant(maker *m, tn_dtype dtype, const tn_shape *shape)
 {
     void *data;
     tn_value *value = tn_build_blank_constant(&m->b, dtype, shape, &data);
@@ -58,17 +45,17 @@ static tn_value *constant(maker *m, tn_dtype dtype, const tn_shape *shape)
     return value;
 }
 
-static tn_value *scalar(maker *m, tn_dtype dtype, int64_t number)
+tn_value *scalar(maker *m, tn_dtype dtype, int64_t number)
 {
     return tn_build_int_list(&m->b, dtype, &number, 1);
 }
 
-static tn_value *zero_point(maker *m, tn_dtype dtype)
+tn_value *zero_point(maker *m, tn_dtype dtype)
 {
     return scalar(m, dtype, dtype == TN_INT8 ? between(m, -128, 127) : 0);
 }
 
-static tn_value *input(maker *m, tn_dtype dtype, const tn_shape *shape)
+tn_value *input(maker *m, tn_dtype dtype, const tn_shape *shape)
 {
     if (m->input_count == MOST_VALUES)
         return constant(m, dtype, shape);
@@ -76,7 +63,7 @@ static tn_value *input(maker *m, tn_dtype dtype, const tn_shape *shape)
 }
 
 /* An operand that broadcasts to `x`: an earlier value, a new input or a constant. */
-static tn_value *partner(maker *m, const tn_value *x, tn_dtype dtype)
+tn_value *partner(maker *m, const tn_value *x, tn_dtype dtype)
 {
     tn_value *earlier = m->values[between(m, 0, (int64_t)m->value_count - 1)];
     if (earlier->dtype == dtype && tn_shape_equal(&earlier->shape, &x->shape))
@@ -89,16 +76,18 @@ static tn_value *partner(maker *m, const tn_value *x, tn_dtype dtype)
     return between(m, 0, 1) ? input(m, dtype, &shape) : constant(m, dtype, &shape);
 }
 
-static tn_node *node(maker *m, tn_tosa_id id, tn_value *const *inputs, size_t count, tn_dtype dtype)
+tn_node *node(maker *m, tn_tosa_id id, tn_value *const *inputs, size_t count, tn_dtype dtype)
 {
     tn_node *made =
         tn_build_op(&m->b, tn_tosa_op(id), inputs, count, dtype, &(tn_shape){0})->producer;
-    tn_set_int(&m->b, &made->attrs, "nan_mode", between(m, TN_NAN_PROPAGATE, TN_NAN_IGNORE));
+    int64_t nan_mode = between(m, TN_NAN_PROPAGATE, TN_NAN_IGNORE);
+    if (id != TN_TOSA_REDUCE_SUM)
+        tn_set_int(&m->b, &made->attrs, "nan_mode", nan_mode);
     return made;
 }
 
 /* The node's output, or NULL after taking back a node that is not valid, empty or too large. */
-static tn_value *settle(maker *m, tn_node *made)
+tn_value *settle(maker *m, tn_node *made)
 {
     tn_tosa_infer(&m->b, made);
     size_t count = tn_value_count(made->outputs[0]);
@@ -109,7 +98,7 @@ static tn_value *settle(maker *m, tn_node *made)
     return NULL;
 }
 
-static tn_node *binary(maker *m, tn_value *x)
+tn_node *binary(maker *m, tn_value *x)
 {
     static const tn_tosa_id ids[] = {TN_TOSA_ADD,
                                      TN_TOSA_SUB,
@@ -137,7 +126,7 @@ static tn_node *binary(maker *m, tn_value *x)
     return made;
 }
 
-static tn_node *unary(maker *m, tn_value *x)
+tn_node *unary(maker *m, tn_value *x)
 {
     static const tn_tosa_id ids[] = {TN_TOSA_ABS,     TN_TOSA_BITWISE_NOT, TN_TOSA_CLZ,
                                      TN_TOSA_CEIL,    TN_TOSA_FLOOR,       TN_TOSA_LOGICAL_NOT,
@@ -145,12 +134,12 @@ static tn_node *unary(maker *m, tn_value *x)
     return node(m, ONE_OF(m, ids), &x, 1, TN_DTYPE_NONE);
 }
 
-static tn_node *clamp(maker *m, tn_value *x)
+tn_node *clamp(maker *m, tn_value *x)
 {
     tn_node *made = node(m, TN_TOSA_CLAMP, &x, 1, TN_DTYPE_NONE);
     for (int side = 0; side < 2; side++) {
         int64_t bound = side ? between(m, 0, 127) : between(m, -100, 0);
-        if (x->dtype == TN_FLOAT32)
+        if (tn_dtype_is_float(x->dtype))
             tn_set_float(&m->b, &made->attrs, side ? "max_val" : "min_val", (double)bound);
         else
             tn_set_int(&m->b, &made->attrs, side ? "max_val" : "min_val", bound);
@@ -158,7 +147,7 @@ static tn_node *clamp(maker *m, tn_value *x)
     return made;
 }
 
-static tn_node *rescale(maker *m, tn_value *x, tn_dtype to)
+tn_node *rescale(maker *m, tn_value *x, tn_dtype to)
 {
     bool per_channel = between(m, 0, 1), scale32 = x->dtype != TN_INT48 && between(m, 0, 5);
     int64_t count = per_channel ? x->shape.dims[x->shape.rank - 1] : 1;
@@ -218,15 +207,14 @@ static tn_node *with_parameters(maker *m, tn_value *x)
     }
 }
 
-static tn_node *on_axis(maker *m, tn_tosa_id id, tn_value *const *inputs, size_t count,
-                        tn_dtype dtype)
+tn_node *on_axis(maker *m, tn_tosa_id id, tn_value *const *inputs, size_t count, tn_dtype dtype)
 {
     tn_node *made = node(m, id, inputs, count, dtype);
     tn_set_int(&m->b, &made->attrs, "axis", between(m, 0, inputs[0]->shape.rank - 1));
     return made;
 }
 
-static tn_value *shape_list(maker *m, const int64_t *items, int count)
+tn_value *shape_list(maker *m, const int64_t *items, int count)
 {
     return tn_build_int_list(&m->b, TN_SHAPE, items, (size_t)count);
 }
@@ -291,7 +279,7 @@ static tn_node *reduce(maker *m, tn_value *x)
     static const tn_tosa_id ids[] = {TN_TOSA_REDUCE_MAX,    TN_TOSA_REDUCE_MIN, TN_TOSA_REDUCE_ANY,
                                      TN_TOSA_REDUCE_ALL,    TN_TOSA_ARGMAX,     TN_TOSA_REDUCE_SUM,
                                      TN_TOSA_REDUCE_PRODUCT};
-    tn_tosa_id id = ids[between(m, 0, x->dtype == TN_FLOAT32 ? 4 : 6)];
+    tn_tosa_id id = ids[between(m, 0, tn_dtype_is_float(x->dtype) ? 4 : 6)];
     if (id == TN_TOSA_ARGMAX && x->shape.rank == 1)
         id = TN_TOSA_REDUCE_MAX;
     tn_dtype position = between(m, 0, 3) ? TN_INT32 : TN_INT64;
@@ -352,7 +340,7 @@ static void set_window(maker *m, tn_node *made, const tn_value *x, const int64_t
     tn_set_int(&m->b, &made->attrs, "acc_type", TN_INT32);
 }
 
-static tn_dtype sum_type(const tn_value *x)
+tn_dtype sum_type(const tn_value *x)
 {
     return x->dtype == TN_INT16 ? TN_INT48 : TN_INT32;
 }
@@ -426,7 +414,7 @@ static tn_node *multiply_matrices(maker *m, tn_value *x)
                 sum_type(x));
 }
 
-static tn_value *grow(maker *m, tn_value *x)
+tn_value *grow(maker *m, tn_value *x)
 {
     static tn_node *(*const kinds[])(maker *, tn_value *) = {
         binary, binary, unary, with_parameters, with_parameters, move, move, reduce, by_index};

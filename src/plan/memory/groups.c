@@ -87,7 +87,8 @@ bool tn_choose_groups(tn_menu *menu, size_t bytes, tn_choice *choice)
     int64_t end = menu->timeline->step_count;
     for (int64_t s = 1; s <= end; s++)
         routes[s] = (struct tn_route){UINT64_MAX};
-    for (const tn_group *group = menu->groups; group != menu->groups + menu->count; group++) {
+    for (size_t i = 0; i < menu->count; i++) {
+        const tn_group *group = &menu->groups[i];
         uint64_t before = routes[group->first].cost;
         if (group->bytes <= bytes && before != UINT64_MAX &&
             before + group->extra_cost < routes[group->last + 1].cost)

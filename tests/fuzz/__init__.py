@@ -1,0 +1,1 @@
+"""Runs the fuzzers. docs/testing.md describes them."""
