@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from tflite_builder import Model, options
 
 EVERY_INT8 = np.arange(-128, 128, dtype=np.int8)
@@ -247,3 +248,29 @@ def test_batch_matmul_multiplies_its_scales_as_each_runtime_does(run, rounding, 
     m.output(m.op("BATCH_MATMUL", [x, y], z, options("BatchMatMul")))
     run.tenon(*run.words(m, [[[[100, 70, 34]]], [[[127], [127], [1]]]]), "--rounding", rounding)
     assert np.load(run.folder / "output-0.npy").item() == expected
+
+
+@pytest.mark.parametrize("name", ["CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"])
+def test_only_litert_multiplies_a_uint8_convolutions_scales_in_float64(session, name):
+    """Their product is just under 0.75, and rounds to that as a float32."""
+    m, shape = Model(), [1, 1, 1, 1]
+    x = m.input("uint8", shape, 1 + 2**-13)
+    weights = m.constant(np.ones(shape, "uint8"), 0.75 * (1 - 2**-13))
+    operands = [x, weights, m.constant(np.int32([0]), 0.75)]
+    how = options("Conv2D", stride_w=1, stride_h=1)
+    if name == "DEPTHWISE_CONV_2D":
+        how = options("DepthwiseConv2D", stride_w=1, stride_h=1, depth_multiplier=1)
+    elif name == "TRANSPOSE_CONV":
+        operands, how = [shape, weights, x], options("TransposeConv", stride_w=1, stride_h=1)
+    m.output(m.op(name, operands, m.tensor("uint8", shape, 1.0), how))
+    two = np.full(shape, 2, "uint8")
+    litert = Interpreter(
+        model_content=m.pack(), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    litert.allocate_tensors()
+    litert.set_tensor(x.index, two)
+    litert.invoke()
+    assert (
+        litert.get_tensor(m.outputs[0].index) == session(m.pack(), rounding="litert")(two)[0] == 1
+    )
+    assert session(m.pack())(two)[0] == 2

@@ -322,11 +322,12 @@ tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value
 }
 
 /* The kernels for one scale multiply the two scales as floats, and those for a scale a channel as
- * doubles. The signed convolutions are all of the second kind, and so is tflite-micro's
- * FULLY_CONNECTED. */
+ * doubles. The signed convolutions are all of the second kind, and so are tflite-micro's
+ * FULLY_CONNECTED and all of LiteRT's layers. */
 static bool multiplies_as_floats(tn_lowering *l, const tn_product *product, const tn_value *weights)
 {
-    if (l->rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED))
+    if (l->rounding == TN_ROUNDING_LITERT ||
+        (l->rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED)))
         return false;
     return weights->quant.count == 1 &&
            (product->id == TN_TOSA_MATMUL || l->source->outputs[0]->dtype == TN_UINT8);
@@ -339,7 +340,7 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
     bool in_reals = l->rounding == TN_ROUNDING_LITERT &&
                     tn_is_lite(node, TN_LITE_FULLY_CONNECTED) &&
                     tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_DEFAULT;
-    bool as_floats = !in_reals && multiplies_as_floats(l, product, weights);
+    bool as_floats = multiplies_as_floats(l, product, weights);
     size_t count = (size_t)tn_max((int64_t)weights->quant.count, 1);
     float x_scale = tn_scale_of(l, x), output_scale = tn_scale_of(l, output);
     double *factors = tn_build_array(&l->b, count, sizeof *factors);
