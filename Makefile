@@ -30,6 +30,7 @@ test: ## Install what is missing, then run lint, warnings, unit, cross and pytes
 	@$(MAKE) unit
 	@$(MAKE) cross
 	@$(MAKE) pytest
+	@$(MAKE) wheel-test
 
 # gcc finds some faults only when it optimises. clang's warnings do not depend on that.
 warnings: ## Build with gcc and with clang, with warnings as errors
@@ -69,7 +70,28 @@ instructions: ## Count AArch64's instructions per multiply-add, under QEMU
 python: all ## Build the Python package in place, for PYTHONPATH=python
 	@scripts/setup --check python
 	@cmake --build build --target tenon_python
-	@ln -sf ../../build/_native.abi3.so python/tenon/
+	@cd python/tenon && ln -sf ../../build/_native.*.so .
+
+.PHONY: wheel wheel-test source-test ray-test bench-python
+wheel: ## Build the Python wheel, in dist/
+	@scripts/setup --check build python
+	@mkdir -p build && rm -f dist/tenon_nn-*.whl
+	@"$$(scripts/python-env wheel)/bin/python" -m build --wheel --no-isolation \
+		-Cbuild-dir=build/wheel -Cbuild.tool-args=-j$(JOBS) >build/wheel.log 2>&1 || \
+		{ cat build/wheel.log && exit 1; }
+	@ls dist/tenon_nn-*.whl
+
+wheel-test: wheel ## Try the wheel in a new environment
+	@"$$(scripts/python-env test)/bin/pytest" -q tests/distribution/check_wheel.py
+
+source-test: ## Try `pip install git+file://...` of HEAD, with and without the command's libraries
+	@"$$(scripts/python-env test)/bin/pytest" -q tests/distribution/check_source.py
+
+ray-test: python ## Run examples/ray_data.py on a local Ray cluster (installs Ray)
+	@"$$(scripts/python-env test)/bin/pytest" -q tests/peers/check_ray.py
+
+bench-python: python ## Time what a Python call adds, and two threads on one model
+	@PYTHONPATH=python:tests "$$(scripts/python-env test)/bin/python" -m bench.python_calls $(BENCH_PYTHON)
 
 pytest: python ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal

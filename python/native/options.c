@@ -48,11 +48,11 @@ int py_read_options(PyObject *given, void *out_options)
     tn_options *options = out_options;
     int engine, threads, rounding, keep_intermediates;
     const char *signature, *tosa_version;
-    PyObject *shapes;
+    PyObject *shapes, *io_quant; /* the latter is for source.c */
     long long max_memory, loop_limit;
-    if (!PyArg_ParseTuple(given, "iiizzO!LLp", &engine, &threads, &rounding, &signature,
+    if (!PyArg_ParseTuple(given, "iiizzO!LLpO", &engine, &threads, &rounding, &signature,
                           &tosa_version, &PyTuple_Type, &shapes, &max_memory, &loop_limit,
-                          &keep_intermediates))
+                          &keep_intermediates, &io_quant))
         return false;
     options->keep_intermediates = keep_intermediates;
     options->max_memory = (uint64_t)max_memory;

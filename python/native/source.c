@@ -1,6 +1,7 @@
 /* Source: a model as its file has it. */
 #include "native.h"
 
+#include "api/io_quant.h"
 #include "lite/details.h"
 #include "tools/model_files.h"
 
@@ -28,6 +29,22 @@ static bool open_bytes(py_source *self, PyObject *contents, const tn_options *op
     return status == TN_OK || py_raise(&err);
 }
 
+static bool set_io_quant(py_source *self, PyObject *options)
+{
+    PyObject *rows = PyObject_GetAttrString(options, "io_quant");
+    for (Py_ssize_t i = 0; rows && !PyErr_Occurred() && i < PyTuple_Size(rows); i++) {
+        const char *name;
+        double scale;
+        long long zero_point;
+        tn_error err;
+        if (PyArg_ParseTuple(PyTuple_GetItem(rows, i), "sdL", &name, &scale, &zero_point) &&
+            tn_model_set_io_quant(self->model, name, scale, zero_point, &err) != TN_OK)
+            py_raise(&err);
+    }
+    Py_XDECREF(rows);
+    return !PyErr_Occurred();
+}
+
 static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
@@ -37,6 +54,8 @@ static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *keywor
         self = PyType_GenericAlloc(type, 0);
     if (self &&
         !(PyBytes_Check(given) ? open_bytes : open_path)((py_source *)self, given, &options))
+        Py_CLEAR(self);
+    if (self && !set_io_quant((py_source *)self, PyTuple_GetItem(args, 1)))
         Py_CLEAR(self);
     tn_arena_free(&options.arena);
     return self;
@@ -103,8 +122,8 @@ static PyObject *source_leaves_open(py_source *self, PyObject *args)
                            tn_model_leaves_open(self->model, input, &shape));
 }
 
-/* Each port as its name and its place among `values`. */
-static PyObject *describe_ports(const tn_lite_port *ports, size_t port_count,
+/* Each port as its name, its place among `values` (or -1), and its index in the graph. */
+static PyObject *describe_ports(const tn_graph *graph, const tn_lite_port *ports, size_t port_count,
                                 tn_value *const *values, size_t count)
 {
     PyObject *list = PyList_New(0);
@@ -112,8 +131,9 @@ static PyObject *describe_ports(const tn_lite_port *ports, size_t port_count,
         size_t place = 0;
         while (place < count && values[place]->id != ports[p].value)
             place++;
-        if (place < count)
-            py_append(&list, Py_BuildValue("Nn", py_text(ports[p].name), (Py_ssize_t)place));
+        py_append(&list, Py_BuildValue(
+                             "NnI", py_text(ports[p].name), place < count ? (Py_ssize_t)place : -1,
+                             (unsigned)(ports[p].value - tn_lite_graph_of(graph)->first_value)));
     }
     return list;
 }
@@ -123,8 +143,8 @@ static PyObject *describe_signature(const tn_module *module, const tn_lite_signa
     const tn_graph *graph = module->graphs[s->graph];
     return Py_BuildValue(
         "NINN", py_text(s->key), (unsigned)s->graph,
-        describe_ports(s->inputs, s->input_count, graph->inputs, graph->input_count),
-        describe_ports(s->outputs, s->output_count, graph->outputs, graph->output_count));
+        describe_ports(graph, s->inputs, s->input_count, graph->inputs, graph->input_count),
+        describe_ports(graph, s->outputs, s->output_count, graph->outputs, graph->output_count));
 }
 
 static PyObject *source_signatures(py_source *self, PyObject *unused)

@@ -181,7 +181,7 @@ def resolve(model: ModelFile | Model, given: LoadOptions) -> tuple[_native.Sourc
         source = open_source(model, options)
     else:
         options, source = updated(model._options, given), model._source
-        if options.tosa_version != model._options.tosa_version:
+        if "tosa_version" in given or "io_quant" in given:  # these change how it is read
             source = _native.Source(source.contents(), options)
         if "shapes" not in given and options.signature == model._options.signature:
             return source, options
@@ -197,6 +197,7 @@ def load(model: ModelFile | Model, **options: Unpack[LoadOptions]) -> Model:
     engine        "fast" (the default) or "reference"
     rounding      whose reference kernels to equal: "tensorflow" (the default), "litert", "micro"
     tosa_version  what wrote a .tosa file that does not say
+    io_quant      {name: (scale, zero_point)}, for a TOSA model's inputs and outputs
     max_memory    the most bytes for the model and one running call
     loop_limit    the most loop iterations and branches in one call
     """

@@ -4,7 +4,7 @@ from tenon._options import Options
 
 _Fields = dict[str, Any]
 _Contents = tuple[_Fields, bytearray]
-_Ports = list[tuple[str, int]]
+_Ports = list[tuple[str, int, int]]
 _Node = tuple[str, list[int], list[int]]
 _Graph = tuple[list[_Fields], list[_Node], list[int], list[int]]
 

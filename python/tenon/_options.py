@@ -30,6 +30,7 @@ class LoadOptions(TypedDict, total=False):
     tosa_version: str | None
     max_memory: int
     loop_limit: int
+    io_quant: Mapping[str, tuple[float, int]]
 
 
 class Options(NamedTuple):
@@ -44,15 +45,18 @@ class Options(NamedTuple):
     max_memory: int = 0
     loop_limit: int = 0
     keep_intermediates: bool = False
+    io_quant: tuple[tuple[str, float, int], ...] = ()
+
+
+# A name, a place among the graph's inputs or outputs (or -1), and the index of a tensor.
+Port = tuple[str, int, int]
 
 
 class Signature(NamedTuple):
-    """Its ports are names, each with a place among its graph's inputs or outputs."""
-
     key: str
     graph: int
-    inputs: list[tuple[str, int]]
-    outputs: list[tuple[str, int]]
+    inputs: list[Port]
+    outputs: list[Port]
 
 
 def choice(option: str, value: str, choices: Sequence[str]) -> int:
@@ -72,6 +76,9 @@ def updated(options: Options, given: LoadOptions) -> Options:
     if unknown := given.keys() - LoadOptions.__annotations__.keys():
         known = ", ".join(LoadOptions.__annotations__)
         raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
+    if "io_quant" in given:
+        rows = tuple((name, scale, zero) for name, (scale, zero) in given["io_quant"].items())
+        options = options._replace(io_quant=rows)
     return options._replace(
         engine=choice("engine", given.get("engine", ENGINES[options.engine]), ENGINES),
         rounding=choice("rounding", given.get("rounding", ROUNDINGS[options.rounding]), ROUNDINGS),
@@ -103,7 +110,7 @@ def signature_of(source: _native.Source, key: str | None) -> Signature | None:
 def output_names(source: _native.Source, key: str | None, tensor_names: list[str]) -> list[str]:
     """The signature's where it has them. A repeated name is followed by its place."""
     signature = signature_of(source, key)
-    renamed = {place: name for name, place in signature.outputs} if signature else {}
+    renamed = {place: name for name, place, _ in signature.outputs} if signature else {}
     names: dict[str, None] = {}
     for place, own in enumerate(tensor_names):
         name = renamed.get(place, own)
@@ -120,9 +127,10 @@ class InputNames:
         self.names: list[str] = [tensor["name"] for tensor in source.inputs(key)]
         self.places = {name: place for place, name in reversed(list(enumerate(self.names)))}
         signature = signature_of(source, key)
-        for name, place in signature.inputs if signature else ():
-            self.places[name] = place
-            self.names[place] = name
+        for name, place, _ in signature.inputs if signature else ():
+            if place >= 0:
+                self.places[name] = place
+                self.names[place] = name
 
     def place(self, name: str) -> int:
         if name not in self.places:

@@ -173,14 +173,13 @@ class Interpreter:
         return [self._main.node_details(index) for index in range(len(self._main.nodes))]
 
     def _get_full_signature_list(self) -> dict[str, dict[str, dict[str, int]]]:
-        listed = {}
-        for key, (_, index, inputs, outputs) in self._signatures.items():
-            graph = self._graphs[index]
-            listed[key] = {
-                "inputs": {name: graph.inputs[place] for name, place in sorted(inputs)},
-                "outputs": {name: graph.outputs[place] for name, place in sorted(outputs)},
+        return {
+            key: {
+                "inputs": {name: index for name, _, index in sorted(signature.inputs)},
+                "outputs": {name: index for name, _, index in sorted(signature.outputs)},
             }
-        return listed
+            for key, signature in self._signatures.items()
+        }
 
     def _graph(self, index: int) -> Subgraph:
         if not 0 <= index < len(self._graphs):
@@ -236,6 +235,14 @@ class SignatureRunner:
         self._index = interpreter._signatures[signature_key].graph
         self._inputs = signatures[signature_key]["inputs"]
         self._outputs = signatures[signature_key]["outputs"]
+        graph = interpreter._graphs[self._index]
+        # Some files name an inner tensor as a signature's output.
+        if (
+            set(self._outputs.values()) - set(graph.outputs)
+            and not graph.options.keep_intermediates
+        ):
+            interpreter._put_back_resources()
+            graph.keep_intermediates()
 
     def __call__(self, /, **inputs: Array) -> dict[str, Array]:
         if inputs.keys() != self._inputs.keys():

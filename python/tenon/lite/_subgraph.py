@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tenon import _native
 from tenon._options import Options, Shape
+from tenon._state import read_state, write_state
 from tenon._tensor import Array, filled, numpy_dtype
 from tenon.errors import Error
 from tenon.lite._details import Details, int32s, scalar_type, tensor_details
@@ -68,6 +69,14 @@ class Subgraph:
     def resize(self, index: int, shape: Shape) -> None:
         self.shapes[index] = shape
         self.runner, self._arrays, self._input_arrays = None, {}, []
+
+    def keep_intermediates(self) -> None:
+        self.options = self.options._replace(keep_intermediates=True)
+        if self.runner:
+            state, arrays, inputs = read_state(self.runner), self._arrays, self._input_arrays
+            self.allocate()
+            self._arrays, self._input_arrays = arrays, inputs
+            write_state(self.runner, state)
 
     def allocate(self) -> None:
         shapes = tuple(self.shapes[index] for index in self.inputs)

@@ -1,0 +1,60 @@
+"""Runs a model over a Parquet data set with Ray Data, and writes the results beside each row.
+
+    python examples/ray_data.py model.tflite pictures/ results/ [--address auto]
+
+The data set has a column for each of the model's inputs, under its name and without the batch axis.
+"""
+
+import argparse
+import os
+from typing import Any
+
+import numpy as np
+import ray
+import tenon
+from numpy.typing import NDArray
+
+Batch = dict[str, NDArray[Any]]
+
+
+class Predict:
+    """One lives in each worker. Ray pickles the model to get it there, so workers need no file."""
+
+    def __init__(self, model: tenon.Model) -> None:
+        self.model = model
+
+    def __call__(self, batch: Batch) -> Batch:
+        names = [tensor.name for tensor in self.model.inputs]
+        rows = zip(*(batch[name] for name in names), strict=True)
+        results = [self.model.run(dict(zip(names, row, strict=True))) for row in rows]
+        kept = {name: column for name, column in batch.items() if name not in names}
+        return kept | {name: np.concatenate([row[name] for row in results]) for name in results[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model")
+    parser.add_argument("data")
+    parser.add_argument("results")
+    parser.add_argument("--address", default="local", help="a cluster (default: start one here)")
+    parser.add_argument("--workers", type=int, default=2, help="each takes one CPU")
+    args = parser.parse_args()
+
+    model = tenon.load(args.model)
+    if args.address == "local":
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        # Reading and writing need a CPU beside the workers'.
+        ray.init("local", num_cpus=args.workers + 1, include_dashboard=False)
+    else:
+        ray.init(args.address)
+    ray.data.read_parquet(args.data).map_batches(
+        Predict,
+        fn_constructor_args=[model],
+        compute=ray.data.ActorPoolStrategy(size=args.workers),
+        num_cpus=1,
+        batch_size=64,
+    ).write_parquet(args.results)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""`make wheel-test`: the wheel in dist/, as a user gets it."""
+
+import re
+import sys
+
+import pytest
+from distribution.fresh import ROOT, Environment
+
+TYPED_USE = """
+import numpy, tenon
+model: tenon.Model = tenon.load("model.tflite", threads=2)
+shape: tuple[int, ...] = model.inputs[0].shape
+tenon.load(b"", engine="gpu")
+"""
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    (wheel,) = (ROOT / "dist").glob("tenon_nn-*.whl")
+    return Environment(tmp_path_factory.mktemp("wheel"), wheel)
+
+
+def test_the_module_and_the_command_run_a_model(installed):
+    installed.assert_complete()
+
+
+def test_neither_needs_more_than_the_c_library(installed):
+    (module,) = installed.folder.glob("env/lib/*/site-packages/tenon/_native*.so")
+    for binary in (module, installed.bin / "tenon"):
+        needed = re.findall(r"NEEDED.*\[(\w+)", installed.run("readelf", "-d", binary))
+        assert "libc" in needed and set(needed) <= {"libc", "libm", "libpthread", "libdl", "ld"}
+    assert installed.run("nm", "-D", "--defined-only", "-j", module) == "PyInit__native\n"
+
+
+def test_a_type_checker_sees_the_types(installed):
+    mypy = [sys.executable, "-m", "mypy", "--python-executable", installed.bin / "python"]
+    said = installed.run(*mypy, "--strict", "-c", TYPED_USE, status=1)
+    assert "Found 1 error" in said and 'Argument "engine"' in said
