@@ -96,6 +96,18 @@ bench-python: python ## Time what a Python call adds, and two threads on one mod
 pytest: python ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal
 
+.PHONY: allocations threads scale
+allocations: all ## Fail each allocation in turn, for every kind of operator and every pass
+	@TENON_SWEEP=all "$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) tests/test_allocations.py
+
+threads: ## Run many contexts at once under ThreadSanitizer; MODELS="..." adds model files
+	$(call build,build/threads,-DTENON_TESTS=ON -DTENON_COMMAND=OFF -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS="-O1 -g1 -fsanitize=thread") --target test_threads
+	@TSAN_OPTIONS=halt_on_error=1 build/threads/unit/test_threads $(MODELS)
+
+scale: all ## CPU time and memory for ten times the nodes, and for 2 GB of weights; SCALE=--help
+	@"$$(scripts/python-env test)/bin/python" -m bench.scale $(SCALE)
+
 .PHONY: docs differential
 docs: all ## Write the tables of docs/operators.md
 	@"$$(scripts/python-env test)/bin/python" tests/operators_page.py

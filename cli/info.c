@@ -140,6 +140,9 @@ static tn_status print_facts(const cli_args *args, const tn_model *model, const 
         f.plan = tn_plan_summarise(f.program->plan);
         f.graph = f.program->interface;
         module = f.program->source ? f.program->source : module;
+    } else if (f.obstacle.status == TN_NO_MEMORY) { /* which says nothing of the model */
+        *err = f.obstacle;
+        return TN_NO_MEMORY;
     }
     tn_arena arena = {0};
     tn_status status = tn_summarise_module(module, &arena, &f.summary, err);

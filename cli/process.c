@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "cli.h"
+#include "tools/json.h"
 
 static atomic_int received;
 
@@ -23,11 +23,6 @@ static void on_signal(int number)
     tn_file_stop_writing(end_by_signal);
 }
 
-static void *allocate_for_json(size_t size)
-{
-    return tn_resize(NULL, size, 1);
-}
-
 void cli_prepare_process(void)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
@@ -37,5 +32,5 @@ void cli_prepare_process(void)
             sigaction(endings[i], &before, NULL); /* as under nohup */
     }
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is cleaned up */
-    json_set_alloc_funcs(allocate_for_json, tn_free);
+    tn_json_use_library_heap();
 }

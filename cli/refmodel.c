@@ -124,6 +124,8 @@ static tn_status read_options(const cli_args *args, tn_refmodel_options *options
     options->level = (tn_tosa_level)level;
     options->engine = (tn_engine)engine;
     TN_TRY(cli_integer(args, "threads", 1, TN_MAX_THREADS, &options->threads, err));
+    TN_TRY(cli_amount(args, "max-memory", 1024, &options->max_memory, err));
+    TN_TRY(cli_amount(args, "loop-limit", 1000, &options->loop_limit, err));
     TN_TRY(read_switch(args, "eval", true, &options->skip_evaluation, err));
     TN_TRY(read_switch(args, "output_tensors", true, &options->skip_outputs, err));
     TN_TRY(read_switch(args, "validate_only", false, &options->validate_only, err));
@@ -221,6 +223,8 @@ static const cli_option flags[] = {
     {"custom_op_lib_path", 0, "FILE", "Not loaded: a graph with CUSTOM operators is refused"},
     {"version", 'v', NULL, "Print the version"},
     CLI_TOSA_VERSION_OPTION,
+    CLI_MAX_MEMORY_OPTION,
+    CLI_LOOP_LIMIT_OPTION,
     {"engine", 0, "fast|reference",
      "Tuned kernels (the default), or the specification's plain loops"},
     {"batch", 0, "DIR", "Run every test under DIR, and compare with what each expects"},

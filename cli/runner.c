@@ -44,8 +44,13 @@ static tn_status open_inputs(cli_runner *runner, tn_error *err)
         TN_TRY(tn_file_open(input->path, &input->file, err));
         bool is_bound = i < options->input_shape_count && options->input_shapes[i];
         tn_shape shape;
-        if (!is_bound && tn_npy_shape(input->file.bytes, &shape) &&
-            tn_model_leaves_open(runner->model, graph->inputs[i], &shape))
+        if (is_bound || !tn_npy_shape(input->file.bytes, &shape))
+            continue;
+        if (shape.rank + 1 == graph->inputs[i]->shape.rank) { /* the batch axis is missing */
+            memmove(shape.dims + 1, shape.dims, (size_t)shape.rank++ * sizeof *shape.dims);
+            shape.dims[0] = 1;
+        }
+        if (tn_model_leaves_open(runner->model, graph->inputs[i], &shape))
             TN_TRY(tn_options_bind(options, &runner->arena, i, &shape, err));
     }
     return TN_OK;

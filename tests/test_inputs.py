@@ -88,6 +88,18 @@ def test_a_dynamic_dimension_follows_the_input(feed):
     assert feed(model, npy(RAMP.reshape(4, 6)), "--shape", "x=4,6").size == 24
 
 
+def test_open_sizes_with_no_batch_axis_or_channels_first(feed):
+    model = copying_model("int32", [1, 1, 1, 4], signature=[1, -1, -1, 4])
+    assert feed(model, npy(RAMP[0])).tolist() == list(range(24))
+    assert "moveaxis(x, -3, -1)" in feed.refusal(model, npy(RAMP.reshape(1, 4, 2, 3)))
+
+
+@pytest.mark.parametrize(("shape", "axis"), [([1, 6, 4], -2), ([1, 2, 3, 5, 4], -4)])
+def test_sounds_and_volumes_get_the_hint_too(feed, shape, axis):
+    first = npy(np.moveaxis(np.zeros(shape, "int8"), -1, axis))
+    assert f"moveaxis(x, {axis}, -1)" in feed.refusal(copying_model("int8", shape), first)
+
+
 @pytest.mark.parametrize(
     ("dtype", "scale", "contents", "words"),
     [

@@ -9,6 +9,7 @@
 
 #include "api/formats.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "lower/lite/lower.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
@@ -122,6 +123,9 @@ tn_model *tn_model_retain(const tn_model *model);
  * calls this for the model inside. */
 tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *options,
                         const tn_format *more, tn_error *err);
+
+/* Opens a budget for making something of the model. A `max_memory` of 0 is the model's own. */
+void tn_model_open_budget(const tn_model *model, uint64_t max_memory, tn_budget *budget);
 
 /* Puts the model's path, if it has one, before the message. Returns the error's status. */
 tn_status tn_error_in_model(tn_error *err, const tn_model *model);

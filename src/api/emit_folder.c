@@ -48,7 +48,10 @@ tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *optio
                          const char *folder, tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
                          tn_error *err)
 {
-    if (tn_emit_plan(program->plan, options, emitted, err) != TN_OK)
+    tn_budget budget;
+    tn_model_open_budget(program->model, program->options.max_memory, &budget);
+    tn_status status = tn_emit_plan(program->plan, options, emitted, err);
+    if (tn_budget_close(&budget, status, err) != TN_OK)
         return tn_error_in_model(err, program->model);
     TN_TRY(tn_make_folder(folder, err));
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";

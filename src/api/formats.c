@@ -71,12 +71,13 @@ tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
 {
     tn_buffer contents = {0};
     tn_budget budget;
-    tn_budget_open(&budget, model->max_memory, model->heap_bytes);
+    tn_model_open_budget(model, 0, &budget);
     tn_status status = format->write(format, model, options, &contents, err);
     if (status == TN_OK)
         status = tn_buffer_status(&contents, err);
+    status = tn_budget_close(&budget, status, err);
     if (status == TN_OK)
         status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&contents)}, 1, err);
     tn_buffer_free(&contents);
-    return tn_budget_close(&budget, status, err);
+    return status;
 }

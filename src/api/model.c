@@ -1,8 +1,10 @@
 #include <string.h>
 
-#include "api/api.h"
-#include "base/memory.h"
+#include "api/mlir_format.h"
 #include "lite/details.h"
+
+/* MLIR text can say 2 GiB of equal weights in one line, and compiling copies them. */
+#define SPLAT_ALLOWANCE (UINT64_C(7) << 30)
 
 static const tn_options default_options;
 
@@ -41,39 +43,60 @@ tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *optio
                    advice ? advice : "is not a TFLite, Circle or TOSA model, or is damaged");
 }
 
-static tn_status load(tn_model *model, bool opens_file, const tn_options *options,
-                      const tn_format *more, tn_error *err)
+void tn_model_open_budget(const tn_model *model, uint64_t max_memory, tn_budget *budget)
+{
+    tn_budget_open(budget, max_memory ? max_memory : model->max_memory, model->heap_bytes);
+    uint64_t size = (model->borrowed_from ? model->borrowed_from : model)->bytes.size;
+    if (size == 0) /* built in memory */
+        return;
+    budget->work_left = (double)(TN_FREE_FOLDING_WORK + TN_FOLDING_WORK_PER_FILE_BYTE * size);
+    budget->allowance = TN_FREE_HEAP_BYTES + TN_HEAP_BYTES_PER_FILE_BYTE * size;
+    if (model->format ? tn_model_is_mlir(model) : tn_mlir_recognise(model->bytes))
+        budget->allowance += SPLAT_ALLOWANCE;
+}
+
+static tn_status read_within_limits(tn_model *model, const tn_options *options,
+                                    const tn_format *more, tn_error *err)
 {
     tn_budget budget;
-    model->max_memory = options ? options->max_memory : 0;
-    tn_budget_open(&budget, model->max_memory, 0);
-    tn_status status = opens_file ? tn_file_open(model->path, &model->file, err) : TN_OK;
-    if (opens_file)
-        model->bytes = model->file.bytes;
-    if (status == TN_OK && tn_model_read(model, model->bytes, options, more, err) != TN_OK)
-        status = tn_error_in_model(err, model);
+    tn_model_open_budget(model, 0, &budget);
+    tn_status status = tn_model_read(model, model->bytes, options, more, err);
     model->heap_bytes = tn_budget_held(&budget);
-    return tn_budget_close(&budget, status, err);
+    return tn_budget_close(&budget, status, err) == TN_OK ? TN_OK : tn_error_in_model(err, model);
+}
+
+/* From `bytes` if there is no path. */
+static tn_status open_model(const char *path, tn_bytes bytes, const tn_options *options,
+                            const tn_format *more, tn_model **out_model, tn_error *err)
+{
+    uint64_t max_memory = options ? options->max_memory : 0;
+    tn_budget budget;
+    tn_budget_open(&budget, max_memory, 0);
+    tn_status status = create_model(path ? path : "", out_model, err);
+    tn_model *model = *out_model;
+    if (status == TN_OK && path)
+        status = tn_file_open(path, &model->file, err);
+    if (status == TN_OK) {
+        model->bytes = path ? model->file.bytes : bytes;
+        model->max_memory = max_memory;
+        model->heap_bytes = tn_budget_held(&budget);
+    }
+    status = tn_budget_close(&budget, status, err);
+    if (status == TN_OK)
+        status = read_within_limits(model, options, more, err);
+    return keep_if_ok(status, out_model);
 }
 
 tn_status tn_model_open(const char *path, const tn_options *options, const tn_format *more,
                         tn_model **out_model, tn_error *err)
 {
-    tn_status status = create_model(path, out_model, err);
-    if (status == TN_OK)
-        status = load(*out_model, true, options, more, err);
-    return keep_if_ok(status, out_model);
+    return open_model(path, (tn_bytes){0}, options, more, out_model, err);
 }
 
 tn_status tn_model_open_bytes(tn_bytes bytes, const tn_options *options, const tn_format *more,
                               tn_model **out_model, tn_error *err)
 {
-    tn_status status = create_model("", out_model, err);
-    if (status == TN_OK) {
-        (*out_model)->bytes = bytes;
-        status = load(*out_model, false, options, more, err);
-    }
-    return keep_if_ok(status, out_model);
+    return open_model(NULL, bytes, options, more, out_model, err);
 }
 
 tn_status tn_model_adopt(tn_module *module, tn_model **out_model, tn_error *err)

@@ -16,14 +16,22 @@ tn_status tn_model_optimise(const tn_model *model, const tn_pass_options *passes
         tn_fail(err, TN_UNSUPPORTED, "passes work on TFLite and Circle models, and this is TOSA");
         return tn_error_in_model(err, model);
     }
-    tn_module *module;
+    tn_module *module = NULL;
     size_t rewrites[TN_PASS_COUNT];
-    if (tn_optimise(model->module, passes, &module, rewrites, err) != TN_OK)
+    tn_budget budget;
+    tn_model_open_budget(model, 0, &budget);
+    tn_status status = tn_optimise(model->module, passes, &module, rewrites, err);
+    uint64_t heap_bytes = tn_budget_held(&budget);
+    if (tn_budget_close(&budget, status, err) != TN_OK) {
+        tn_module_free(status == TN_OK ? module : NULL);
         return tn_error_in_model(err, model);
+    }
     TN_TRY(tn_model_adopt(module, out_model, err));
     tn_model *result = *out_model;
     result->borrowed_from = tn_model_retain(model);
     result->path = model->path;
+    result->heap_bytes = heap_bytes;
+    result->max_memory = model->max_memory;
     result->format = model->format;
     result->dialect = model->dialect;
     if (!report)

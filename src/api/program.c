@@ -109,7 +109,7 @@ static tn_status make_program(const tn_model *model, const tn_options *options, 
     if (!kept->max_memory)
         kept->max_memory = model->max_memory;
     tn_budget budget;
-    tn_budget_open(&budget, kept->max_memory, model->heap_bytes);
+    tn_model_open_budget(model, kept->max_memory, &budget);
     tn_status status = lower(program, kept, err);
     kept->signature = NULL;
     kept->input_shapes = NULL;

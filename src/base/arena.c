@@ -61,6 +61,8 @@ void *tn_arena_alloc(tn_arena *arena, size_t count, size_t item_size)
         alignment = HUGE_PAGE_BYTES;
     if (bytes + (bytes == 0) > SHARED_BLOCK_BYTES / 4)
         return new_block(arena, bytes, alignment);
+    if (!tn_count_allocation())
+        return NULL;
     if (!arena->next || (size_t)(arena->end - arena->next) < bytes + alignment) {
         char *start = new_block(arena, SHARED_BLOCK_BYTES, TN_CACHE_LINE);
         if (!start)

@@ -57,12 +57,18 @@ tn_status tn_file_open(const char *path, tn_file *file, tn_error *err)
         return fail_errno(err, path, "open");
     struct stat about;
     void *start = MAP_FAILED;
-    if (fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) &&
-        about.st_size >= MIN_MAPPED_BYTES && (uintmax_t)about.st_size <= PTRDIFF_MAX)
+    bool is_large = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) &&
+                    about.st_size >= MIN_MAPPED_BYTES;
+    errno = ENOMEM;
+    if (is_large && (uintmax_t)about.st_size <= PTRDIFF_MAX)
         start = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     tn_status status = TN_OK;
     if (start != MAP_FAILED)
         *file = (tn_file){{start, (size_t)about.st_size}, true};
+    else if (is_large && errno == ENOMEM)
+        status = tn_fail(err, TN_NO_MEMORY,
+                         "%s: its %jd bytes are past the process's memory limit (ulimit -v)", path,
+                         (intmax_t)about.st_size);
     else
         status = read_stream(descriptor, path, file, err);
     close(descriptor);
@@ -120,6 +126,13 @@ static bool names_a_descriptor(const char *path)
 {
     return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
            strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
+bool tn_path_is_stream(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && !S_ISDIR(about.st_mode) &&
+           (!S_ISREG(about.st_mode) || names_a_descriptor(path));
 }
 
 /* `old` is NULL if there is no such file yet. On failure errno says why. */

@@ -17,6 +17,9 @@ void tn_file_close(tn_file *file);
 /* Lets the system drop a mapped file's pages from this process. They return when next read. */
 void tn_file_release_pages(const tn_file *file);
 
+/* A pipe, a device, or a name such as /dev/stdout. */
+bool tn_path_is_stream(const char *path);
+
 /* Writes the parts aside and renames the result, so `path` holds the old file or the whole new
  * one. A path that is no regular file (a pipe, /dev/stdout) is written directly. */
 tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err);

@@ -43,22 +43,34 @@ static void define_array(tn_emitter *e, const stored_array *array, tn_dtype dtyp
     e->out->weight_bytes += bytes;
 }
 
-void tn_print_weights(tn_emitter *e, tn_buffer *to, tn_dtype dtype, const void *data, size_t bytes,
-                      const tn_origin *origin, const char *role)
+/* NULL when memory runs out. */
+static stored_array *store_contents(tn_emitter *e, tn_dtype dtype, const void *data, size_t bytes,
+                                    const tn_origin *origin, const char *role)
 {
     char *key = tn_arena_printf(&e->arena, "%s %zu %" PRIx64, tn_c_type(dtype), bytes,
                                 hash_of(data, bytes));
     stored_array *array = key ? tn_name_map_get(&e->known_arrays, key) : NULL;
-    if (!array || (bytes && memcmp(array->data, data, bytes) != 0)) {
-        stored_array made = {
-            data, tn_arena_printf(&e->arena, "%s_%s_%zu", e->name, role, e->array_count++)};
-        array = tn_arena_copy(&e->arena, &made, 1, sizeof made);
-        if (!key || !made.name || !array ||
-            !tn_name_map_put(&e->known_arrays, &e->arena, key, array)) {
-            tn_emit_out_of_memory(e);
-            return;
-        }
-        define_array(e, array, dtype, bytes, origin);
-    }
-    tn_buffer_printf(to, "%s", array->name);
+    if (array && (!bytes || memcmp(array->data, data, bytes) == 0))
+        return array;
+    stored_array made = {data,
+                         tn_arena_printf(&e->arena, "%s_%s_%zu", e->name, role, e->array_count++)};
+    array = tn_arena_copy(&e->arena, &made, 1, sizeof made);
+    if (!key || !made.name || !array || !tn_name_map_put(&e->known_arrays, &e->arena, key, array))
+        return NULL;
+    define_array(e, array, dtype, bytes, origin);
+    return array;
+}
+
+void tn_print_weights(tn_emitter *e, tn_buffer *to, tn_dtype dtype, const void *data, size_t bytes,
+                      const tn_origin *origin, const char *role)
+{
+    /* Weights that many layers share are hashed only once. */
+    char *place = tn_arena_printf(&e->arena, "%s %zu at %p", tn_c_type(dtype), bytes, data);
+    stored_array *array = place ? tn_name_map_get(&e->known_arrays, place) : NULL;
+    if (place && !array)
+        array = store_contents(e, dtype, data, bytes, origin, role);
+    if (array && tn_name_map_put(&e->known_arrays, &e->arena, place, array))
+        tn_buffer_printf(to, "%s", array->name);
+    else
+        tn_emit_out_of_memory(e);
 }

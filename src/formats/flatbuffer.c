@@ -41,7 +41,7 @@ static bool require(tn_fb_reader *reader, bool holds, uint64_t at, const char *c
     return reader->status == TN_OK;
 }
 
-static bool spend(tn_fb_reader *reader, uint64_t at, uint64_t work)
+bool tn_fb_spend(tn_fb_reader *reader, uint64_t at, uint64_t work)
 {
     if (!require(reader, work <= reader->work_left, at,
                  "its tables point at the same data many times over"))
@@ -90,7 +90,7 @@ static tn_fb_table table_through(tn_fb_reader *reader, uint64_t link)
 {
     tn_fb_table absent = {reader};
     uint64_t at = follow(reader, link);
-    if (!within_file(reader, at, 4, "a table") || !spend(reader, at, 8))
+    if (!within_file(reader, at, 4, "a table") || !tn_fb_spend(reader, at, 8))
         return absent;
     int64_t vtable = (int64_t)at - load(reader, at, TN_FB_I32);
     if (!require(reader, vtable >= 0, at, "a table's field list lies before the file"))
@@ -116,7 +116,7 @@ static const char *string_through(tn_fb_reader *reader, uint64_t link)
     tn_fb_vector text = vector_through(reader, link, TN_FB_U8);
     size_t end = text.at + text.count;
     if (!require(reader, load(reader, end, TN_FB_U8) == 0, end, "a string has no end") ||
-        !spend(reader, text.at, 1 + text.count / 8))
+        !tn_fb_spend(reader, text.at, 1 + text.count / 8))
         return "";
     return (const char *)reader->file.data + text.at;
 }
@@ -190,7 +190,7 @@ tn_fb_vector tn_fb_list(tn_fb_table table, int slot, tn_fb_type item_type)
 static uint64_t item(tn_fb_vector vector, size_t index)
 {
     if (!require(vector.reader, index < vector.count, vector.at, "an index is past a list's end") ||
-        !spend(vector.reader, vector.at, 1))
+        !tn_fb_spend(vector.reader, vector.at, 1))
         return 0;
     return vector.at + index * tn_fb_size(vector.type);
 }

@@ -52,6 +52,9 @@ bool tn_fb_has_identifier(tn_bytes file, const char *identifier);
 /* Starts `reader` on the file and returns the root table. */
 tn_fb_table tn_fb_open(tn_fb_reader *reader, tn_bytes file, tn_error *err);
 
+/* Counts `work` that the caller will do on the data at byte `at`. Too much in all is damage. */
+bool tn_fb_spend(tn_fb_reader *reader, uint64_t at, uint64_t work);
+
 bool tn_fb_has(tn_fb_table table, int slot);
 /* The bytes from a field to the next one or to the table's end; 0 if it is absent. Writers put no
  * padding after a one-byte field, so this tells a bool from a wider type. */

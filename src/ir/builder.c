@@ -131,7 +131,8 @@ tn_value *tn_build_value(tn_builder *b, tn_dtype dtype, const tn_shape *shape)
         return stand_in(b);
     tn_module *module = b->module;
     if (module->value_count >= TN_MAX_VALUES)
-        return tn_build_fail(b, TN_LIMIT, "the model has more than %d tensors", TN_MAX_VALUES);
+        return tn_build_fail(b, TN_LIMIT, "the model is past the limit of %d tensors",
+                             TN_MAX_VALUES);
     tn_value *value = tn_build_array(b, 1, sizeof *value);
     if (!reserve(b, &module->values, module->value_count, &module->value_capacity, sizeof value))
         return stand_in(b);
@@ -190,6 +191,8 @@ tn_value *tn_build_int_list(tn_builder *b, tn_dtype dtype, const int64_t *items,
 void tn_build_append(tn_builder *b, tn_node *node)
 {
     tn_graph *graph = b->graph;
+    if (graph->node_count >= TN_MAX_NODES)
+        tn_build_fail(b, TN_LIMIT, "a graph is past the limit of %d nodes", TN_MAX_NODES);
     if (reserve(b, &graph->nodes, graph->node_count, &graph->node_capacity, sizeof node))
         graph->nodes[graph->node_count++] = node;
 }

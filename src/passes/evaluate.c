@@ -2,9 +2,11 @@
  * what the model would have computed. */
 #include "passes/pass.h"
 
+#include "base/memory.h"
 #include "lower/lite/lower.h"
 #include "reference/reference.h"
 #include "tosa/check.h"
+#include "tosa/work.h"
 
 enum {
     ALLOWED_BYTES = 1 << 20,
@@ -26,6 +28,15 @@ static tn_status isolate(const tn_node *node, tn_builder *b)
     return b->status;
 }
 
+static double work_of(const tn_module *tosa)
+{
+    double work = 0;
+    for (size_t g = 0; g < tosa->graph_count; g++)
+        for (size_t n = 0; n < tosa->graphs[g]->node_count; n++)
+            work += tn_tosa_work(tosa->graphs[g]->nodes[n]);
+    return work;
+}
+
 static tn_status compute(tn_rewriter *r, const tn_module *tosa, uint64_t most_bytes,
                          tn_value **result, tn_error *err)
 {
@@ -34,6 +45,8 @@ static tn_status compute(tn_rewriter *r, const tn_module *tosa, uint64_t most_by
         lowered->dtype != r->node->outputs[0]->dtype)
         return TN_LIMIT;
     tn_interpreter *interpreter;
+    if (!tn_budget_spend(work_of(tosa)))
+        return TN_LIMIT;
     TN_TRY(tn_tosa_check(tosa, NULL, NULL, err));
     TN_TRY(tn_interpreter_create(tosa, NULL, &interpreter, err));
     *result = tn_temporary(r, r->node->outputs[0], &(tn_value){.shape = lowered->shape});

@@ -46,8 +46,9 @@ static int32_t threads_worth_waking(const tn_step *step)
 /* A slice takes about a tenth of a second. */
 static int32_t parts_per_slice(const tn_step *step)
 {
-    uint64_t slices = work_of(step) >> (step->job.packed_bytes ? 32 : 27);
-    return slices > 1 ? (int32_t)tn_max(step->job.parts / (int64_t)slices, 1) : 0;
+    double work = (double)work_of(step) + (step->multiply_adds ? 0 : step->visits);
+    double slices = work / (step->job.packed_bytes ? 0x1p32 : 0x1p27);
+    return slices >= 2 ? tn_most((int32_t)(step->job.parts / slices), 1) : 0;
 }
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)

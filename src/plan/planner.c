@@ -1,10 +1,13 @@
 #include "plan/planner.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "ir/rewrite.h"
 #include "plan/matchers.h"
+#include "tosa/work.h"
 
 struct tn_value_facts {
     uint32_t uses;
@@ -107,6 +110,7 @@ void tn_set_kernel(tn_planner *p, tn_step *step, tn_kernel_id kernel, const void
     step->layer = copy && layer ? memcpy(copy, layer, layer_size) : NULL;
     step->layer_size = layer_size;
     step->parts = (int32_t)parts;
+    step->visits = kernel == TN_KERNEL_FOURIER ? 0 : p->visits;
 }
 
 tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
@@ -143,6 +147,26 @@ static void add_control_flow(tn_planner *p, const tn_node *node)
     step->blocks[1] = second;
 }
 
+/* A kernel cannot be cancelled within a part, which is a row at least, but the reference can. So
+ * it gets the nodes, far beyond any real model's, of which one row would take many seconds. */
+static bool is_for_the_reference(const tn_planner *p, const tn_node *node)
+{
+    if (p->firmware || !node->input_count || !node->output_count)
+        return false;
+    const tn_shape *shape = &node->outputs[0]->shape;
+    double work = tn_tosa_work(node), results = (double)tn_value_count(node->outputs[0]);
+    switch (node->op->id) {
+    case TN_TOSA_CONV2D:
+    case TN_TOSA_DEPTHWISE_CONV2D:
+        return work / results * (double)(shape->dims[2] * tn_min(shape->dims[3], 16)) > 0x1p35;
+    case TN_TOSA_AVG_POOL2D:
+    case TN_TOSA_MAX_POOL2D: return work / (double)tn_shape_span(shape, 0, 2) > 0x1p32;
+    case TN_TOSA_TOP_K: return work / results * pow((double)shape->dims[1], 2) > 0x1p36;
+    case TN_TOSA_NON_MAX_SUPPRESSION: return work > 0x1p32;
+    default: return false;
+    }
+}
+
 /* For a node that no matcher took. */
 static void add_plain_step(tn_planner *p, const tn_node *node)
 {
@@ -159,7 +183,7 @@ static void add_plain_step(tn_planner *p, const tn_node *node)
     case TN_TOSA_COND_IF:
     case TN_TOSA_WHILE_LOOP: add_control_flow(p, node); break;
     default:
-        if (!tn_match_general(p, node))
+        if (is_for_the_reference(p, node) || !tn_match_general(p, node))
             tn_add_step(p, TN_STEP_REFERENCE, node->inputs, node->input_count, node->outputs,
                         node->output_count)
                 ->node = node;
@@ -170,12 +194,13 @@ static void move_to(tn_planner *p, size_t position)
 {
     p->position = position;
     p->b.origin = p->block->graph->nodes[position]->origin;
+    p->visits = tn_tosa_work(p->block->graph->nodes[position]);
 }
 
 static void offer(tn_planner *p, size_t position, tn_matcher *const *matchers, size_t count)
 {
     const tn_node *node = p->block->graph->nodes[position];
-    if (p->b.status != TN_OK || !is_open(p, node))
+    if (p->b.status != TN_OK || !is_open(p, node) || is_for_the_reference(p, node))
         return;
     move_to(p, position);
     for (size_t i = 0; i < count; i++) {

@@ -13,6 +13,7 @@ typedef struct tn_planner {
     const tn_firmware *firmware; /* NULL when planning for the host */
     tn_block *block;
     size_t position; /* where new steps go: that of the last node claimed by the current match */
+    double visits;   /* tn_tosa_work of the node on offer */
     struct tn_value_facts *facts;
     tn_block **blocks; /* by graph id */
     tn_step stand_in;

@@ -4,12 +4,18 @@
 #include "plan/rewrite/rewrites.h"
 #include "plan/stages.h"
 #include "reference/reference.h"
+#include "tosa/work.h"
 
 /* Folding may widen weights, but must not turn a small file into a large plan. */
 enum {
     MOST_GROWTH = 4,
     FREE_BYTES = 1 << 20
 };
+
+static bool is_view(const tn_node *node)
+{
+    return tn_is_tosa(node, TN_TOSA_RESHAPE) || tn_is_tosa(node, TN_TOSA_IDENTITY);
+}
 
 static bool is_foldable(const tn_node *node)
 {
@@ -26,7 +32,8 @@ static bool is_foldable(const tn_node *node)
     }
     for (size_t i = 0; i < node->output_count; i++)
         written += tn_value_bytes(node->outputs[i]);
-    return written <= read * MOST_GROWTH + FREE_BYTES;
+    return written <= read * MOST_GROWTH + FREE_BYTES &&
+           (is_view(node) || tn_budget_spend(tn_tosa_work(node)));
 }
 
 /* Turns the node's outputs into constants. A node that fails is left to fail when it runs. */
@@ -38,7 +45,7 @@ static bool fold(tn_builder *b, const tn_node *node)
     void **outputs = buffers + node->input_count;
     for (size_t i = 0; i < node->input_count; i++)
         buffers[i] = (void *)node->inputs[i]->data;
-    if (tn_is_tosa(node, TN_TOSA_RESHAPE) || tn_is_tosa(node, TN_TOSA_IDENTITY)) {
+    if (is_view(node)) {
         outputs[0] = buffers[0];
     } else {
         tn_error later;

@@ -51,6 +51,7 @@ typedef struct tn_step {
     tn_operand *operands; /* the inputs, then the outputs */
     size_t input_count, output_count;
     uint64_t multiply_adds;
+    double visits; /* tn_tosa_work of its main node */
 
     tn_kernel_id kernel;
     const void *layer; /* the portable kernel's struct */

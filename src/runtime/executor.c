@@ -54,7 +54,7 @@ tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out
     e->addresses = TN_NEW(&e->memory, void *, plan->entry->operand_depth);
     tn_status status = TN_OK;
     if (!e->arena || !e->state || !e->scratch || !e->written || !e->addresses)
-        status = tn_fail(err, TN_NO_MEMORY, "out of memory: a run needs %zu bytes",
+        status = tn_fail(err, TN_NO_MEMORY, "out of memory for a run's arena of %zu bytes",
                          tn_plan_summarise(plan).arena_bytes);
     else if (e->threads > 1)
         status = tn_pool_create(e->threads, &e->pool, err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "api/formats.h"
@@ -55,30 +56,53 @@ static bool same_but_for_ones(const tn_shape *a, const tn_shape *b)
     return tn_shape_equal(&short_a, &short_b);
 }
 
-/* Whether [..., C, H, W] becomes `last` when C moves to the end. */
-static bool is_channels_first_of(const tn_shape *first, const tn_shape *last)
+static int64_t size_from_end(const tn_shape *shape, int back)
 {
-    if (first->rank < 3)
-        return false;
-    tn_shape moved = *first;
-    int64_t *dims = moved.dims + moved.rank - 3, channels = dims[0];
-    dims[0] = dims[1];
-    dims[1] = dims[2];
-    dims[2] = channels;
-    return same_but_for_ones(&moved, last);
+    return back <= shape->rank ? shape->dims[shape->rank - back] : 1;
+}
+
+/* If [..., C, H, W] becomes `last` when C moves to the end: how far from the end C is. Else 0.
+ * With one to three axes after C. A size of 1 in the model may be an open one, and fits any. */
+static int channels_first_axis(const tn_shape *first, const tn_shape *last, bool first_is_model)
+{
+    static const int places[] = {3, 2, 4};
+    for (size_t i = 0; i < TN_COUNT_OF(places); i++) {
+        int place = places[i];
+        bool fits = place <= first->rank && place <= last->rank &&
+                    size_from_end(first, place) == size_from_end(last, 1) &&
+                    tn_shape_span(first, 0, first->rank - place) ==
+                        tn_shape_span(last, 0, last->rank - place);
+        bool is_exact = true;
+        for (int back = 1; fits && back < place; back++) {
+            int64_t a = size_from_end(first, back), b = size_from_end(last, back + 1);
+            is_exact &= a == b;
+            fits = a == b || (first_is_model ? a : b) == 1;
+        }
+        if (fits && (is_exact || place == 3))
+            return place;
+    }
+    return 0;
+}
+
+static tn_status fail_shape(const tn_shape *given, const tn_value *tensor, tn_error *err)
+{
+    const tn_shape *wanted = &tensor->shape;
+    int from = channels_first_axis(given, wanted, false);
+    int to = channels_first_axis(wanted, given, true);
+    char hint[80] = "";
+    if (from || to)
+        snprintf(hint, sizeof hint,
+                 "; the data looks channels-%s, so try numpy.moveaxis(x, -%d, -%d)",
+                 from ? "first" : "last", from ? from : 1, from ? 1 : to);
+    return tn_fail(err, TN_BAD_ARGUMENT, "has shape %s, and input \"%s\" takes %s%s",
+                   tn_shape_text(given).text, tensor->name, tn_shape_text(wanted).text, hint);
 }
 
 static tn_status fit_shape(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err)
 {
     const tn_shape *given = &array->shape, *wanted = &tensor->shape;
     if (!same_but_for_ones(given, wanted))
-        return tn_fail(err, TN_BAD_ARGUMENT, "has shape %s, and input \"%s\" takes %s%s",
-                       tn_shape_text(given).text, tensor->name, tn_shape_text(wanted).text,
-                       is_channels_first_of(given, wanted)
-                           ? "; the data looks channels-first, so try numpy.moveaxis(x, -3, -1)"
-                       : is_channels_first_of(wanted, given)
-                           ? "; the data looks channels-last, so try numpy.moveaxis(x, -1, -3)"
-                           : "");
+        return fail_shape(given, tensor, err);
     if (!tn_shape_equal(given, wanted))
         tn_buffer_printf(notes, "took shape %s as %s\n", tn_shape_text(given).text,
                          tn_shape_text(wanted).text);

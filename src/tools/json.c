@@ -3,6 +3,58 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
+
+/* Jansson's lexer overruns its buffer if that fails to grow and a later allocation succeeds. So a
+ * starved parser is still served, and gets no more input. If even that fails, all else does. */
+static _Thread_local enum {
+    IDLE,
+    PARSING,
+    STARVED,
+    EXHAUSTED
+} parser;
+
+static void *allocate(size_t size)
+{
+    void *block = parser <= PARSING ? tn_resize(NULL, size, 1) : NULL;
+    if (block || parser == IDLE || parser == EXHAUSTED)
+        return block;
+    block = tn_alloc_past_limits(size);
+    parser = block ? STARVED : EXHAUSTED;
+    return block;
+}
+
+void tn_json_use_library_heap(void)
+{
+    json_set_alloc_funcs(allocate, tn_free);
+}
+
+static size_t feed(void *room, size_t size, void *context)
+{
+    tn_bytes *rest = context;
+    size = parser != PARSING ? 0 : size < rest->size ? size : rest->size;
+    memcpy(room, rest->data, size);
+    *rest = (tn_bytes){rest->data + size, rest->size - size};
+    return size;
+}
+
+tn_status tn_json_parse(tn_bytes text, size_t flags, json_t **out_json, tn_error *err)
+{
+    json_error_t fault;
+    parser = PARSING;
+    json_t *json = json_load_callback(feed, &text, flags, &fault);
+    bool starved = parser != PARSING;
+    parser = IDLE;
+    *out_json = starved ? NULL : json;
+    if (starved) {
+        json_decref(json);
+        return tn_fail_memory(err);
+    }
+    return json ? TN_OK
+                : tn_fail(err, TN_BAD_FILE, "line %d, column %d: not valid JSON: %s", fault.line,
+                          fault.column, fault.text);
+}
+
 json_t *tn_json_text(const char *text)
 {
     json_t *json = json_string(text);

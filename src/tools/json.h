@@ -1,10 +1,16 @@
-/* What writers of JSON share. Each function gives NULL when memory runs out. */
+/* What readers and writers of JSON share. A json_t is NULL when memory has run out. */
 #ifndef TN_TOOLS_JSON_H
 #define TN_TOOLS_JSON_H
 
 #include <jansson.h>
 
+#include "base/buffer.h"
 #include "ir/graph.h"
+
+/* For a program's start: Jansson then allocates as the library does, within its limits. */
+void tn_json_use_library_heap(void);
+/* `flags` are Jansson's. */
+tn_status tn_json_parse(tn_bytes text, size_t flags, json_t **out_json, tn_error *err);
 
 /* A string, whether or not `text` is valid UTF-8. */
 json_t *tn_json_text(const char *text);

@@ -1,37 +1,9 @@
 #include "tools/labels.h"
 
-#include <iconv.h>
 #include <string.h>
 
-#include "api/formats.h"
 #include "base/file.h"
-
-static bool starts_with(tn_bytes bytes, const char *mark)
-{
-    return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
-}
-
-static tn_status as_utf8(tn_arena *arena, tn_bytes text, char **out_text, tn_error *err)
-{
-    char *to = *out_text = tn_arena_alloc(arena, text.size + 1, 2);
-    if (!to)
-        return tn_fail_memory(err);
-    if (!starts_with(text, "\xff\xfe") && !starts_with(text, "\xfe\xff")) {
-        size_t mark = starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-        memcpy(to, text.data + mark, text.size - mark);
-        return strlen(to) == text.size - mark
-                   ? TN_OK
-                   : tn_fail(err, TN_BAD_FILE, "is not text; wanted one label a line, in UTF-8");
-    }
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    char *from = (char *)text.data;
-    size_t room = 2 * text.size, result = (size_t)-1;
-    if (converter != (iconv_t)-1) {
-        result = iconv(converter, &from, &text.size, &to, &room);
-        iconv_close(converter);
-    }
-    return result != (size_t)-1 ? TN_OK : tn_fail(err, TN_BAD_FILE, "is damaged UTF-16 text");
-}
+#include "tools/text.h"
 
 /* Ends the line at *text, and moves *text to the next. */
 static const char *take_line(char **text)
@@ -48,11 +20,8 @@ static const char *take_line(char **text)
 tn_status tn_labels_parse(tn_arena *arena, tn_bytes text, tn_labels *labels, tn_error *err)
 {
     *labels = (tn_labels){0};
-    const char *advice = tn_failed_download_advice(text);
-    if (advice)
-        return tn_fail(err, TN_BAD_FILE, "%s", advice);
     char *rest;
-    TN_TRY(as_utf8(arena, text, &rest, err));
+    TN_TRY(tn_text_decode(arena, text, &rest, err));
     for (size_t line = 0, line_room = 0, name_room = 0; *rest; line++) {
         if (!tn_arena_reserve(arena, &labels->lines, line, &line_room, sizeof(char *)) ||
             !tn_arena_reserve(arena, &labels->names, labels->name_count, &name_room,

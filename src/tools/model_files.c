@@ -30,7 +30,8 @@ tn_status tn_choose_output_format(const char *name, const char *path, const tn_f
 tn_status tn_write_model_file(const tn_model *model, const tn_format *format,
                               const tn_write_options *options, const char *path, tn_error *err)
 {
-    if (format->write == tn_write_nnpackage_zip && !tn_has_extension(path, format->extension))
+    if (format->write == tn_write_nnpackage_zip && !tn_path_is_stream(path) &&
+        !tn_has_extension(path, format->extension))
         return tn_write_nnpackage_folder(model, path, err);
     return tn_format_write_file(format, model, options, path, err);
 }

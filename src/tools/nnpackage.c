@@ -1,10 +1,10 @@
 #include "tools/nnpackage.h"
 
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "api/lite_format.h"
+#include "tools/text.h"
 #include "tools/zip.h"
 
 #define MANIFEST "metadata/MANIFEST"
@@ -66,10 +66,10 @@ static tn_status read_manifest(tn_arena *arena, tn_bytes text, const char *prefi
                                const char **model_path, tn_error *err)
 {
     TN_TRY(check_manifest_size(text.size, err));
-    json_error_t fault;
-    json_t *root = json_loadb((const char *)text.data, text.size, 0, &fault);
-    tn_status status = root ? read_fields(arena, root, prefix, model_path, err)
-                            : tn_fail(err, TN_BAD_FILE, "line %d: %s", fault.line, fault.text);
+    json_t *root;
+    tn_status status = tn_text_parse_json(text, 0, &root, err);
+    if (status == TN_OK)
+        status = read_fields(arena, root, prefix, model_path, err);
     json_decref(root);
     return status == TN_OK ? TN_OK : tn_error_within(err, MANIFEST);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/formats.h"
 #include "base/checked.h"
 #include "base/file.h"
 
@@ -122,8 +123,10 @@ static tn_status parse_header(cursor c, npy_header *header, tn_error *err)
 /* Leaves `bytes` at the elements. */
 static tn_status read_header(tn_bytes *bytes, npy_header *header, tn_error *err)
 {
+    const char *advice = tn_failed_download_advice(*bytes);
     if (!tn_is_npy(*bytes))
-        return tn_fail(err, TN_BAD_FILE, "is not a .npy file: it does not start with \\x93NUMPY");
+        return tn_fail(err, TN_BAD_FILE, "%s",
+                       advice ? advice : "is not a .npy file: it does not start with \\x93NUMPY");
     int version = bytes->size > MAGIC_SIZE ? bytes->data[MAGIC_SIZE] : 1;
     if (version < 1 || version > 3)
         return tn_fail(err, TN_BAD_FILE, "has .npy version %d, wanted 1, 2 or 3", version);

@@ -170,6 +170,8 @@ tn_status tn_picture_decode(tn_bytes bytes, int channels, tn_picture *picture, t
         stbi_load_from_memory(bytes.data, size, &width, &height, &picture->file_channels, channels);
     if (!stored || width < 1 || height < 1) {
         stbi_image_free(stored);
+        if (!stored && stbi_failure_reason() && strcmp(stbi_failure_reason(), "outofmem") == 0)
+            return tn_fail_memory(err);
         return tn_fail(err, TN_BAD_FILE, "is a %s picture that is damaged or cut short",
                        kind->name);
     }

@@ -6,6 +6,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/memory.h"
+
 enum {
     ALWAYS_ALLOWED_BYTES = 256 << 20,
     MOST_EXPANSION = 100
@@ -22,10 +24,23 @@ static uInt next_chunk(const uint8_t *next, const uint8_t *end)
     return (size_t)(end - next) < UINT_MAX ? (uInt)(end - next) : UINT_MAX;
 }
 
+static void *allocate(void *unused, uInt count, uInt size)
+{
+    (void)unused;
+    return tn_alloc(count, size);
+}
+
+static void release(void *unused, void *block)
+{
+    (void)unused;
+    tn_free(block);
+}
+
 /* Z_STREAM_END if the stream fills `room` exactly. */
 static int inflate_into(tn_bytes packed, uint8_t *room, size_t size)
 {
-    z_stream stream = {.next_in = packed.data, .next_out = room};
+    z_stream stream = {
+        .next_in = packed.data, .next_out = room, .zalloc = allocate, .zfree = release};
     int result = inflateInit2(&stream, -MAX_WBITS);
     while (result == Z_OK) {
         stream.avail_in = next_chunk(stream.next_in, packed.data + packed.size);
@@ -50,8 +65,9 @@ static tn_status unpack(tn_arena *arena, const tn_zip_entry *entry, tn_bytes *co
     if (entry->size > PTRDIFF_MAX ||
         (entry->size > ALWAYS_ALLOWED_BYTES && entry->size / MOST_EXPANSION > entry->packed.size))
         return tn_fail(err, TN_LIMIT,
-                       "its %zu bytes would unpack to %" PRIu64 "; unpack the archive first",
-                       entry->packed.size, entry->size);
+                       "its %zu bytes would unpack to %" PRIu64
+                       ", past the limit of %d MiB or %d times its size; unpack the archive first",
+                       entry->packed.size, entry->size, ALWAYS_ALLOWED_BYTES >> 20, MOST_EXPANSION);
     *contents = entry->packed;
     if (entry->method == TN_ZIP_DEFLATED) {
         uint8_t *room = tn_arena_alloc(arena, (size_t)entry->size, 1);

@@ -9,7 +9,7 @@ tn_ints tn_lite_read_ints(tn_lite_reader *r, tn_fb_table table, int slot, tn_fb_
     if (!list.count)
         return (tn_ints){0};
     int64_t *items = tn_build_array(&r->b, list.count, sizeof *items);
-    for (size_t i = 0; items && i < list.count; i++)
+    for (size_t i = 0; i < list.count && tn_lite_reader_ok(r); i++)
         items[i] = tn_fb_int_at(list, i);
     return (tn_ints){items, items ? list.count : 0};
 }
@@ -63,7 +63,7 @@ static void read_quantization(tn_lite_reader *r, tn_fb_table table, tn_value *va
     read_scheme(r, table, details);
     tn_fb_vector scales = tn_fb_list(table, TN_QUANTIZATION_SCALE, TN_FB_F32);
     tn_fb_vector zero_points = tn_fb_list(table, TN_QUANTIZATION_ZERO_POINT, TN_FB_I64);
-    if (!scales.count)
+    if (!scales.count || !tn_fb_spend(&r->file, scales.at, scales.count))
         return;
     if (zero_points.count > 1 && zero_points.count != scales.count)
         tn_build_fail(&r->b, TN_INVALID_MODEL, "it has %zu scales but %zu zero points",

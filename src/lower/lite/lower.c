@@ -130,7 +130,7 @@ static void lower_node(tn_lowering *l, const tn_node *source)
     l->b.origin = source->origin;
     l->source = source;
     if (++l->nodes_lowered > MOST_NODES_LOWERED)
-        tn_build_fail(&l->b, TN_LIMIT, "the model expands to more than %d operators",
+        tn_build_fail(&l->b, TN_LIMIT, "the model expands past the limit of %d operators",
                       MOST_NODES_LOWERED);
     tn_node view = view_of(l, source);
     l->results = scratch_array(l, view.output_count, sizeof *l->results);
@@ -192,7 +192,8 @@ tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inp
     if (l->graph_is_open[index])
         TN_REJECT(l, "subgraph %" PRId64 " calls itself", index);
     if (l->depth >= TN_MAX_NESTING / 4)
-        tn_build_fail(&l->b, TN_LIMIT, "subgraphs nest more than %d deep", TN_MAX_NESTING / 4);
+        tn_build_fail(&l->b, TN_LIMIT, "subgraphs nest past the limit of %d deep",
+                      TN_MAX_NESTING / 4);
     if (graph->input_count != input_count || graph->output_count != output_count)
         TN_REJECT(l, "subgraph %" PRId64 " has %zu inputs and %zu outputs, not %zu and %zu", index,
                   graph->input_count, graph->output_count, input_count, output_count);

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/floats.h"
+#include "base/memory.h"
 #include "reference/reference.h"
 #include "tosa/check.h"
+#include "tosa/work.h"
 
 enum {
     /* A result may be this much larger than its operands and still become a constant. Past that,
@@ -39,7 +41,8 @@ static bool is_foldable(const tn_lowering *l, const tn_node *node)
            node->output_count <= MOST_FOLDED_OUTPUTS &&
            (l->initialising ||
             total_bytes(node->outputs, node->output_count) <=
-                FOLD_ALLOWANCE + FOLD_GROWTH * total_bytes(node->inputs, node->input_count));
+                FOLD_ALLOWANCE + FOLD_GROWTH * total_bytes(node->inputs, node->input_count)) &&
+           tn_budget_spend(tn_tosa_work(node));
 }
 
 /* A node that fails, as on a bad index, stays in the graph and fails if a run reaches it. */

@@ -1,8 +1,10 @@
 #include "lower/versions/edit.h"
 
 #include "base/floats.h"
+#include "base/memory.h"
 #include "reference/reference.h"
 #include "tosa/check.h"
+#include "tosa/work.h"
 
 enum {
     MAX_FOLDED_INPUTS = 5,
@@ -90,8 +92,8 @@ static void fold(tn_builder *b, tn_node *node)
         allowed += 4 * tn_value_bytes(node->inputs[i]);
     }
     tn_value *output = node->outputs[0];
-    void *data =
-        tn_value_bytes(output) <= allowed ? tn_build_array(b, tn_value_bytes(output), 1) : NULL;
+    bool is_worth_it = tn_value_bytes(output) <= allowed && tn_budget_spend(tn_tosa_work(node));
+    void *data = is_worth_it ? tn_build_array(b, tn_value_bytes(output), 1) : NULL;
     tn_error err;
     if (!data || tn_reference_node(node, inputs, &data, b->module->wraps, &err) != TN_OK)
         return; /* a run will meet the failure */

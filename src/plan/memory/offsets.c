@@ -8,6 +8,11 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
+enum {
+    /* A slot with more goes above all others, which keeps the cost of a wide graph linear. */
+    MOST_NEIGHBOURS = 1024
+};
+
 typedef struct entry {
     size_t key, index;
 } entry;
@@ -31,7 +36,8 @@ static int by_key(const void *left, const void *right)
 /* `node` covers the `width` slots from `first`. */
 static void find_neighbours(packer *p, const tn_slot *slot, size_t node, size_t first, size_t width)
 {
-    if (p->ends[node] <= slot->first_step || p->slots[first]->first_step > slot->last_step)
+    if (p->neighbour_count > MOST_NEIGHBOURS || p->ends[node] <= slot->first_step ||
+        p->slots[first]->first_step > slot->last_step)
         return;
     if (width == 1) {
         p->neighbours[p->neighbour_count++] = (entry){p->slots[first]->offset, first};
@@ -41,13 +47,16 @@ static void find_neighbours(packer *p, const tn_slot *slot, size_t node, size_t 
     find_neighbours(p, slot, 2 * node + 1, first + width / 2, width / 2);
 }
 
-static void place(packer *p, size_t index, size_t alignment)
+static void place(packer *p, size_t index, size_t alignment, size_t top)
 {
     tn_slot *slot = p->slots[index];
     p->neighbour_count = 0;
     find_neighbours(p, slot, 1, 0, p->leaves);
+    bool is_crowded = p->neighbour_count > MOST_NEIGHBOURS;
+    if (is_crowded)
+        p->neighbour_count = 0;
     qsort(p->neighbours, p->neighbour_count, sizeof *p->neighbours, by_key);
-    slot->offset = 0;
+    slot->offset = is_crowded ? tn_round_up(top, alignment) : 0;
     for (size_t i = 0; i < p->neighbour_count; i++) {
         const tn_slot *other = p->slots[p->neighbours[i].index];
         if (slot->offset + slot->bytes <= other->offset)
@@ -79,7 +88,7 @@ tn_status tn_choose_offsets(tn_slot *const *slots, size_t count, size_t alignmen
         qsort(by_size, count, sizeof *by_size, by_key);
         for (size_t i = 0; i < count && slots[by_size[i].index]->bytes; i++) {
             const tn_slot *slot = slots[by_size[i].index];
-            place(&p, by_size[i].index, alignment);
+            place(&p, by_size[i].index, alignment, *total_bytes);
             *total_bytes = tn_max(*total_bytes, slot->offset + slot->bytes);
         }
     }

@@ -3,19 +3,18 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "tools/text.h"
 
 tn_status tn_desc_read(const char *path, json_t **out_desc, tn_error *err)
 {
     *out_desc = NULL;
     tn_file file;
     TN_TRY(tn_file_open(path, &file, err));
-    json_error_t fault;
-    const char *text = file.bytes.size ? (const char *)file.bytes.data : "";
-    json_t *desc = json_loadb(text, file.bytes.size, JSON_DECODE_INT_AS_REAL, &fault);
+    json_t *desc;
+    tn_status status = tn_text_parse_json(file.bytes, JSON_DECODE_INT_AS_REAL, &desc, err);
     tn_file_close(&file);
-    if (!desc)
-        return tn_fail(err, TN_BAD_FILE, "%s:%d:%d: not valid JSON: %s", path, fault.line,
-                       fault.column, fault.text);
+    if (status != TN_OK)
+        return tn_error_within(err, "%s", path);
     if (!json_is_object(desc)) {
         json_decref(desc);
         return tn_fail(err, TN_BAD_FILE, "%s: holds a list, wanted an object", path);

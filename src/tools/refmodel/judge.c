@@ -68,7 +68,9 @@ tn_status tn_session_compile(tn_session *session, tn_engine engine, tn_error *er
                    options->precise ? ", precise" : "");
     if (judge(model, level, err) != TN_OK)
         return tn_error_in_model(err, model);
-    tn_options how = {
-        .engine = engine, .threads = options->threads ? options->threads : 1, .checked = true};
+    tn_options how = {.engine = engine,
+                      .threads = options->threads ? options->threads : 1,
+                      .checked = true,
+                      .loop_limit = options->loop_limit};
     return tn_program_compile(model, &how, &session->program, err);
 }

@@ -35,6 +35,7 @@ typedef struct tn_refmodel_options {
     tn_tosa_versions tosa_versions; /* as in tn_options */
     tn_engine engine;
     int threads;
+    uint64_t max_memory, loop_limit; /* for each test */
 
     FILE *log; /* for intermediates, warnings and log_topics; may be NULL */
     unsigned log_topics;

@@ -136,7 +136,8 @@ static tn_status evaluate(tn_session *session, bool for_bounds, void ***out_buff
     const tn_program *program = session->program;
     tn_interpreter_options how = {.keep_intermediates = options->dump_intermediates && !for_bounds,
                                   .precise = options->precise,
-                                  .bounds = for_bounds};
+                                  .bounds = for_bounds,
+                                  .iteration_limit = options->loop_limit};
     TN_TRY(allocate_outputs(session, out_buffers, err));
     stop_engine(session);
     tn_status status =
@@ -176,7 +177,8 @@ static tn_status run_graph(tn_session *session, tn_error *err)
 static tn_status run_test(tn_session *session, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
-    tn_options reading = {.tosa_versions = session->options->tosa_versions};
+    tn_options reading = {.tosa_versions = options->tosa_versions,
+                          .max_memory = options->max_memory};
     TN_TRY(tn_open_model_file(session->test.graph_path, &reading, &session->model, err));
     if (session->model->dialect != TN_DIALECT_TOSA)
         return tn_fail(err, TN_BAD_FILE, "%s: is a %s model; make TOSA of it with `tenon convert`",
@@ -200,11 +202,14 @@ tn_status tn_refmodel_run(const tn_refmodel_options *options, tn_status *out_exp
                           tn_error *err)
 {
     tn_session session = {.options = options};
+    tn_budget budget;
+    tn_budget_open(&budget, options->max_memory, 0);
     tn_status status = tn_test_case_open(options, &session.test, err);
     if (out_expected)
         *out_expected = tn_desc_expected_outcome(session.test.desc);
     if (status == TN_OK)
         status = run_test(&session, err);
+    status = tn_budget_close(&budget, status, err);
     if (status == TN_UNSUPPORTED && options->custom_op_library)
         tn_error_within(err,
                         "cannot use %s, as custom operator libraries are built on the C++ classes "

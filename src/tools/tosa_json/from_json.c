@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "formats/flatbuffer_writer.h"
 #include "formats/tosa/wire.h"
+#include "tools/json.h"
 #include "tools/tosa_json/tosa_json.h"
 
 typedef struct encoder {
@@ -320,14 +321,11 @@ tn_status tn_tosa_from_json(tn_bytes text, tn_tosa_versions named, tn_buffer *ou
 {
     tn_buffer strict = {0};
     quote_keys(without_mark(text), &strict);
-    json_error_t problem;
-    json_t *root =
-        json_loadb(tn_buffer_text(&strict), strict.size, JSON_REJECT_DUPLICATES, &problem);
+    json_t *root = NULL;
     tn_status status = tn_buffer_status(&strict, err);
+    if (status == TN_OK)
+        status = tn_json_parse(tn_buffer_bytes(&strict), JSON_REJECT_DUPLICATES, &root, err);
     tn_buffer_free(&strict);
-    if (status == TN_OK && !root)
-        status = tn_fail(err, TN_BAD_FILE, "line %d, column %d: %s", problem.line, problem.column,
-                         problem.text);
     if (status == TN_OK && !json_object_get(root, "regions") && !json_object_get(root, "blocks"))
         status = tn_fail(err, TN_BAD_FILE, "is JSON, but not a TOSA graph: it has no \"regions\"");
     if (status == TN_OK)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/tosa/wire.h"
+#include "tools/json.h"
 #include "tools/tosa_json/tosa_json.h"
 
 enum {
@@ -24,14 +25,17 @@ static void start_line(printer *p, bool after_another)
 static void put_string(printer *p, const char *text)
 {
     json_t *as_utf8 = json_string(text);
+    if (as_utf8) {
+        tn_json_print(p->out, as_utf8, JSON_ENCODE_ANY);
+        return;
+    }
     tn_buffer_append(p->out, "\"", 1);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        if (*c < ' ' || (*c >= 0x80 && !as_utf8))
+        if (*c < ' ' || *c >= 0x7f)
             tn_buffer_printf(p->out, "\\u%04X", *c);
         else
             tn_buffer_printf(p->out, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
     tn_buffer_append(p->out, "\"", 1);
-    json_decref(as_utf8);
 }
 
 static void put_integer(printer *p, const tn_wire_row *field, int64_t value)
