@@ -182,6 +182,11 @@ mlir-peers: all ## Compare MLIR with Arm's converter and model, and with IREE; M
 peers: all ## Exchange .tflite and .circle files with LiteRT, onert and tico (installs PyTorch)
 	@"$$(scripts/python-env test)/bin/pytest" -q tests/peers/check_circle.py
 
+.PHONY: executorch
+executorch: python ## Run what ExecuTorch lowers beside Arm's model, and on a board (installs PyTorch)
+	@scripts/setup mcu
+	@"$$(scripts/python-env executorch)/bin/pytest" -q tests/peers/check_executorch.py
+
 lint: sanitized ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@scripts/lint $(FILES)
 

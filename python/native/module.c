@@ -3,6 +3,8 @@
 PyTypeObject *py_source_type, *py_runner_type;
 
 static PyMethodDef functions[] = {
+    {"run_tosa", py_run_tosa, METH_VARARGS},
+    {"tosa_interface", py_tosa_interface, METH_VARARGS},
     {0},
 };
 

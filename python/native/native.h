@@ -68,4 +68,8 @@ PyObject *py_source_emit(py_source *self, PyObject *args);
 PyObject *py_source_lite_graphs(py_source *self, PyObject *unused);
 PyObject *py_source_constant(py_source *self, PyObject *id);
 
+/* For tenon.reference_model, as _native.pyi describes them (reference_model.c). */
+PyObject *py_run_tosa(PyObject *module, PyObject *args);
+PyObject *py_tosa_interface(PyObject *module, PyObject *args);
+
 #endif

@@ -81,3 +81,21 @@ class Runner:
     def kept(self, id: int, /) -> _Contents | None: ...
     def invent_inputs(self) -> list[_Contents]: ...
     def profile(self, inputs: tuple[object, ...], runs: int, /) -> Any: ...
+
+def tosa_interface(source: Source, /) -> tuple[list[_Fields], list[_Fields]]: ...
+
+# Gives TOSA's outcome, its reason, and for each node: its graph, index, operator, inputs, outputs,
+# and the outputs' bytes where they were kept.
+def run_tosa(
+    source: Source,
+    aligned_inputs_then_outputs: tuple[object, ...],
+    level: int,
+    threads: int,
+    precise: bool,
+    bounds: bool,
+    keep_intermediates: bool,
+    list_nodes: bool,
+    /,
+) -> tuple[
+    int, str, list[tuple[str, int, str, list[_Fields], list[_Fields], list[bytes | None]]]
+]: ...

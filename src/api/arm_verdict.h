@@ -1,0 +1,11 @@
+/* A TOSA graph's verdict before it runs, as Arm's reference model would give it. */
+#ifndef TN_API_ARM_VERDICT_H
+#define TN_API_ARM_VERDICT_H
+
+#include "api/api.h"
+#include "tosa/features.h"
+
+/* TN_OK, TN_UNPREDICTABLE or TN_INVALID_MODEL, by the rules of the file's own version. */
+tn_status tn_judge_as_arm_does(const tn_model *model, tn_tosa_level level, tn_error *err);
+
+#endif
