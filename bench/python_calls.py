@@ -24,8 +24,8 @@ def zeros_for(model: tenon.Model) -> list[NDArray[Any]]:
     return [np.zeros(tensor.shape, tensor.dtype) for tensor in model.inputs]
 
 
-def median_us(call: Callable[[], object]) -> float:
-    return statistics.median(timeit.repeat(call, number=200, repeat=200)) / 200 * 1e6
+def least_us(call: Callable[[], object]) -> float:
+    return min(timeit.repeat(call, number=50, repeat=1000)) / 50 * 1e6
 
 
 def lite_call(contents: bytes, inputs: Sequence[NDArray[Any]]) -> Callable[[], object]:
@@ -37,12 +37,12 @@ def lite_call(contents: bytes, inputs: Sequence[NDArray[Any]]) -> Callable[[], o
 
 
 def added_us(name: str, contents: bytes) -> float:
-    """The run's own time is the profile's, taken in C."""
+    """The run's own time is the profile's, taken in C. Each time is the fastest seen."""
     model = tenon.load(contents)
     inputs = zeros_for(model)
-    run = tenon.profile(model, *inputs, runs=20000).median_us
-    call = median_us(lambda: model(*inputs))
-    invoke = median_us(lite_call(contents, inputs))
+    run = tenon.profile(model, *inputs, runs=20000).min_us
+    call = least_us(lambda: model(*inputs))
+    invoke = least_us(lite_call(contents, inputs))
     print(f"{name:24}{run:8.2f}{call - run:+10.2f}{invoke - run:+12.2f}")
     return call - run
 

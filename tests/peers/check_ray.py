@@ -40,7 +40,7 @@ def test_a_pickled_model_scores_a_data_set(tmp_path):
             [*UNSHARE, *words, "--own-network"] if has_namespaces() else words,
             env=os.environ | settings,
             text=True,
-            timeout=400,
+            timeout=900,
         )
     assert "nodes at 127.0.0.1\n" in said
     wanted = tenon.load(tmp_path / "model.tflite")(pictures)

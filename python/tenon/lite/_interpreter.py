@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import operator
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,7 +73,7 @@ class Interpreter:
         )
         self._open(os.fsdecode(model_path) if model_path else model, options)
         self._compress_zero_points = experimental_compress_quantization_zero_points
-        self._loans: WeakSet[_Loan] = WeakSet()
+        self._loans: set[weakref.ref[_Loan]] = set()
         # Graphs share resource variables. `_holder` ran last, so it has the newest of its own.
         self._resources: State = {}
         self._holder: Subgraph | None = None
@@ -123,7 +123,8 @@ class Interpreter:
 
         def lend() -> Array:
             array = self._main.get(tensor_index)
-            self._loans.add(loan := _Loan(array.view(f"V{array.itemsize}")))
+            loan = _Loan(array.view(f"V{array.itemsize}"))
+            self._loans.add(weakref.ref(loan, self._loans.discard))
             return np.asarray(loan).view(array.dtype)
 
         return lend

@@ -1,7 +1,6 @@
 """One graph of an Interpreter: its tensors' shapes and contents, and its runner."""
 
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,9 @@ class Subgraph:
         self.nodes: list[tuple[str, list[int], list[int]]] = description[1]
         self.inputs: list[int] = description[2]
         self.outputs: list[int] = description[3]
+        self._computed = [
+            (i, place) for place, i in enumerate(self.outputs) if i not in self.inputs
+        ]
         self.shapes: list[Shape] = [fields["tensor"]["shape"] for fields in self.tensors]
         self.runner: _native.Runner | None = None  # None until allocated for the present shapes
         self._arrays: dict[int, Array] = {}  # of the inputs and outputs, by index
@@ -131,12 +133,12 @@ class Subgraph:
         if self.runner is None:
             raise RuntimeError(f"the model is not ready: {_NOT_ALLOCATED}")
         try:
-            results: Sequence[Array] | Array = self.runner.run(*self._input_arrays)
+            results = self.runner.run(*self._input_arrays)
         except Error as error:
             if isinstance(error, RuntimeError):
                 raise
             raise RuntimeError(str(error)) from error
-        arrays = (results,) if isinstance(results, np.ndarray) else results
-        for index, array in zip(self.outputs, arrays, strict=True):
-            if index not in self.inputs:
-                self._arrays[index] = array
+        if type(results) is not tuple:
+            results = (results,)
+        for index, place in self._computed:
+            self._arrays[index] = results[place]
