@@ -18,6 +18,12 @@ typedef struct range {
     int32_t low, high;
 } range;
 
+/* The channels that stay, in order, and after them those that go. */
+typedef struct choice {
+    const int32_t *channels;
+    int32_t kept;
+} choice;
+
 typedef struct tensor_facts {
     tn_step *writer;
     uint32_t readers;
@@ -83,38 +89,39 @@ static range output_range(const tn_conv_s8_layer *conv, int32_t channel, const i
 
 /* The kept entries of the middle axis of [outer][channels][size bytes]. */
 static void *kept_entries(tn_planner *p, const void *data, int32_t outer, int32_t channels,
-                          size_t size, const bool *keep, int32_t kept)
+                          size_t size, choice c)
 {
-    char *result = tn_build_array(&p->b, (size_t)outer * (size_t)kept, size), *to = result;
+    char *result = tn_build_array(&p->b, (size_t)outer * (size_t)c.kept, size), *to = result;
     for (int32_t i = 0; result && i < outer; i++) {
-        for (int32_t channel = 0; channel < channels; channel++) {
-            if (keep[channel]) {
-                memcpy(to, (const char *)data + (size_t)(i * channels + channel) * size, size);
-                to += size;
-            }
+        const char *from = (const char *)data + (size_t)(i * channels) * size;
+        for (int32_t k = 0; k < c.kept; k++, to += size) {
+            if (size == 1)
+                *to = from[c.channels[k]];
+            else
+                memcpy(to, from + (size_t)c.channels[k] * size, size);
         }
     }
     return result;
 }
 
-static void drop_outputs(tn_planner *p, tn_step *step, const bool *keep, int32_t kept)
+static void drop_outputs(tn_planner *p, tn_step *step, choice c)
 {
+    const int32_t kept = c.kept;
     tn_conv_s8_layer *conv = layer_of(step);
     tn_window *window = &conv->window;
     int32_t channels = window->out_channels;
     if (step->kernel == TN_KERNEL_CONV_S8) {
-        conv->weights =
-            kept_entries(p, conv->weights, 1, channels,
-                         (size_t)taps_of(conv) * (size_t)window->in_channels, keep, kept);
+        conv->weights = kept_entries(p, conv->weights, 1, channels,
+                                     (size_t)taps_of(conv) * (size_t)window->in_channels, c);
     } else {
-        conv->weights = kept_entries(p, conv->weights, taps_of(conv), channels, 1, keep, kept);
+        conv->weights = kept_entries(p, conv->weights, taps_of(conv), channels, 1, c);
         conv->groups = window->in_channels = kept;
     }
-    conv->bias = kept_entries(p, conv->bias, 1, channels, sizeof(int32_t), keep, kept);
+    conv->bias = kept_entries(p, conv->bias, 1, channels, sizeof(int32_t), c);
     if (conv->requant.per_channel) {
         conv->requant.multipliers =
-            kept_entries(p, conv->requant.multipliers, 1, channels, sizeof(int32_t), keep, kept);
-        conv->requant.shifts = kept_entries(p, conv->requant.shifts, 1, channels, 1, keep, kept);
+            kept_entries(p, conv->requant.multipliers, 1, channels, sizeof(int32_t), c);
+        conv->requant.shifts = kept_entries(p, conv->requant.shifts, 1, channels, 1, c);
     }
     window->out_channels = kept;
     step->multiply_adds = step->multiply_adds / (uint64_t)channels * (uint64_t)kept;
@@ -122,9 +129,9 @@ static void drop_outputs(tn_planner *p, tn_step *step, const bool *keep, int32_t
         &p->b, TN_INT8, &TN_SHAPE_OF(window->batch, window->y.out, window->x.out, kept));
 }
 
-static void drop_inputs(tn_planner *p, tn_step *step, const range *ranges, const bool *keep,
-                        int32_t kept)
+static void drop_inputs(tn_planner *p, tn_step *step, const range *ranges, choice c)
 {
+    const int32_t kept = c.kept;
     tn_conv_s8_layer *conv = layer_of(step);
     int32_t channels = conv->window.in_channels, taps = taps_of(conv),
             outputs = conv->window.out_channels;
@@ -133,14 +140,13 @@ static void drop_inputs(tn_planner *p, tn_step *step, const range *ranges, const
     for (int32_t out = 0; bias && out < outputs; out++) {
         int64_t sum = conv->bias[out];
         for (int32_t tap = 0; tap < taps; tap++, weights += channels)
-            for (int32_t i = 0; i < channels; i++)
-                sum += keep[i] ? 0
-                               : (weights[i] - conv->weight_zero_point) *
-                                     (ranges[i].low - conv->input_zero_point);
+            for (const int32_t *i = c.channels + kept; i < c.channels + channels; i++)
+                sum += (weights[*i] - conv->weight_zero_point) *
+                       (ranges[*i].low - conv->input_zero_point);
         bias[out] = (int32_t)sum;
     }
     conv->bias = bias;
-    conv->weights = kept_entries(p, conv->weights, outputs * taps, channels, 1, keep, kept);
+    conv->weights = kept_entries(p, conv->weights, outputs * taps, channels, 1, c);
     conv->window.in_channels = kept;
     step->multiply_adds = step->multiply_adds / (uint64_t)channels * (uint64_t)kept;
 }
@@ -169,13 +175,18 @@ static void prune(tn_planner *p, tn_step *first, tn_step *depthwise, tn_step *la
         kept += !keep[i];
         keep[i] = true;
     }
-    if (kept == channels)
+    int32_t *order =
+        kept < channels ? tn_build_array(&p->b, (size_t)channels, sizeof *order) : NULL;
+    if (!order)
         return;
-    drop_inputs(p, last, ranges, keep, kept);
-    drop_outputs(p, first, keep, kept);
+    for (int32_t i = 0, staying = 0, going = kept; i < channels; i++)
+        order[keep[i] ? staying++ : going++] = i;
+    choice c = {order, kept};
+    drop_inputs(p, last, ranges, c);
+    drop_outputs(p, first, c);
     if (depthwise) {
         depthwise->operands[0].value = first->operands[1].value;
-        drop_outputs(p, depthwise, keep, kept);
+        drop_outputs(p, depthwise, c);
     }
     last->operands[0].value = (depthwise ? depthwise : first)->operands[1].value;
 }

@@ -19,23 +19,27 @@ static int32_t fixed(double x, int fraction_bits)
     return (int32_t)round(ldexp(x, fraction_bits));
 }
 
-/* e^x in Q0.15 for x <= 0: a series for the part within a quarter, and a factor for each bit. */
-static int32_t exponential(int32_t x, int integer_bits, const int32_t factors[7])
+/* e^x in Q0.15, for x in Q0.15 from -1/4 to just under 0. */
+static int32_t series(int32_t x)
 {
-    int fraction_bits = 15 - integer_bits;
-    if (x == 0)
-        return INT16_MAX;
-    if (integer_bits > 5 && x < -(32 << fraction_bits))
-        return 0;
-    int32_t quarter = 1 << (fraction_bits - 2), small = (x & (quarter - 1)) - quarter;
-    int32_t d = small * (1 << integer_bits) + (1 << 12), d2 = multiply(d, d);
+    int32_t d = x + (1 << 12), d2 = multiply(d, d);
     int32_t d3 = multiply(d2, d), d4 = multiply(d2, d2), at_centre = fixed(exp(-0.125), 15);
     int32_t higher = multiply(tn_fixed_shift_right(d4, 2) + d3, fixed(1.0 / 3, 15)) + d2;
-    int32_t result = saturate(at_centre + multiply(at_centre, d + tn_fixed_shift_right(higher, 1)));
-    for (int power = -2; power <= 4 && power < integer_bits; power++)
-        if ((small - x) >> (fraction_bits + power) & 1)
-            result = multiply(result, factors[power + 2]);
-    return result;
+    return saturate(at_centre + multiply(at_centre, d + tn_fixed_shift_right(higher, 1)));
+}
+
+/* powers[n] is e^x for the x whose bits are -(n + 1): the series for the part within a quarter,
+ * times a factor for each higher bit in turn. Below -32 it stays 0. */
+static void fill_exponentials(int16_t *powers, int integer_bits)
+{
+    int32_t known = 1 << (13 - integer_bits);
+    for (int32_t n = 0; n < known; n++)
+        powers[n] = (int16_t)series(-(n + 1) * (1 << integer_bits));
+    for (int power = -2; power <= 4 && power < integer_bits; power++, known *= 2) {
+        int32_t factor = fixed(exp(-ldexp(1, power)), 15);
+        for (int32_t n = 0; n < known; n++)
+            powers[known + n] = (int16_t)multiply(powers[n], factor);
+    }
 }
 
 /* 2 / (1 + x) in Q2.13, for x in Q0.15. */
@@ -48,20 +52,24 @@ static int32_t twice_reciprocal(int32_t x)
     return guess;
 }
 
-/* Entry 0 is for -32768. */
+/* Entry 0 is for -32768. The table starts as zeros, and its upper half holds the exponentials until
+ * the results replace them. Neighbours often share one. */
 static void fill_table(int16_t *table, bool is_tanh, int integer_bits)
 {
-    int32_t factors[7];
-    for (int power = -2; power <= 4; power++)
-        factors[power + 2] = fixed(exp(-ldexp(1, power)), 15);
-    table[32768] = is_tanh ? 0 : 1 << 14;
-    for (int32_t size = 1; size <= 32768; size++) {
-        int32_t doubled = twice_reciprocal(exponential(-size, integer_bits + is_tanh, factors));
-        int32_t value = is_tanh ? saturate(4 * (doubled - (1 << 13))) : saturate(2 * doubled);
+    int16_t *powers = table + 32768;
+    fill_exponentials(powers, integer_bits + is_tanh);
+    int32_t power = -1, value = 0;
+    for (int32_t size = 32768; size > 0; size--) {
+        if (powers[size - 1] != power) {
+            power = powers[size - 1];
+            int32_t doubled = twice_reciprocal(power);
+            value = is_tanh ? saturate(4 * (doubled - (1 << 13))) : saturate(2 * doubled);
+        }
         table[32768 - size] = (int16_t)(is_tanh ? -value : INT16_MAX - value);
         if (size < 32768)
             table[32768 + size] = (int16_t)value;
     }
+    table[32768] = is_tanh ? 0 : 1 << 14;
 }
 
 static tn_value *look_up(tn_lowering *l, tn_value *x, bool is_tanh, int integer_bits)
