@@ -10,25 +10,48 @@
 
 static inline float tn_power_of_2(int32_t exponent)
 {
-    uint32_t bits = (uint32_t)(exponent + 127) << 23;
+    uint32_t bits = ((uint32_t)exponent + 127) << 23;
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* a * b + c, in one instruction on the vector units that have it. */
+static inline float tn_multiply_add(float a, float b, float c)
+{
+#if defined(__FMA__) || defined(__aarch64__) || defined(TN_FUSE_MULTIPLY_ADD)
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+static inline float tn_quartic(float x, float c0, float c1, float c2, float c3, float c4)
+{
+    float high = tn_multiply_add(tn_multiply_add(c4, x, c3), x, c2);
+    return tn_multiply_add(tn_multiply_add(high, x, c1), x, c0);
 }
 
 /* x = n ln 2 + r, with |r| <= ln 2 / 2. Returns e^r - 1. */
 static inline float tn_reduce_exp(float x, int32_t *n)
 {
     const float shifter = 12582912.0F; /* 1.5 * 2^23: adding it rounds to a whole number */
-    float shifted = x * 1.44269504F + shifter, whole = shifted - shifter;
+    float shifted = tn_multiply_add(x, 1.44269504F, shifter), whole = shifted - shifter;
     uint32_t bits;
     memcpy(&bits, &shifted, sizeof bits);
-    *n = (int32_t)(bits & 0x3ff) - (int32_t)(bits & 0x200) * 2;
-    float r = (x - whole * 0.693145752F) - whole * 1.42860677e-6F;
+    *n = (int32_t)(bits - 0x4b400000U); /* the shifter's own bits */
+    float r = tn_multiply_add(whole, -1.42860677e-6F, tn_multiply_add(whole, -0.693145752F, x));
     float tail =
-        0.500000007F +
-        r * (0.166665381F + r * (0.0416662668F + r * (0.00836723929F + r * 0.00139475822F)));
-    return r + r * r * tail;
+        tn_quartic(r, 0.500000007F, 0.166665381F, 0.0416662668F, 0.00836723929F, 0.00139475822F);
+    return tn_multiply_add(r * r, tail, r);
+}
+
+/* For x <= 0. What would be subnormal is 0. */
+static inline float tn_exp_of_negative(float x)
+{
+    int32_t n;
+    float part = tn_reduce_exp(x, &n), scale = tn_power_of_2(n);
+    return x < -87.3F ? 0 : tn_multiply_add(part, scale, scale);
 }
 
 static inline float tn_exp(float x)
@@ -41,10 +64,7 @@ static inline float tn_exp(float x)
 
 static inline float tn_sigmoid(float x)
 {
-    int32_t n;
-    float magnitude = fabsf(x);
-    float fraction = 1 + tn_reduce_exp(-(magnitude > 87 ? 87 : magnitude), &n);
-    float small = magnitude > 87 ? 0 : fraction * tn_power_of_2(n);
+    float small = tn_exp_of_negative(-fabsf(x));
     return (x < 0 ? small : 1) / (1 + small);
 }
 
@@ -54,30 +74,20 @@ static inline float tn_tanh(float x)
     int32_t n;
     float magnitude = fabsf(x);
     float part = tn_reduce_exp(2 * (magnitude > 10 ? 10 : magnitude), &n), scale = tn_power_of_2(n);
-    float grown = part * scale + (scale - 1);
+    float grown = tn_multiply_add(part, scale, scale - 1);
     return copysignf(grown / (grown + 2), x);
 }
 
-/* A polynomial near 0, and 1 - e^(a polynomial) further out. */
+/* A ratio of polynomials, fitted for the least relative error. */
 static inline float tn_erf(float x)
 {
-    int32_t n;
-    float t = fabsf(x) > 4 ? 4 : fabsf(x), s = t * t;
-    float near =
-        t + t * (0.128379129F +
-                 s * (-0.376123557F +
-                      s * (0.112804116F +
-                           s * (-0.0267177069F + s * (0.00492478896F + s * -0.000566015301F)))));
-    float u = t - 1;
-    float far =
-        1 + tn_reduce_exp(
-                -1.84960564F +
-                    u * (-2.6389563F +
-                         u * (-0.843251562F +
-                              u * (-0.0409408005F + u * (0.00891652299F + u * -0.00110497476F)))),
-                &n);
-    far = 1 - far * tn_power_of_2(n);
-    return copysignf(t < 1 ? near : far, x);
+    float s = x * x;
+    float p = tn_quartic(s, 0.0506313182F, 0.00371921784F, 0.000142172386F, -1.95659663e-6F,
+                         1.98695265e-8F);
+    float q = tn_quartic(s, 1, 0.510901332F, 0.115180306F, 0.014390097F, 0.000959977449F);
+    p = tn_multiply_add(tn_multiply_add(p, s, 0.200365916F), s, 1.12837911F);
+    float magnitude = fabsf(x) * p / q;
+    return copysignf(((magnitude > 1) | (s > 15.4F)) ? 1 : magnitude, x);
 }
 
 #endif

@@ -7,33 +7,70 @@ enum {
     SOFTMAX_LANES = 32
 };
 
+static inline void softmax_keep_larger(float *TN_RESTRICT to, const float *from, int32_t count)
+{
+    TN_KEEP_LOOP
+    for (int32_t i = 0; i < count; i++)
+        to[i] = from[i] > to[i] ? from[i] : to[i];
+}
+
+static inline void softmax_add(float *TN_RESTRICT to, const float *from, int32_t count)
+{
+    TN_KEEP_LOOP
+    for (int32_t i = 0; i < count; i++)
+        to[i] += from[i];
+}
+
+static float softmax_largest(const float *row, int32_t depth)
+{
+    float lanes[SOFTMAX_LANES], largest = row[0];
+    if (depth >= SOFTMAX_LANES) {
+        memcpy(lanes, row + depth - SOFTMAX_LANES, sizeof lanes);
+        for (int32_t at = 0; at + SOFTMAX_LANES < depth; at += SOFTMAX_LANES)
+            for (int lane = 0; lane < SOFTMAX_LANES; lane++)
+                lanes[lane] = row[at + lane] > lanes[lane] ? row[at + lane] : lanes[lane];
+        softmax_keep_larger(lanes, lanes + 16, 16);
+        softmax_keep_larger(lanes, lanes + 8, 8);
+        softmax_keep_larger(lanes, lanes + 4, 4);
+        row = lanes;
+        depth = 4;
+    }
+    for (int32_t i = 0; i < depth; i++)
+        largest = row[i] > largest ? row[i] : largest;
+    return largest;
+}
+
+static float softmax_sum(const float *row, int32_t depth)
+{
+    float lanes[SOFTMAX_LANES], sum = 0;
+    int32_t at = 0;
+    if (depth >= SOFTMAX_LANES) {
+        memcpy(lanes, row, sizeof lanes);
+        for (at = SOFTMAX_LANES; at + SOFTMAX_LANES <= depth; at += SOFTMAX_LANES)
+            for (int lane = 0; lane < SOFTMAX_LANES; lane++)
+                lanes[lane] += row[at + lane];
+        softmax_add(lanes, lanes + 16, 16);
+        softmax_add(lanes, lanes + 8, 8);
+        for (; at + 8 <= depth; at += 8)
+            softmax_add(lanes, row + at, 8);
+        softmax_add(lanes, lanes + 4, 4);
+        sum = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+    }
+    for (; at < depth; at++)
+        sum += row[at];
+    return sum;
+}
+
 static void softmax_row_f32(const float *input, float *output, int32_t depth, float beta)
 {
-    int32_t whole = depth / SOFTMAX_LANES * SOFTMAX_LANES;
-    float lanes[SOFTMAX_LANES], largest = input[0], sum = 0;
-    for (int lane = 0; lane < SOFTMAX_LANES; lane++)
-        lanes[lane] = largest;
-    for (int32_t i = 0; i < whole; i += SOFTMAX_LANES)
-        for (int lane = 0; lane < SOFTMAX_LANES; lane++)
-            lanes[lane] = input[i + lane] > lanes[lane] ? input[i + lane] : lanes[lane];
-    for (int32_t i = whole; i < depth; i++)
-        lanes[i - whole] = input[i] > lanes[i - whole] ? input[i] : lanes[i - whole];
-    for (int lane = 0; lane < tn_least(depth, SOFTMAX_LANES); lane++)
-        largest = lanes[lane] > largest ? lanes[lane] : largest;
-
-    for (int32_t i = 0; i < depth; i++)
-        output[i] = tn_exp((input[i] - largest) * beta);
-    for (int lane = 0; lane < SOFTMAX_LANES; lane++)
-        lanes[lane] = 0;
-    for (int32_t i = 0; i < whole; i += SOFTMAX_LANES)
-        for (int lane = 0; lane < SOFTMAX_LANES; lane++)
-            lanes[lane] += output[i + lane];
-    for (int32_t i = whole; i < depth; i++)
-        lanes[i - whole] += output[i];
-    for (int lane = 0; lane < tn_least(depth, SOFTMAX_LANES); lane++)
-        sum += lanes[lane];
-
-    float scale = 1 / sum;
+    float largest = softmax_largest(input, depth);
+    if (beta >= 0)
+        for (int32_t i = 0; i < depth; i++)
+            output[i] = tn_exp_of_negative((input[i] - largest) * beta);
+    else
+        for (int32_t i = 0; i < depth; i++)
+            output[i] = tn_exp((input[i] - largest) * beta);
+    float scale = 1 / softmax_sum(output, depth);
     for (int32_t i = 0; i < depth; i++)
         output[i] *= scale;
 }
