@@ -11,6 +11,11 @@ function(compile_kernels_with pattern)
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
 endfunction()
 
+# Most of its loops are a load, one operation and a store.
+if(NOT TENON_SANITIZE)
+  compile_kernels_with(portable/map_float.c -funroll-loops)
+endif()
+
 function(leave_out_of_library regex)
   get_property(sources TARGET tenon_objects PROPERTY SOURCES)
   list(FILTER sources EXCLUDE REGEX "${regex}")

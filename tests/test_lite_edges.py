@@ -274,3 +274,22 @@ def test_only_litert_multiplies_a_uint8_convolutions_scales_in_float64(session, 
         litert.get_tensor(m.outputs[0].index) == session(m.pack(), rounding="litert")(two)[0] == 1
     )
     assert session(m.pack())(two)[0] == 2
+
+
+@pytest.mark.parametrize("asymmetric", [False, True])
+def test_hybrid_layers_treat_odd_rows_alike_in_both_engines(tenon, tmp_path, asymmetric):
+    random = np.random.default_rng(3)
+    rows = random.normal(size=(9, 45)).astype(np.float32)
+    rows[0], rows[1], rows[2], rows[3] = 0, abs(rows[1]), -abs(rows[2]), -0.0
+    rows[4, 7], rows[5, 44], rows[6, 0], rows[7, 3] = np.nan, -np.nan, np.inf, -np.inf
+    m = Model()
+    weights = m.constant(random.integers(-127, 128, (5, 45), np.int8), 0.01)
+    settings = options("FullyConnected", asymmetric_quantize_inputs=asymmetric)
+    inputs = [m.input("float32", [9, 45]), weights, m.constant(np.ones(5, np.float32))]
+    m.output(m.op("FULLY_CONNECTED", inputs, m.tensor("float32", [9, 5]), settings))
+    [fast], [plain] = (Runner(tenon, tmp_path, e)(m, rows) for e in ("fast", "reference"))
+    np.testing.assert_array_equal(fast, plain)
+    assert np.isfinite(fast[[0, 1, 2, 3, 8]]).all()
+    assert (
+        "quantize_rows" in tenon("bench", tmp_path / "model.tflite", "--runs=1", "--layers").stdout
+    )

@@ -14,6 +14,7 @@
 #include "kernels/portable/narrow.h"
 #include "kernels/portable/pool.h"
 #include "kernels/portable/products.h"
+#include "kernels/portable/quantize.h"
 #include "kernels/portable/reduce.h"
 #include "kernels/portable/resize.h"
 #include "kernels/portable/slide.h"
@@ -177,6 +178,10 @@ DESCRIBE(slide, NUMBER(bytes));
 DESCRIBE(softmax_s8, NUMBER(depth), TO_NUMBERS(exp_table, byte_values));
 #undef S
 
+#define S tn_quantize_layer
+DESCRIBE(quantize, NUMBER(length), NUMBER(asymmetric));
+#undef S
+
 #define S tn_softmax_f32_layer
 DESCRIBE(softmax_f32, NUMBER(depth), NUMBER(beta));
 #undef S
@@ -284,6 +289,7 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_MULTIPLY_INT] = &multiply,
     [TN_KERNEL_NARROW_FLOATS] = &narrow,
     [TN_KERNEL_POOL_INT] = &any_pool,
+    [TN_KERNEL_QUANTIZE_ROWS] = &quantize,
     [TN_KERNEL_RANK_LARGEST] = &ranking,
     [TN_KERNEL_REDUCE_F32] = &reduce,
     [TN_KERNEL_REDUCE_INT] = &reduce,

@@ -223,7 +223,7 @@ static tn_window random_window(trial *t, bool depthwise, int32_t *groups)
 {
     window_style style = (window_style)between(t, ANY, THREE_BY_THREE);
     bool deep = style == POINTWISE && one_in(t, 2);
-    int32_t longest = deep ? 2 : one_in(t, 6) ? 30 : 9;
+    int32_t longest = deep || one_in(t, 5) ? 2 : one_in(t, 6) ? 30 : 9;
     tn_window window = {between(t, 1, 2), random_channels(t, deep ? 300 : 32),
                         random_channels(t, deep ? 150 : 32), random_axis(t, style, longest),
                         random_axis(t, style, longest)};
@@ -231,7 +231,7 @@ static tn_window random_window(trial *t, bool depthwise, int32_t *groups)
         window.out_channels = window.in_channels * (one_in(t, 3) ? between(t, 2, 5) : 1);
         *groups = window.in_channels;
     } else {
-        *groups = longest < 30 && one_in(t, 6) ? between(t, 2, 3) : 1;
+        *groups = longest < 30 && one_in(t, longest == 2 ? 3 : 6) ? between(t, 2, 3) : 1;
         window.in_channels *= *groups;
         window.out_channels *= *groups;
     }

@@ -2,6 +2,18 @@
 
 #include "move.h"
 
+/* A short row takes less time to copy in constant pieces than a call of memcpy does. */
+static inline void gather_row(char *to, const char *from, size_t size)
+{
+    if (size < 16 || size > 128) {
+        memcpy(to, from, size);
+        return;
+    }
+    for (size_t at = 0; at + 16 < size; at += 16)
+        memcpy(to + at, from + at, 16);
+    memcpy(to + size - 16, from + size - 16, 16);
+}
+
 static inline int gather_rows(size_t size, const tn_gather_layer *gather, const tn_call *call)
 {
     const int32_t *indices = (const int32_t *)call->operands[1], rows = gather->rows;
@@ -13,7 +25,7 @@ static inline int gather_rows(size_t size, const tn_gather_layer *gather, const 
         for (; i < end; i++) {
             if (indices[i] < 0 || indices[i] >= rows)
                 return 1;
-            memcpy(output + (size_t)i * size, input + (size_t)indices[i] * size, size);
+            gather_row(output + (size_t)i * size, input + (size_t)indices[i] * size, size);
         }
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "functions.h"
 #include "map_machine.h"
+#include "quantize.h"
 
 static inline float round_away(float value)
 {
@@ -48,10 +49,7 @@ static void quantize_floats(const tn_map_tile *tile, const tn_map_instruction *i
     const int32_t count = tile->count, zero_point = (int32_t)instruction->integer;
     const float low = (float)(tn_narrow_min(instruction->c) - zero_point);
     const float high = (float)(tn_narrow_max(instruction->c) - zero_point);
-    /* Adding the float just under one half, and truncating, rounds halves away from zero. */
-    TN_MAP_UNARY(float, int32_t,
-                 (int32_t)(tn_clamp_f32(a == a ? a + copysignf(0.49999997F, a) : 0, low, high)) +
-                     zero_point)
+    TN_MAP_UNARY(float, int32_t, tn_round_within(a, low, high) + zero_point)
 }
 
 static void compute_floats(const tn_map_tile *tile, const tn_map_instruction *instruction,

@@ -78,9 +78,11 @@ static inline const void *tn_map_load(const tn_map_tile *tile, int32_t number, v
     const char *from = (const char *)tile->operands[number];
     int32_t index = 0, last = input->rank - 1, position[TN_KERNEL_RANK];
     if (last < 0)
-        index = input->period ? tile->at % input->period : tile->at;
-    for (int32_t axis = last, rest = tile->at; axis >= 0; rest /= input->sizes[axis--]) {
-        position[axis] = rest % input->sizes[axis];
+        index = input->period && tile->at >= input->period ? tile->at % input->period : tile->at;
+    for (int32_t axis = last, rest = tile->at; axis >= 0; axis--) {
+        int32_t size = input->sizes[axis], above = rest < size ? 0 : rest / size;
+        position[axis] = rest - above * size;
+        rest = above;
         index += position[axis] * input->strides[axis];
     }
     if (last < 0 || (input->strides[last] && position[last] + tile->count <= input->sizes[last])) {
@@ -177,7 +179,12 @@ static inline int tn_map_integer_step(const tn_map_tile *tile,
 
 static inline int tn_map_run(const tn_map_layer *map, const tn_call *call, tn_map_step *step)
 {
-    tn_map_tile tile = {map, call->operands, call->begin, 0, {0}};
+    /* Clearing all the registers would slow a tiny step. An unused operand names one of three. */
+    tn_map_tile tile;
+    tile.registers[0] = tile.registers[1] = tile.registers[2] = NULL;
+    tile.map = map;
+    tile.operands = call->operands;
+    tile.at = call->begin;
     char *output = (char *)call->operands[map->input_count];
     for (; tile.at < call->end; tile.at += tile.count) {
         tile.count = tn_least(map->tile, call->end - tile.at);

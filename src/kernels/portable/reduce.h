@@ -32,17 +32,27 @@ tn_kernel_function tn_top_k_f32;
 /* A line of neighbouring elements is folded into this many partial results first, which lets a
  * compiler use vectors without reordering anything itself. */
 enum {
-    TN_REDUCE_LANES = 32
+    TN_REDUCE_LANES = 32,
+    TN_SHORT_LINE = 12 /* up to this, setting up vectors costs more than adding */
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 /* Defines name(input, output, length, inner), which combines `a` and `b` by the expression. */
 #define TN_DEFINE_FOLD(name, type, expression)                                                     \
+    static inline type name##_pair(type a, type b)                                                 \
+    {                                                                                              \
+        return (type)(expression);                                                                 \
+    }                                                                                              \
     static inline void name##_row(type *TN_RESTRICT to, const type *from, int32_t count)           \
     {                                                                                              \
+        for (int32_t i = 0; i < count; i++)                                                        \
+            to[i] = name##_pair(to[i], from[i]);                                                   \
+    }                                                                                              \
+    static inline void name##_four_rows(type *TN_RESTRICT to, const type *from, int32_t count)     \
+    {                                                                                              \
         for (int32_t i = 0; i < count; i++) {                                                      \
-            type a = to[i], b = from[i];                                                           \
-            to[i] = (type)(expression);                                                            \
+            type two = name##_pair(name##_pair(to[i], from[i]), from[count + i]);                  \
+            to[i] = name##_pair(name##_pair(two, from[2 * count + i]), from[3 * count + i]);       \
         }                                                                                          \
     }                                                                                              \
     static void name(const type *input, type *output, int32_t length, int32_t inner)               \
@@ -67,7 +77,10 @@ enum {
             return;                                                                                \
         }                                                                                          \
         memcpy(output, input, (size_t)inner * sizeof(type));                                       \
-        for (int32_t i = 1; i < length; i++)                                                       \
+        int32_t i = 1;                                                                             \
+        for (; i + 4 <= length; i += 4)                                                            \
+            name##_four_rows(output, input + i * inner, inner);                                    \
+        for (; i < length; i++)                                                                    \
             name##_row(output, input + i * inner, inner);                                          \
     }
 
@@ -92,9 +105,23 @@ enum {
         }                                                                                          \
         return found;                                                                              \
     }                                                                                              \
+    static void name##_sum_short_lines(int32_t length, const tn_call *call)                        \
+    {                                                                                              \
+        const type *line = (const type *)call->operands[0] + call->begin * length;                 \
+        for (int32_t outer = call->begin, end = call->end; outer < end; outer++, line += length) { \
+            type sum = line[0];                                                                    \
+            for (int32_t i = 1; i < TN_SHORT_LINE && i < length; i++)                              \
+                sum = name##_sum_pair(sum, line[i]);                                               \
+            ((type *)call->operands[1])[outer] = sum;                                              \
+        }                                                                                          \
+    }                                                                                              \
     static void name(const tn_reduce_layer *reduce, const tn_call *call)                           \
     {                                                                                              \
         int32_t length = reduce->length, inner = reduce->inner;                                    \
+        if (reduce->reduction == TN_REDUCE_SUM && inner == 1 && length <= TN_SHORT_LINE) {         \
+            name##_sum_short_lines(length, call);                                                  \
+            return;                                                                                \
+        }                                                                                          \
         for (int32_t outer = call->begin; outer < call->end; outer++) {                            \
             const type *input = (const type *)call->operands[0] + outer * length * inner;          \
             if (reduce->reduction >= TN_REDUCE_ARG_MAX) {                                          \

@@ -7,6 +7,7 @@
 
 enum {
     PLANE_BYTES = 16 * 1024,
+    FEW_PIXELS = 4,
     LEAST_BAND_ROWS = 4
 };
 
@@ -176,6 +177,10 @@ bool tn_tune_depthwise_s8(const void *layer, const tn_tuning *tuning, tn_job *jo
 bool tn_tune_depthwise_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     tn_filter filter = tn_filter_f32(layer, tuning);
+    /* With so few pixels there is nothing to stage for, and the plain form runs along channels. */
+    if (filter.window.y.out * filter.window.x.out <= FEW_PIXELS &&
+        filter.window.in_channels == filter.window.out_channels)
+        return true;
     tn_outcome outcome = tn_use_direct_depthwise(&filter, job);
     return (outcome == TN_DECLINED ? use_depthwise(&filter, job) : outcome) != TN_OUT_OF_MEMORY;
 }

@@ -1,4 +1,4 @@
-/* A fully connected layer on one or two rows. Each weight is used once, so what counts is reading
+/* A layer with one or two output pixels. Each weight is used once, so what counts is reading
  * them fast: int8 weights stay int8, and floats under a zero input are not read at all. */
 #include <math.h>
 #include <string.h>
@@ -7,16 +7,19 @@
 #include "kernels/tuned/filter.h"
 
 enum {
-    MOST_ROWS = 2,
+    MOST_PIXELS = 2,
     PANELS_PER_PART = TN_STRIP / TN_PANEL,
     QUAD = 4
 };
 
 typedef struct gemv_job {
     const tn_typed_micro *micro;
-    int32_t rows, depth, channels, panels, input_size, output_size;
+    tn_window window;
+    bool pointwise;
+    int32_t pixels, input_size, output_size;
+    int32_t group_depth, depth, channels, panels, parts; /* of one group */
     const char *weights;
-    size_t panel_bytes;
+    size_t panel_bytes, patch_offset;
     const tn_finish *finishes;
     int32_t input_zero_point, weight_zero_point;
     bool skip_zeros;
@@ -31,23 +34,60 @@ static int32_t correction_of(const gemv_job *job, const int8_t *row)
     return (int32_t)(sum * (uint32_t)-job->weight_zero_point);
 }
 
-static int run_gemv(const void *layer, const tn_call *call)
+/* One group's inputs for one output pixel: where they lie, or else gathered in `patch`. */
+static const char *inputs_of(const gemv_job *job, const char *input, int32_t pixel, int32_t group,
+                             char *patch)
 {
-    const gemv_job *job = layer;
-    int32_t first = call->begin * PANELS_PER_PART;
-    for (int32_t row = 0; row < job->rows; row++) {
-        const char *input = (const char *)call->operands[0] + row * job->depth * job->input_size;
+    const tn_window *window = &job->window;
+    const size_t tap_bytes = (size_t)(job->group_depth * job->input_size);
+    input += (size_t)group * tap_bytes;
+    if (job->pointwise)
+        return input + pixel * window->in_channels * job->input_size;
+    tn_patch taps = tn_patch_at(window, pixel / window->x.out, pixel % window->x.out);
+    char *to = patch;
+    for (int32_t ky = 0; ky < window->y.kernel; ky++) {
+        for (int32_t kx = 0; kx < window->x.kernel; kx++, to += tap_bytes) {
+            if (ky >= taps.y.first && ky < taps.y.last && kx >= taps.x.first && kx < taps.x.last)
+                memcpy(to, input + tn_tap_index(window, &taps, ky, kx) * job->input_size,
+                       tap_bytes);
+            else
+                memset(to, job->input_zero_point, tap_bytes);
+        }
+    }
+    return patch;
+}
+
+/* `count` panels of one group, from its `first`. */
+static void run_panels(const gemv_job *job, const tn_call *call, int32_t group, int32_t first,
+                       int32_t count)
+{
+    int32_t panel = group * job->panels + first, channel = group * job->channels + first * TN_PANEL;
+    for (int32_t pixel = 0; pixel < job->pixels; pixel++) {
+        const char *input = inputs_of(job, call->operands[0], pixel, group,
+                                      (char *)call->scratch + job->patch_offset);
         job->micro->gemv(
             &(tn_gemv){.input = input,
-                       .weights = job->weights + (size_t)first * job->panel_bytes,
-                       .finishes = job->finishes + first,
+                       .weights = job->weights + (size_t)panel * job->panel_bytes,
+                       .finishes = job->finishes + panel,
                        .depth = job->depth,
-                       .panels = tn_least(call->end * PANELS_PER_PART, job->panels) - first,
+                       .panels = count,
                        .correction = correction_of(job, (const int8_t *)input),
                        .skip_zeros = job->skip_zeros,
                        .out = (char *)call->operands[1] +
-                              (row * job->channels + first * TN_PANEL) * job->output_size,
+                              (pixel * job->window.out_channels + channel) * job->output_size,
                        .scratch = call->scratch});
+    }
+}
+
+static int run_gemv(const void *layer, const tn_call *call)
+{
+    const gemv_job *job = layer;
+    for (int32_t part = call->begin, count; part < call->end; part += count) {
+        int32_t group = part < job->parts ? 0 : part / job->parts,
+                within = part - group * job->parts;
+        int32_t first = within * PANELS_PER_PART;
+        count = tn_least(job->parts - within, call->end - part);
+        run_panels(job, call, group, first, tn_least(count * PANELS_PER_PART, job->panels - first));
     }
     return 0;
 }
@@ -66,7 +106,8 @@ static void pack_quads(const gemv_job *job, const int8_t *weights, char *packed)
 }
 
 /* Returns whether all weights are finite: only then does a zero input add nothing. */
-static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, float *packed)
+static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, int32_t first_channel,
+                        float *packed)
 {
     int32_t in_strips = job->panels / PANELS_PER_PART * TN_STRIP;
     size_t depth = (size_t)job->depth;
@@ -77,7 +118,7 @@ static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, floa
         float *to = packed + ((size_t)first - lane) * depth + lane;
         for (size_t k = 0; k < depth; k++) {
             for (size_t i = 0; i < lanes; i++) {
-                size_t channel = (size_t)first + i;
+                size_t channel = (size_t)(first_channel + first) + i;
                 to[k * width + i] =
                     tn_scaled_weight(conv, (int32_t)channel, (ptrdiff_t)(channel * depth + k));
                 finite &= isfinite(to[k * width + i]) != 0;
@@ -87,25 +128,49 @@ static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, floa
     return finite;
 }
 
+static bool pack_weights(tn_filter *filter, gemv_job *job)
+{
+    size_t group_bytes = (size_t)job->panels * job->panel_bytes;
+    char *packed = tn_filter_alloc(filter, (size_t)filter->groups, group_bytes);
+    job->weights = packed;
+    job->skip_zeros = true;
+    for (int32_t group = 0; packed && group < filter->groups; group++) {
+        void *to = packed + (size_t)group * group_bytes;
+        if (filter->s8)
+            pack_quads(job, filter->s8->weights + group * job->channels * job->depth, to);
+        else
+            job->skip_zeros &= pack_strips(job, filter->f32, group * job->channels, to);
+    }
+    return packed != NULL;
+}
+
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
-    if (!filter->pointwise || filter->groups > 1 || window->y.out > MOST_ROWS ||
+    int32_t pixels = window->batch * window->y.out * window->x.out;
+    if (pixels > MOST_PIXELS ||
         (filter->s8 ? filter->input_size > 1 : filter->f32->afterwards.wanted))
         return TN_DECLINED;
     gemv_job *gemv = tn_filter_alloc(filter, 1, sizeof *gemv);
     if (!gemv)
         return TN_OUT_OF_MEMORY;
-    size_t depth = (size_t)window->in_channels;
+    int32_t group_depth = window->in_channels / filter->groups,
+            panels = tn_panels_per_group(filter);
+    size_t depth = (size_t)(window->y.kernel * window->x.kernel * group_depth);
     *gemv = (gemv_job){
         .micro = filter->micro,
-        .rows = window->y.out,
-        .depth = window->in_channels,
-        .channels = window->out_channels,
-        .panels = tn_panels_per_group(filter),
+        .window = *window,
+        .pointwise = filter->pointwise,
+        .pixels = pixels,
+        .group_depth = group_depth,
+        .depth = (int32_t)depth,
+        .channels = window->out_channels / filter->groups,
+        .panels = panels,
+        .parts = (int32_t)tn_divide_up(panels, PANELS_PER_PART),
         .input_size = filter->input_size,
         .output_size = filter->output_size,
         .panel_bytes = (filter->s8 ? tn_round_up(depth, QUAD) : depth * sizeof(float)) * TN_PANEL,
+        .patch_offset = 8 * depth + 4 * (size_t)TN_SLACK,
         .input_zero_point = filter->input_zero_point,
         .weight_zero_point = filter->s8 ? filter->s8->weight_zero_point : 0};
     tn_sum_form form = {.input_offset = filter->input_zero_point + filter->all_micro->byte_offset,
@@ -113,16 +178,10 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
     tn_outcome outcome = tn_filter_finishes(filter, form, &gemv->finishes, NULL);
     if (outcome != TN_TUNED)
         return outcome;
-    void *packed = tn_filter_alloc(filter, (size_t)gemv->panels, gemv->panel_bytes);
-    if (!packed)
+    if (!pack_weights(filter, gemv))
         return TN_OUT_OF_MEMORY;
-    if (filter->s8)
-        pack_quads(gemv, filter->s8->weights, packed);
-    else
-        gemv->skip_zeros = pack_strips(gemv, filter->f32, packed);
-    gemv->weights = packed;
-    *job = (tn_job){filter->micro->names.gemv, run_gemv, gemv,
-                    (int32_t)tn_divide_up(gemv->panels, PANELS_PER_PART),
-                    8 * depth + 4 * (size_t)TN_SLACK};
+    *job =
+        (tn_job){filter->micro->names.gemv, run_gemv, gemv, filter->groups * gemv->parts,
+                 gemv->patch_offset + (filter->pointwise ? 0 : depth * (size_t)filter->input_size)};
     return TN_TUNED;
 }

@@ -209,31 +209,48 @@ static tn_value *unless_zero(tn_lowering *l, tn_value *range, double otherwise)
                           range);
 }
 
+enum {
+    NUMBERS,
+    SCALES,
+    ZERO_POINTS
+};
+
+static void quantize_asymmetric(tn_lowering *l, tn_value *x, tn_value **results)
+{
+    tn_value *low = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MIN, x, 2), -INFINITY, 0);
+    tn_value *high = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, 2), 0, INFINITY);
+    tn_value *range = unless_zero(l, tn_make_sub(l, high, low), 255);
+    tn_value *scales = results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 255);
+    tn_value *zero = tn_make_sub(l, tn_make_float(l, -128), quotient(l, low, scales));
+    zero = results[ZERO_POINTS] =
+        tn_make_cast(l, tn_make_round(l, zero, 1, 0, TN_INT8), TN_FLOAT32);
+    x = tn_make_add(l, tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), scales)), zero);
+    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+}
+
+static void quantize_symmetric(tn_lowering *l, tn_value *x, tn_value **results)
+{
+    tn_value *range = tn_make_reduce(l, TN_TOSA_REDUCE_MAX, tn_make_unary(l, TN_TOSA_ABS, x), 2);
+    range = unless_zero(l, range, 127);
+    results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 127);
+    x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 127), range));
+    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+}
+
 tn_hybrid_input tn_make_hybrid_input(tn_lowering *l, tn_value *x, bool asymmetric)
 {
     tn_shape shape = x->shape, per_item = x->shape;
     for (int axis = 1; axis < per_item.rank; axis++)
         per_item.dims[axis] = 1;
     x = tn_make_reshape(l, x, &TN_SHAPE_OF(shape.dims[0], tn_shape_span(&shape, 1, shape.rank)));
-    tn_hybrid_input input = {0};
-    if (asymmetric) {
-        tn_value *low = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MIN, x, 2), -INFINITY, 0);
-        tn_value *high = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, 2), 0, INFINITY);
-        tn_value *range = unless_zero(l, tn_make_sub(l, high, low), 255);
-        input.scales = tn_make_with(l, TN_TOSA_DIVIDE, range, 255);
-        tn_value *zero = tn_make_sub(l, tn_make_float(l, -128), quotient(l, low, input.scales));
-        zero = tn_make_cast(l, tn_make_round(l, zero, 1, 0, TN_INT8), TN_FLOAT32);
-        x = tn_make_add(l, tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), input.scales)), zero);
-        input.zero_points = tn_make_reshape(l, zero, &per_item);
-    } else {
-        tn_value *range =
-            tn_make_reduce(l, TN_TOSA_REDUCE_MAX, tn_make_unary(l, TN_TOSA_ABS, x), 2);
-        range = unless_zero(l, range, 127);
-        input.scales = tn_make_with(l, TN_TOSA_DIVIDE, range, 127);
-        x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 127), range));
-    }
-    input.scales = tn_make_reshape(l, input.scales, &per_item);
-    input.numbers = tn_make_reshape(l, tn_make_round(l, x, 1, 0, TN_INT8), &shape);
+    tn_composite c = tn_begin_composite(l, "quantize_rows", &x, 1);
+    tn_value *results[3];
+    (asymmetric ? quantize_asymmetric : quantize_symmetric)(l, c.inputs[0], results);
+    tn_end_composite_list(l, &c, results, asymmetric ? 3 : 2);
+    tn_hybrid_input input = {.numbers = tn_make_reshape(l, results[NUMBERS], &shape)};
+    input.scales = tn_make_reshape(l, results[SCALES], &per_item);
+    if (asymmetric)
+        input.zero_points = tn_make_reshape(l, results[ZERO_POINTS], &per_item);
     return input;
 }
 
@@ -287,6 +304,11 @@ static tn_value *hybrid_layer(tn_lowering *l, tn_product product, tn_value *x, t
                                        weight_totals(l, &product, weights)));
     tn_value *scales = tn_build_constant(
         &l->b, TN_FLOAT32, &TN_SHAPE_OF((int64_t)weights->quant.count), weights->quant.scales);
+    /* For one row, a scale for each channel lets the two products share a step. */
+    if (weights->quant.count == 1 &&
+        (int64_t)tn_value_count(sums) == channel_count(&product, weights))
+        scales = tn_make_filled(l, TN_FLOAT32, &TN_SHAPE_OF(channel_count(&product, weights)),
+                                weights->quant.scales[0]);
     return tn_make_mul(l, tn_make_cast(l, sums, TN_FLOAT32), tn_make_mul(l, input.scales, scales));
 }
 

@@ -343,14 +343,22 @@ tn_composite tn_begin_composite(tn_lowering *l, const char *name, tn_value *cons
     return composite;
 }
 
-tn_value *tn_end_composite(tn_lowering *l, const tn_composite *composite, tn_value *result)
+void tn_end_composite_list(tn_lowering *l, const tn_composite *composite, tn_value **results,
+                           size_t count)
 {
     if (!composite->outer)
-        return result;
-    tn_graph *body = tn_end_graph(l, composite->outer, &result, 1);
-    tn_value *output = tn_build_op(&l->b, tn_tosa_op(TN_TOSA_COMPOSITE), composite->operands,
-                                   composite->operand_count, result->dtype, &result->shape);
-    tn_copy_attrs(&l->b, &output->producer->attrs, &composite->parameters);
-    tn_set_graph(&l->b, &output->producer->attrs, "body", body);
-    return output;
+        return;
+    tn_graph *body = tn_end_graph(l, composite->outer, results, count);
+    for (size_t i = 0; i < count; i++)
+        results[i] = tn_build_value(&l->b, results[i]->dtype, &results[i]->shape);
+    tn_node *node = tn_build_node(&l->b, tn_tosa_op(TN_TOSA_COMPOSITE), composite->operands,
+                                  composite->operand_count, results, count);
+    tn_copy_attrs(&l->b, &node->attrs, &composite->parameters);
+    tn_set_graph(&l->b, &node->attrs, "body", body);
+}
+
+tn_value *tn_end_composite(tn_lowering *l, const tn_composite *composite, tn_value *result)
+{
+    tn_end_composite_list(l, composite, &result, 1);
+    return result;
 }

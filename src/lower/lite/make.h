@@ -93,5 +93,8 @@ typedef struct tn_composite {
 tn_composite tn_begin_composite(tn_lowering *l, const char *name, tn_value *const *operands,
                                 size_t count);
 tn_value *tn_end_composite(tn_lowering *l, const tn_composite *composite, tn_value *result);
+/* For several results. Each of the body's is replaced by the composite's. */
+void tn_end_composite_list(tn_lowering *l, const tn_composite *composite, tn_value **results,
+                           size_t count);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/portable/pool.h"
+#include "kernels/portable/quantize.h"
 #include "kernels/portable/softmax.h"
 #include "plan/match/epilogue.h"
 
@@ -77,30 +78,50 @@ static void plan_softmax(tn_planner *p, const tn_node *node)
         ->in_place = true;
 }
 
+static bool accepts_quantize_rows(const tn_node *node)
+{
+    bool fits = node->output_count > 1 &&
+                tn_value_count(node->outputs[0]) == tn_value_count(node->inputs[0]);
+    for (size_t i = 1; i < node->output_count; i++)
+        fits &= node->outputs[i]->dtype == TN_FLOAT32 &&
+                (int64_t)tn_value_count(node->outputs[i]) == row_count(node);
+    return fits;
+}
+
+static void plan_quantize_rows(tn_planner *p, const tn_node *node)
+{
+    tn_quantize_layer quantize = {last_size(node), node->output_count == 3};
+    tn_step *step =
+        tn_add_step(p, TN_STEP_KERNEL, node->inputs, 1, node->outputs, node->output_count);
+    tn_set_kernel(p, step, TN_KERNEL_QUANTIZE_ROWS, &quantize, sizeof quantize, row_count(node));
+}
+
 typedef struct composite {
     const char *name;
-    tn_dtype dtype;                       /* of the first input and the output */
+    tn_dtype from, to; /* of the first input and the first output */
+    size_t most_outputs;
     bool (*accepts)(const tn_node *node); /* NULL accepts all */
     void (*plan)(tn_planner *p, const tn_node *node);
 } composite;
 
 static const composite composites[] = {
-    {"quantized_add", TN_INT8, tn_accepts_quantized_add, tn_plan_quantized_add},
-    {"quantized_mean", TN_INT8, accepts_quantized_mean, plan_quantized_mean},
-    {"quantized_softmax", TN_INT8, accepts_quantized_softmax, plan_quantized_softmax},
-    {"uint8_resize_bilinear", TN_INT8, NULL, tn_plan_uint8_resize},
-    {"softmax", TN_FLOAT32, NULL, plan_softmax},
+    {"quantized_add", TN_INT8, TN_INT8, 1, tn_accepts_quantized_add, tn_plan_quantized_add},
+    {"quantized_mean", TN_INT8, TN_INT8, 1, accepts_quantized_mean, plan_quantized_mean},
+    {"quantized_softmax", TN_INT8, TN_INT8, 1, accepts_quantized_softmax, plan_quantized_softmax},
+    {"uint8_resize_bilinear", TN_INT8, TN_INT8, 1, NULL, tn_plan_uint8_resize},
+    {"quantize_rows", TN_FLOAT32, TN_INT8, 3, accepts_quantize_rows, plan_quantize_rows},
+    {"softmax", TN_FLOAT32, TN_FLOAT32, 1, NULL, plan_softmax},
 };
 
 static const composite *kernel_for(const tn_node *node)
 {
-    if (!tn_is_tosa(node, TN_TOSA_COMPOSITE) || node->input_count == 0 || node->output_count != 1 ||
+    if (!tn_is_tosa(node, TN_TOSA_COMPOSITE) || node->input_count == 0 || node->output_count == 0 ||
         !tn_node_fits_kernels(node))
         return NULL;
     for (const composite *row = composites; row < composites + TN_COUNT_OF(composites); row++)
         if (strcmp(row->name, tn_attr_string(&node->attrs, "name")) == 0 &&
-            node->inputs[0]->dtype == row->dtype && node->outputs[0]->dtype == row->dtype &&
-            (!row->accepts || row->accepts(node)))
+            node->inputs[0]->dtype == row->from && node->outputs[0]->dtype == row->to &&
+            node->output_count <= row->most_outputs && (!row->accepts || row->accepts(node)))
             return row;
     return NULL;
 }

@@ -4,7 +4,7 @@
 #include "plan/matchers.h"
 
 enum {
-    TILE = 256,
+    TILE = 512,
     FIRMWARE_TILE = 16
 };
 
