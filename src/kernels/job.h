@@ -34,12 +34,14 @@ typedef struct tn_job {
      * write its choice here before the first run. NULL means dense only. */
     tn_layout *layouts[2];
     int32_t layout_channels[2]; /* how many channels it takes those tensors to have */
+    int32_t grain; /* each call repeats some set-up for a run of this many parts; 0 for none */
 } tn_job;
 
 typedef struct tn_tuning {
     tn_isa isa;
     bool plain_floats; /* sum products one by one: no Winograd, and no skipping of zeros */
     tn_arena *arena;   /* for packed weights */
+    bool as_row_stage; /* the parts must stay the layer's own: see tuned/rows.h */
 } tn_tuning;
 
 const char *tn_kernel_name(tn_kernel_id kernel);

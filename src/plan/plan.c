@@ -8,9 +8,7 @@
 
 enum {
     RELEASE_INTERVAL = 1 << 19, /* bytes packed between giving back the source file's pages */
-    SHARING_DISTANCE = 64,
-    WORK_PER_THREAD = 400000,
-    WORK_PER_BYTE = 4
+    SHARING_DISTANCE = 64
 };
 
 /* The steps of an unrolled recurrent layer share their weights, and so can share a job. */
@@ -23,32 +21,10 @@ static bool share_job(tn_step *step, const tn_step *first)
             !old->job.layouts[0] && !old->job.layouts[1] &&
             memcmp(old->layer, step->layer, step->layer_size) == 0) {
             step->job = old->job;
-            step->most_threads = old->most_threads;
-            step->slice = old->slice;
             return true;
         }
     }
     return false;
-}
-
-/* Work is counted in multiply-adds, and writing a byte as WORK_PER_BYTE of them. */
-static uint64_t work_of(const tn_step *step)
-{
-    return step->multiply_adds +
-           WORK_PER_BYTE * (uint64_t)tn_value_bytes(step->operands[step->input_count].value);
-}
-
-static int32_t threads_worth_waking(const tn_step *step)
-{
-    return (int32_t)tn_clamp((int64_t)(work_of(step) / WORK_PER_THREAD), 1, step->job.parts);
-}
-
-/* A slice takes about a tenth of a second. */
-static int32_t parts_per_slice(const tn_step *step)
-{
-    double work = (double)work_of(step) + (step->multiply_adds ? 0 : step->visits);
-    double slices = work / (step->job.packed_bytes ? 0x1p32 : 0x1p27);
-    return slices >= 2 ? tn_most((int32_t)(step->job.parts / slices), 1) : 0;
 }
 
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
@@ -57,7 +33,10 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
     for (size_t g = 0; g < plan->module->graph_count; g++) {
         for (size_t s = 0; p->blocks[g] && s < p->blocks[g]->step_count; s++) {
             tn_step *step = &p->blocks[g]->steps[s];
-            if (step->kind != TN_STEP_KERNEL || share_job(step, p->blocks[g]->steps))
+            if (step->kind != TN_STEP_KERNEL)
+                continue;
+            step->work = tn_estimate_work(step);
+            if (share_job(step, p->blocks[g]->steps))
                 continue;
             tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena};
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
@@ -65,12 +44,7 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
                 return;
             if (p->firmware)
                 continue;
-            plan->scratch_bytes =
-                tn_max(plan->scratch_bytes, tn_max(step->scratch_bytes, step->job.scratch_bytes));
             plan->packed_bytes += step->job.packed_bytes;
-            step->most_threads = threads_worth_waking(step);
-            step->slice = parts_per_slice(step);
-            plan->most_threads = tn_most(plan->most_threads, step->most_threads);
             if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
                 tn_file_release_pages(options->source);
                 released_at = plan->packed_bytes;
@@ -102,6 +76,11 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
         tn_fold_zero_points(&p);
     TN_TRY(p.b.status);
     create_jobs(&p, plan, options);
+    if (!p.firmware) {
+        tn_fuse_rows(&p, plan->isa);
+        tn_provide_for_threads(&p, plan);
+    }
+    TN_TRY(p.b.status);
     tn_choose_layouts(&p);
     TN_TRY(p.b.status);
     tn_assign_slots(&p, plan);

@@ -14,6 +14,15 @@ void tn_remove_constant_channels(tn_planner *p);
 /* For firmware only: moves the zero points of int8 convolutions into their biases. */
 void tn_fold_zero_points(tn_planner *p);
 
+/* Roughly what a kernel's step costs, in multiply-adds of a large layer. */
+uint64_t tn_estimate_work(const tn_step *step);
+
+/* For the host only, once the steps have their jobs: joins those that can run row by row. */
+void tn_fuse_rows(tn_planner *p, tn_isa isa);
+
+/* For the host only: says how each job is shared and sliced, and sizes each thread's scratch. */
+void tn_provide_for_threads(const tn_planner *p, tn_plan *plan);
+
 /* Gives a tensor the blocked layout where its writer and all its readers can take that. */
 void tn_choose_layouts(tn_planner *p);
 

@@ -62,8 +62,10 @@ typedef struct tn_step {
     bool in_place;        /* the output may be the very buffer of the first input */
     bool local_bound;     /* a float sum's error may follow only its own terms, as TOSA can ask */
     tn_job job;
-    int32_t most_threads;         /* that are worth waking for it */
-    int32_t slice;                /* parts to run between looks for a cancellation; 0 for all */
+    uint64_t work;        /* see tn_estimate_work */
+    int32_t most_threads; /* that are worth waking for it */
+    int32_t cancel_slice; /* parts to run between looks for a cancellation; 0 for all */
+    int32_t steal_slice;  /* the fewest parts that are worth taking over from another thread */
     const struct tn_step *stages; /* the steps that a call of tn_bands runs */
     size_t stage_count;
     size_t live_bytes; /* in a plan for firmware: how much of the frame is in use */

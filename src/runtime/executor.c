@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 #include "plan/steps.h"
 #include "reference/reference.h"
-#include "runtime/pool.h"
+#include "runtime/team.h"
 
 /* Beyond this, one inference rarely gains, and the machine has other work. */
 enum {
@@ -18,14 +18,12 @@ enum {
 struct tn_executor {
     const tn_plan *plan;
     tn_arena memory;
-    char *arena, *state, *scratch;
-    size_t scratch_stride;
+    char *arena, *state;
     bool *written;    /* by variable */
     void **addresses; /* a stack of the running steps' operands */
     uint64_t iterations;
     const atomic_bool *cancelled;
-    int threads;
-    tn_pool *pool;
+    tn_team team;
 };
 
 /* One run of a block. */
@@ -45,19 +43,17 @@ tn_status tn_executor_create(const tn_plan *plan, int threads, tn_executor **out
     e->plan = plan;
     if (threads == 0 && plan->most_threads > 1)
         threads = tn_least(tn_cpu_count(), MOST_DEFAULT_THREADS);
-    e->threads = tn_most(tn_least(threads, plan->most_threads), 1);
-    e->scratch_stride = tn_round_up(plan->scratch_bytes + 1, 4 * (size_t)TN_CACHE_LINE);
+    threads = tn_most(tn_least(threads, plan->most_threads), 1);
     e->arena = tn_arena_alloc(&e->memory, plan->entry->frame_bytes, 1);
     e->state = tn_arena_alloc(&e->memory, plan->state_bytes, 1);
-    e->scratch = tn_arena_alloc(&e->memory, (size_t)e->threads, e->scratch_stride);
     e->written = TN_NEW(&e->memory, bool, plan->variable_count);
     e->addresses = TN_NEW(&e->memory, void *, plan->entry->operand_depth);
     tn_status status = TN_OK;
-    if (!e->arena || !e->state || !e->scratch || !e->written || !e->addresses)
+    if (!e->arena || !e->state || !e->written || !e->addresses)
         status = tn_fail(err, TN_NO_MEMORY, "out of memory for a run's arena of %zu bytes",
                          tn_plan_summarise(plan).arena_bytes);
-    else if (e->threads > 1)
-        status = tn_pool_create(e->threads, &e->pool, err);
+    else
+        status = tn_team_start(&e->team, threads, plan->scratch_bytes, &e->memory, err);
     if (status == TN_OK) {
         tn_executor_reset(e);
     } else {
@@ -71,7 +67,7 @@ void tn_executor_free(tn_executor *e)
 {
     if (!e)
         return;
-    tn_pool_free(e->pool);
+    tn_team_stop(&e->team);
     tn_arena_free(&e->memory);
     tn_free(e);
 }
@@ -119,52 +115,15 @@ static void *address_of(const tn_executor *e, const frame *f, const tn_operand *
     return operand->offset ? start + operand->offset : start; /* an empty tensor may be at NULL */
 }
 
-typedef struct shared_job {
-    const tn_executor *executor;
-    const tn_job *job;
-    void *const *operands;
-    char *scratch;
-    int shares;
-    int32_t slice;
-    atomic_int failed;
-} shared_job;
-
-static int run_in_slices(const shared_job *shared, tn_call call)
-{
-    int failed = 0;
-    for (int32_t end = call.end; call.begin < end && !failed; call.begin = call.end) {
-        if (tn_is_cancelled(shared->executor->cancelled))
-            return 1;
-        call.end = call.begin + tn_least(shared->slice, end - call.begin);
-        failed = shared->job->run(shared->job->layer, &call);
-    }
-    return failed;
-}
-
-static void run_share(void *context, int share)
-{
-    shared_job *shared = context;
-    const tn_job *job = shared->job;
-    tn_call call = {shared->operands,
-                    shared->scratch + (size_t)share * shared->executor->scratch_stride,
-                    (int32_t)((int64_t)job->parts * share / shared->shares),
-                    (int32_t)((int64_t)job->parts * (share + 1) / shared->shares)};
-    if (shared->slice ? run_in_slices(shared, call) : job->run(job->layer, &call))
-        atomic_store(&shared->failed, 1);
-}
-
 static tn_status run_kernel(tn_executor *e, const frame *f, const tn_step *step, void **operands,
                             tn_error *err)
 {
-    char *scratch = step->scratch ? f->arena + step->scratch->offset : e->scratch;
-    shared_job shared = {
-        e,          &step->job, operands, scratch, (int)tn_clamp(step->most_threads, 1, e->threads),
-        step->slice};
-    if (shared.shares > 1)
-        tn_pool_run(e->pool, shared.shares, run_share, &shared);
-    else
-        run_share(&shared, 0);
-    if (!atomic_load(&shared.failed))
+    bool alone = !step->cancel_slice && (step->most_threads <= 1 || e->team.threads == 1);
+    tn_call call = {operands,
+                    step->scratch ? f->arena + step->scratch->offset : tn_callers_scratch(&e->team),
+                    0, step->job.parts};
+    if (!(alone ? step->job.run(step->job.layer, &call)
+                : tn_team_share(&e->team, step, operands, e->cancelled)))
         return TN_OK;
     TN_TRY(tn_check_cancelled(e->cancelled, err));
     tn_fail(err, TN_UNPREDICTABLE, "an index is out of range, or a divisor is 0");

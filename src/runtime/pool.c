@@ -13,21 +13,30 @@ enum {
     SPINS_BEFORE_SLEEP = 20000
 }; /* under a millisecond */
 
+enum {
+    IDLE,
+    OFFERED, /* its share is waiting for whoever takes it first */
+    TAKEN,
+    STOPPING
+};
+
+/* All that passes between the caller and one worker lies together, apart from the other workers':
+ * each cache line that crosses between cores can cost a fifth of a microsecond. */
 typedef struct worker {
-    atomic_bool offered; /* its share is waiting for whoever takes it first */
+    atomic_int state;
+    int share;
+    tn_share_function *function;
+    void *context;
     tn_pool *pool;
     pthread_t thread;
-    char own_cache_line[TN_CACHE_LINE];
+    char own_cache_lines[2 * TN_CACHE_LINE];
 } worker;
 
 struct tn_pool {
-    worker *workers; /* workers[i] prefers share i + 1 */
+    worker *workers;
     int started;
     pid_t process;
-    tn_share_function *function;
-    void *context;
-    atomic_int unfinished, sleepers;
-    atomic_bool stopping;
+    atomic_int sleepers;
     pthread_mutex_t mutex;
     pthread_cond_t wake;
 };
@@ -43,23 +52,25 @@ static void relax(void)
 
 static void take_share(worker *w)
 {
-    tn_pool *pool = w->pool;
-    if (atomic_exchange(&w->offered, false)) {
-        pool->function(pool->context, (int)(w - pool->workers) + 1);
-        atomic_fetch_sub(&pool->unfinished, 1);
+    int offered = OFFERED;
+    if (atomic_load(&w->state) == OFFERED &&
+        atomic_compare_exchange_strong(&w->state, &offered, TAKEN)) {
+        w->function(w->context, w->share);
+        atomic_store_explicit(&w->state, IDLE, memory_order_release);
     }
 }
 
 static bool is_wanted(worker *w)
 {
-    return atomic_load(&w->offered) || atomic_load(&w->pool->stopping);
+    int state = atomic_load(&w->state);
+    return state == OFFERED || state == STOPPING;
 }
 
 static void *work(void *argument)
 {
     worker *w = argument;
     tn_pool *pool = w->pool;
-    while (!atomic_load(&pool->stopping)) {
+    while (atomic_load(&w->state) != STOPPING) {
         for (int spin = 0; spin < SPINS_BEFORE_SLEEP && !is_wanted(w); spin++)
             relax();
         if (is_wanted(w)) {
@@ -98,8 +109,10 @@ tn_status tn_pool_create(int threads, tn_pool **out_pool, tn_error *err)
     pool->process = getpid();
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->wake, NULL);
-    for (int i = 0; i < threads - 1; i++)
+    for (int i = 0; i < threads - 1; i++) {
         workers[i].pool = pool;
+        workers[i].share = i + 1;
+    }
 
     /* Signals are for the host program's threads. A worker that cannot start is not missed. */
     sigset_t all, before;
@@ -117,7 +130,8 @@ void tn_pool_free(tn_pool *pool)
     if (!pool)
         return;
     if (pool->process == getpid()) {
-        atomic_store(&pool->stopping, true);
+        for (int i = 0; i < pool->started; i++)
+            atomic_store(&pool->workers[i].state, STOPPING);
         wake_all(pool);
         for (int i = 0; i < pool->started; i++)
             pthread_join(pool->workers[i].thread, NULL);
@@ -128,23 +142,30 @@ void tn_pool_free(tn_pool *pool)
     tn_free(pool);
 }
 
-void tn_pool_run(tn_pool *pool, int shares, tn_share_function *function, void *context)
+static void wait_for(worker *w)
 {
-    pool->function = function;
-    pool->context = context;
-    atomic_store(&pool->unfinished, shares - 1);
-    for (int i = 0; i < shares - 1; i++)
-        atomic_store(&pool->workers[i].offered, true);
-    /* In a forked child the mutex may be held for ever. */
-    if (atomic_load(&pool->sleepers) && pool->process == getpid())
-        wake_all(pool);
-    function(context, 0);
-    for (int i = 0; i < shares - 1; i++)
-        take_share(&pool->workers[i]);
-    for (int spin = 0; atomic_load(&pool->unfinished); spin += spin < SPINS_BEFORE_SLEEP) {
+    for (int spin = 0; atomic_load(&w->state) != IDLE; spin += spin < SPINS_BEFORE_SLEEP) {
         if (spin < SPINS_BEFORE_SLEEP)
             relax();
         else
             sched_yield();
     }
+}
+
+void tn_pool_run(tn_pool *pool, int shares, tn_share_function *function, void *context)
+{
+    worker *end = pool->workers + shares - 1;
+    for (worker *w = pool->workers; w < end; w++) {
+        w->function = function;
+        w->context = context;
+        atomic_store(&w->state, OFFERED);
+    }
+    /* In a forked child the mutex may be held for ever. */
+    if (atomic_load(&pool->sleepers) && pool->process == getpid())
+        wake_all(pool);
+    function(context, 0);
+    for (worker *w = pool->workers; w < end; w++)
+        take_share(w);
+    for (worker *w = pool->workers; w < end; w++)
+        wait_for(w);
 }

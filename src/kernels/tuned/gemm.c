@@ -16,13 +16,17 @@ enum {
     MOST_BAND_BYTES = 2048 * 1024,
     /* Larger int8 weights stay int8, and each panel is widened as it is needed. That halves both
      * the memory and the traffic from the outer caches. */
-    MOST_WIDE_BYTES = 16 * 1024
+    MOST_WIDE_BYTES = 16 * 1024,
+    MOST_SHARED_BYTES = 256 * 1024,
+    LEAST_UNITS = 4,
+    PANELS_PER_STAGING = 16 /* enough to hide the cost of staging a band again */
 };
 
 typedef struct gemm_job {
     tn_bands bands;
     int32_t group_panels, group_channels, group_depth;
     bool staged, narrow;
+    int32_t unit_rows;
     int32_t step_weights; /* how many of a channel's weights one step takes */
     const int32_t *row_offsets, *segment_offsets;
     int32_t segments, segment_bytes;
@@ -85,6 +89,23 @@ static int run_gemm(const void *layer, const tn_call *call)
         tn_band band = tn_band_at(&job->bands, part, call->end);
         run_band(job, &band, call);
         part += band.last_panel - band.first_panel;
+    }
+    return 0;
+}
+
+/* The same, where a part is `unit_rows` output rows with all their channels. */
+static int run_gemm_by_rows(const void *layer, const tn_call *call)
+{
+    const gemm_job *job = layer;
+    const tn_bands *bands = &job->bands;
+    const int32_t height = bands->window.y.out, unit = job->unit_rows;
+    const int32_t per_image = (height + unit - 1) / unit, per_band = bands->rows / unit;
+    for (int32_t part = call->begin, count; part < call->end; part += count) {
+        int32_t first = part % per_image, left = tn_least(call->end - part, per_image - first);
+        count = (int32_t)tn_divide_up(left, tn_divide_up(left, per_band));
+        tn_band band = {part / per_image, first * unit,
+                        tn_least(count * unit, height - first * unit), 0, bands->panels};
+        run_band(job, &band, call);
     }
     return 0;
 }
@@ -192,15 +213,14 @@ static bool needs_padding(const tn_axis *axis)
     return axis->pad > 0 || tn_axis_span(axis, axis->out) > axis->in;
 }
 
-static tn_bands choose_bands(const tn_filter *filter)
+static tn_bands choose_bands(const tn_filter *filter, int32_t unit_rows)
 {
     const tn_window *window = &filter->window;
     int64_t columns = tn_min(tn_axis_span(&window->x, window->x.out), TN_MOST_SCRATCH);
     int64_t pitch = tn_min(columns * window->in_channels * filter->staged_size, TN_MOST_SCRATCH);
     int64_t row_bytes = pitch * window->y.stride;
     int64_t rows = tn_max(BAND_BYTES / row_bytes, tn_divide_up(LEAST_BAND_PIXELS, window->x.out));
-    return tn_cut_bands(filter, tn_min(rows, MOST_BAND_BYTES / row_bytes),
-                        window->x.out == 1 ? TN_TILE_ROWS : 1);
+    return tn_cut_bands(filter, tn_min(rows, MOST_BAND_BYTES / row_bytes), unit_rows);
 }
 
 /* Chooses the microkernel, and with it the segments and whether the input needs staging. */
@@ -226,6 +246,26 @@ static tn_sum_form choose_form(tn_filter *filter, gemm_job *job)
     return (tn_sum_form){.input_offset = bytes ? filter->input_zero_point + set->byte_offset : 0};
 }
 
+/* Threads that share a layer by rows keep their pixels from one layer to the next, but each reads
+ * all the weights. An int8 layer of one band goes by channels, as its depthwise neighbours do. */
+static void choose_parts(const tn_filter *filter, const gemm_job *gemm, bool may_stage, tn_job *job)
+{
+    const tn_bands *bands = &gemm->bands;
+    int32_t units =
+        filter->window.batch * (int32_t)tn_divide_up(filter->window.y.out, gemm->unit_rows);
+    if (gemm->panel_bytes * (size_t)bands->panels <= MOST_SHARED_BYTES && units >= LEAST_UNITS &&
+        (filter->f32 || tn_band_parts(bands) > bands->panels)) {
+        job->run = run_gemm_by_rows;
+        job->parts = units;
+        job->grain = bands->rows / gemm->unit_rows;
+        return;
+    }
+    job->run = run_gemm;
+    job->parts = tn_band_parts(bands);
+    if (may_stage)
+        job->grain = bands->panels / (int32_t)tn_divide_up(bands->panels, PANELS_PER_STAGING);
+}
+
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
@@ -233,7 +273,8 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
     if (!gemm)
         return TN_OUT_OF_MEMORY;
     tn_sum_form form = choose_form(filter, gemm);
-    gemm->bands = choose_bands(filter);
+    gemm->unit_rows = window->x.out == 1 ? TN_TILE_ROWS : 1;
+    gemm->bands = choose_bands(filter, gemm->unit_rows);
     gemm->bands.padding = form.input_offset;
     if (!gemm->staged)
         gemm->bands.columns = window->x.in;
@@ -258,8 +299,8 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
 
     bool may_stage = gemm->staged || (filter->s8 && filter->pointwise); /* a blocked input */
     size_t scratch = gemm->band_offset + (may_stage ? (size_t)(pitch * band_rows) + TN_SLACK : 0);
-    *job =
-        (tn_job){filter->micro->names.gemm, run_gemm, gemm, tn_band_parts(&gemm->bands), scratch};
+    *job = (tn_job){filter->micro->names.gemm, .layer = gemm, .scratch_bytes = scratch};
+    choose_parts(filter, gemm, may_stage, job);
     if (filter->pointwise)
         tn_offer_blocked(&gemm->bands, 0, job);
     if (gemm->group_channels % TN_PANEL == 0)

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "kernels/tuned/filter.h"
 #include "kernels/tuned/tuners.h"
@@ -51,48 +52,77 @@ static void pack_pairs(const tn_matmul_layer *m, const int8_t *b, int32_t column
     }
 }
 
-/* Panels first..first+count-1 of one product. */
-static void run_group(const matmul_job *job, const tn_call *call, int32_t batch, int32_t first,
-                      int32_t count)
+/* Some neighbouring panels of one product. */
+typedef struct group {
+    int32_t batch, first, count;
+    char *panels; /* in the scratch, with room after them for a block of `a` */
+} group;
+
+static void pack_group(const matmul_job *job, const tn_call *call, const group *g)
 {
     const tn_matmul_layer *m = job->layer;
     ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
-    char *panels = call->scratch, *staged = panels + job->group_panels * panel_bytes;
-    for (int32_t i = 0; i < count; i++) {
-        int32_t column = (first + i) * TN_PANEL, columns = tn_least(TN_PANEL, m->columns - column);
+    for (int32_t i = 0; i < g->count; i++) {
+        int32_t column = (g->first + i) * TN_PANEL,
+                columns = tn_least(TN_PANEL, m->columns - column);
         const void *b = (const char *)call->operands[1] +
-                        size * (batch * m->b.batch_stride + column * m->b.column_stride);
-        void *panel = panels + i * panel_bytes;
+                        size * (g->batch * m->b.batch_stride + column * m->b.column_stride);
+        void *panel = g->panels + i * panel_bytes;
         if (job->floats)
             pack_floats(m, b, columns, panel);
         else
             pack_pairs(m, b, columns, panel);
     }
+}
+
+static void multiply_group(const matmul_job *job, const tn_call *call, const group *g,
+                           int32_t first_row, int32_t end_row)
+{
+    const tn_matmul_layer *m = job->layer;
+    ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
+    char *staged = g->panels + job->group_panels * panel_bytes;
     tn_gemm gemm = {.row_offsets = job->row_offsets,
                     .segment_offsets = &(int32_t){0},
                     .segments = 1,
                     .segment_bytes = job->depth_bytes,
                     .out_stride = 4 * (ptrdiff_t)m->out.row_stride};
-    for (int32_t row = 0; row < m->rows; row += BLOCK_ROWS) {
-        gemm.rows = tn_least(BLOCK_ROWS, m->rows - row);
+    for (int32_t row = first_row; row < end_row; row += BLOCK_ROWS) {
+        gemm.rows = tn_least(BLOCK_ROWS, end_row - row);
         gemm.a = (const char *)call->operands[0] +
-                 size * (batch * m->a.batch_stride + row * m->a.row_stride);
+                 size * (g->batch * m->a.batch_stride + row * m->a.row_stride);
         if (!job->floats) {
             job->micro->stage(&(tn_staging){staged, gemm.a, job->depth_bytes, m->a.row_stride,
                                             m->depth, .rows = gemm.rows,
                                             .zero_point = m->a_zero_point, .size = 1});
             gemm.a = staged;
         }
-        for (int32_t i = 0; i < count; i++) {
-            int32_t column = (first + i) * TN_PANEL;
-            gemm.panel = panels + i * panel_bytes;
+        for (int32_t i = 0; i < g->count; i++) {
+            int32_t column = (g->first + i) * TN_PANEL;
+            gemm.panel = g->panels + i * panel_bytes;
             gemm.finish = &job->finishes[column + TN_PANEL > m->columns];
             gemm.out =
                 (char *)call->operands[2] +
-                4 * (ptrdiff_t)(batch * m->out.batch_stride + row * m->out.row_stride + column);
+                4 * (ptrdiff_t)(g->batch * m->out.batch_stride + row * m->out.row_stride + column);
             job->micro->gemm(&gemm);
         }
     }
+}
+
+/* As a stage of a row chain: a part is a row, and a product's panels stay packed between calls. */
+static int run_matmul_rows(const void *layer, const tn_call *call)
+{
+    const matmul_job *job = layer;
+    const int32_t rows = job->layer->rows;
+    int32_t *packed = call->scratch; /* one more than the product's number */
+    for (int32_t part = call->begin, count; part < call->end; part += count) {
+        group g = {part / rows, 0, job->panels, (char *)call->scratch + TN_CACHE_LINE};
+        if (*packed != g.batch + 1)
+            pack_group(job, call, &g);
+        *packed = g.batch + 1;
+        count = tn_least(rows - part % rows, call->end - part);
+        multiply_group(job, call, &g, part % rows, part % rows + count);
+    }
+    return 0;
 }
 
 static int run_matmul(const void *layer, const tn_call *call)
@@ -101,7 +131,9 @@ static int run_matmul(const void *layer, const tn_call *call)
     for (int32_t part = call->begin, count; part < call->end; part += count) {
         int32_t first = part % job->panels;
         count = tn_least(job->group_panels, tn_least(job->panels - first, call->end - part));
-        run_group(job, call, part / job->panels, first, count);
+        group g = {part / job->panels, first, count, call->scratch};
+        pack_group(job, call, &g);
+        multiply_group(job, call, &g, 0, job->layer->rows);
     }
     return 0;
 }
@@ -110,7 +142,8 @@ static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *
 {
     int64_t depth_bytes = floats ? 4 * (int64_t)m->depth : 4 * tn_divide_up(m->depth, 2);
     int64_t panels = tn_divide_up(m->columns, TN_PANEL);
-    int64_t group_panels = tn_clamp(GROUP_BYTES / (depth_bytes * TN_PANEL), 1, panels);
+    int64_t group_panels =
+        tuning->as_row_stage ? panels : tn_clamp(GROUP_BYTES / (depth_bytes * TN_PANEL), 1, panels);
     int64_t scratch =
         depth_bytes * (group_panels * TN_PANEL + (floats ? 0 : BLOCK_ROWS)) + TN_SLACK;
     if ((m->rows < LEAST_ROWS && m->b.column_stride == 1) || scratch > TN_MOST_SCRATCH)
@@ -136,6 +169,9 @@ static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *
                                             .float_max = INFINITY};
     *job = (tn_job){tuned->micro->names.gemm, run_matmul, tuned, m->batch * tuned->panels,
                     (size_t)scratch};
+    if (tuning->as_row_stage)
+        *job = (tn_job){job->name, run_matmul_rows, tuned, m->batch * m->rows,
+                        (size_t)scratch + TN_CACHE_LINE};
     return true;
 }
 

@@ -274,6 +274,7 @@ tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job)
     *job =
         (tn_job){form->size == 2 ? filter->micro->names.winograd2 : filter->micro->names.winograd4,
                  run_winograd, winograd, tn_band_parts(&winograd->bands), (size_t)scratch};
+    job->grain = winograd->bands.panels;
     tn_offer_blocked(&winograd->bands, 1, job);
     return TN_TUNED;
 }
