@@ -45,6 +45,9 @@ def tenon_library() -> ctypes.CDLL:
         "tn_last_error": c_char_p,
         "tn_dtype_name": c_char_p,
         "tn_model_output_count": c_size_t,
+        "tn_model_input_count": c_size_t,
+        "tn_program_input": c_void_p,
+        "tn_tensor_scale_count": c_size_t,
         "tn_program_output": c_void_p,
         "tn_context_output_rows": c_size_t,
         "tn_tensor_rank": c_size_t,
@@ -77,6 +80,10 @@ class Tenon:
                 for index in range(c.tn_model_output_count(model))
             ]
             self.bind(c.tn_context_bind_output, self.outputs)
+            self.input_details = [
+                self.details_of(c_void_p(c.tn_program_input(program, c_size_t(index))))
+                for index in range(c.tn_model_input_count(model))
+            ]
         finally:
             c.tn_program_free(program)
             c.tn_model_free(model)
@@ -89,10 +96,16 @@ class Tenon:
         if status:
             raise RuntimeError(self.library.tn_last_error().decode(errors="replace"))
 
-    def empty_like(self, tensor: c_void_p) -> Any:
+    def details_of(self, tensor: c_void_p) -> dict[str, Any]:
+        """As much of LiteRT's details as `random_inputs` reads."""
         c = self.library
         dtype = c.tn_dtype_name(c.tn_tensor_dtype(tensor)).decode()
-        return np.zeros(c.tn_tensor_shape(tensor)[: c.tn_tensor_rank(tensor)], dtype)
+        shape = c.tn_tensor_shape(tensor)[: c.tn_tensor_rank(tensor)]
+        return {"shape": shape, "dtype": dtype, "quantization": (c.tn_tensor_scale_count(tensor),)}
+
+    def empty_like(self, tensor: c_void_p) -> Any:
+        details = self.details_of(tensor)
+        return np.zeros(details["shape"], details["dtype"])
 
     def bind(self, function: Any, arrays: Arrays) -> None:
         for index, array in enumerate(arrays):

@@ -70,13 +70,13 @@ def startups(results: list[Result]) -> str:
             r.name,
             *(duration(side.seconds) for side in r.startup.values()),
             *(f"{side.peak_bytes / 1e6:.1f} MB" for side in r.startup.values()),
+            f"{r.startup['Tenon'].process_bytes / 1e6:.1f} MB",
         ]
         for r in results
         if r.startup
     ]
-    return table(
-        ["Model", "Tenon, first result", "LiteRT", "Tenon, peak memory", "LiteRT's growth"], rows
-    )
+    times = ["Tenon, first result", "LiteRT"]
+    return table(["Model", *times, "Tenon's growth", "LiteRT's", "Tenon's whole process"], rows)
 
 
 def profiles(results: list[Result]) -> str:
@@ -163,7 +163,7 @@ def goals(figures: Figures) -> str:
     slow = {r.name: r.profile.reference_share for r in one if r.profile}
     ceilings = [
         ("File to first result, over LiteRT's", first, 1.0, times),
-        ("Peak memory, over LiteRT's", memory, 1.0, times),
+        ("Growth of peak memory, over LiteRT's", memory, 1.0, times),
         ("The cost of ten times the work", tenfold, 11.0, "{:.1f}x"),
         ("Time in steps that call the reference", slow, 0.1, "{:.0%}"),
     ]

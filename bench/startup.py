@@ -9,36 +9,40 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
-from .engines import BUILD, LiteRT
+from .engines import BUILD, LiteRT, Tenon, tenon_library
 from .models import random_inputs
 
 
 @dataclass
 class Startup:
     seconds: float
-    peak_bytes: float
+    peak_bytes: float  # the growth of a Python process that has already loaded the library
+    process_bytes: float = 0  # all of the command's process
 
 
-def measure(command: list[str | Path], repeats: int) -> Startup:
+def medians(command: list[str | Path], repeats: int) -> tuple[float, float]:
+    """Seconds and bytes."""
     reports = [
         json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
         for _ in range(repeats)
     ]
-    return Startup(
+    return (
         statistics.median(report["load_us"] for report in reports) / 1e6,
         statistics.median(report["peak_resident_bytes"] for report in reports),
     )
 
 
 def of_tenon(model: Path, threads: int, repeats: int) -> Startup:
-    """The memory is the whole process's, libraries included."""
     flags = ["--json", "--runs", "1", "--threads", str(threads)]
-    return measure([BUILD / "tenon", "bench", model, *flags], repeats)
+    seconds, process_bytes = medians([BUILD / "tenon", "bench", model, *flags], repeats)
+    _, growth = medians([sys.executable, "-m", __name__, "Tenon", model, str(threads)], 1)
+    return Startup(seconds, growth, process_bytes)
 
 
 def of_litert(model: Path, threads: int, repeats: int) -> Startup:
-    """Python and the import of LiteRT count towards neither figure."""
-    return measure([sys.executable, "-m", __name__, model, str(threads)], repeats)
+    return Startup(
+        *medians([sys.executable, "-m", __name__, "LiteRT", model, str(threads)], repeats)
+    )
 
 
 def memory(field: str) -> int:
@@ -46,18 +50,34 @@ def memory(field: str) -> int:
     return int(found[1]) * 1024 if found else 0
 
 
-def report_litert(model: Path, threads: int) -> None:
-    random_inputs([{"dtype": "float32", "shape": [1]}], 0)  # NumPy imports its generator lazily
-    before, start = memory("VmRSS"), perf_counter()
+def first_result_of_litert(model: Path, threads: int) -> float:
+    start = perf_counter()
     engine = LiteRT(model, threads)
     seconds = perf_counter() - start
     for detail in engine.input_details:
         engine.interpreter.set_tensor(detail["index"], random_inputs([detail], 0)[0])
-    seconds += engine.time_with_python(1)
+    return seconds + engine.time_with_python(1)
+
+
+def first_result_of_tenon(model: Path, threads: int) -> float:
+    start = perf_counter()
+    engine = Tenon(model, threads)
+    seconds = perf_counter() - start
+    inputs = random_inputs(engine.input_details, 0)
+    engine.bind(engine.library.tn_context_bind_input, inputs)
+    return seconds + engine.time(1)
+
+
+def report(side: str, model: Path, threads: int) -> None:
+    """Python and the loading of either library count towards neither figure."""
+    random_inputs([{"dtype": "float32", "shape": [1]}], 0)  # NumPy imports its generator lazily
+    tenon_library()
+    before = memory("VmRSS")
+    seconds = (first_result_of_tenon if side == "Tenon" else first_result_of_litert)(model, threads)
     json.dump(
         {"load_us": seconds * 1e6, "peak_resident_bytes": memory("VmHWM") - before}, sys.stdout
     )
 
 
 if __name__ == "__main__":
-    report_litert(Path(sys.argv[1]), int(sys.argv[2]))
+    report(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))
