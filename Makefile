@@ -24,7 +24,7 @@ build/demo/shapes.tflite: $(wildcard examples/shapes/*.py)
 	@env=$$(scripts/python-env demo) && OMP_NUM_THREADS=1 "$$env/bin/python" -m examples.shapes $(@D)
 
 test: ## Install what is missing, then run lint, warnings, unit, cross and pytest
-	@scripts/setup build python test mcu cross
+	@scripts/setup build python test browser mcu cross
 	@$(MAKE) lint
 	@$(MAKE) warnings
 	@$(MAKE) unit

@@ -43,15 +43,6 @@ static void print_text(const tn_model *model, const tn_verdict *verdict)
            needs->features ? tn_tosa_features_text(needs->features).text : "");
 }
 
-static json_t *features_json(tn_tosa_features features)
-{
-    json_t *names = json_array();
-    for (int i = 0; i < TN_FEATURE_COUNT; i++)
-        if (features >> i & 1)
-            json_array_append_new(names, json_string(tn_tosa_feature_name(i)));
-    return names;
-}
-
 static json_t *finding_json(const tn_finding *finding)
 {
     const tn_origin *origin = &finding->origin;
@@ -69,16 +60,11 @@ static json_t *finding_json(const tn_finding *finding)
 
 static json_t *verdict_json(const tn_verdict *verdict)
 {
-    json_t *violations = json_array(), *notes = json_array(), *needs = NULL;
+    json_t *violations = json_array(), *notes = json_array();
     for (size_t i = 0; i < verdict->finding_count; i++)
         json_array_append_new(verdict->findings[i].status == TN_OK ? notes : violations,
                               finding_json(&verdict->findings[i]));
-    tn_tosa_features features = verdict->needs.features;
-    if (verdict->has_needs)
-        needs = json_pack("{ss? ss so so}", "version", tn_spec_name(verdict->needs.spec), "level",
-                          tn_level_name(verdict->needs.level), "profiles",
-                          features_json(features & TN_PROFILES), "extensions",
-                          features_json(features & ~(tn_tosa_features)TN_PROFILES));
+    json_t *needs = verdict->has_needs ? tn_json_needs(&verdict->needs) : NULL;
     return json_pack("{ss so so so?}", "status", tn_verdict_name(verdict->status), "violations",
                      violations, "notes", notes, "needs", needs);
 }

@@ -7,6 +7,18 @@ target_include_directories(tenon_tools PUBLIC src)
 target_link_libraries(tenon_tools PUBLIC tenon PkgConfig::TOOL_LIBRARIES Threads::Threads
                                          ${CMAKE_DL_LIBS})
 
+file(GLOB page_files CONFIGURE_DEPENDS src/tools/report/page/*)
+set(page_table ${PROJECT_BINARY_DIR}/report_page.c)
+add_custom_command(
+  OUTPUT ${page_table}
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${page_files}" -DOUTPUT=${page_table}
+          -DHEADER=tools/report/page.h -DTABLE=tn_page_files -P
+          ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  COMMENT "Embedding the report's page"
+  VERBATIM)
+target_sources(tenon_tools PRIVATE ${page_table})
+
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tenon_command ${command_sources})
 set_target_properties(tenon_command PROPERTIES OUTPUT_NAME tenon)

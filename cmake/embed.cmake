@@ -1,5 +1,5 @@
-# A script that writes the files in SOURCES to OUTPUT, as the table of src/emit/sources.h.
-set(text "#include \"emit/sources.h\"\n\nconst tn_source tn_kernel_sources[] = {\n")
+# A script that writes the files in SOURCES to OUTPUT, as the tn_source TABLE that HEADER declares.
+set(text "#include \"${HEADER}\"\n\nconst tn_source ${TABLE}[] = {\n")
 foreach(source ${SOURCES})
   get_filename_component(name "${source}" NAME)
   file(READ "${source}" bytes HEX)

@@ -3,8 +3,8 @@ file(GLOB embedded_sources CONFIGURE_DEPENDS src/kernels/portable/*.[ch] src/ker
 set(embedded_table ${PROJECT_BINARY_DIR}/kernel_sources.c)
 add_custom_command(
   OUTPUT ${embedded_table}
-  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${embedded_sources}" -DOUTPUT=${embedded_table} -P
-          ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${embedded_sources}" -DOUTPUT=${embedded_table}
+          -DHEADER=emit/sources.h -DTABLE=tn_kernel_sources -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${embedded_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   COMMENT "Embedding the kernel sources"
   VERBATIM)

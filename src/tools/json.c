@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/verdict.h"
 #include "base/memory.h"
 
 /* Jansson's lexer overruns its buffer if that fails to grow and a later allocation succeeds. So a
@@ -81,6 +82,23 @@ json_t *tn_json_shape(const tn_shape *shape)
     for (int axis = 0; axis < shape->rank; axis++)
         list = tn_json_push(list, json_integer(shape->dims[axis]));
     return list;
+}
+
+static json_t *features_json(tn_tosa_features features)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < TN_FEATURE_COUNT; i++)
+        if (features >> i & 1)
+            names = tn_json_push(names, json_string(tn_tosa_feature_name(i)));
+    return names;
+}
+
+json_t *tn_json_needs(const tn_tosa_needs *needs)
+{
+    return json_pack("{ss? ss so so}", "version", tn_spec_name(needs->spec), "level",
+                     tn_level_name(needs->level), "profiles",
+                     features_json(needs->features & TN_PROFILES), "extensions",
+                     features_json(needs->features & ~(tn_tosa_features)TN_PROFILES));
 }
 
 json_t *tn_json_push(json_t *array, json_t *item)

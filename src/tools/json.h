@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
-#include "ir/graph.h"
+#include "tosa/check.h"
 
 /* For a program's start: Jansson then allocates as the library does, within its limits. */
 void tn_json_use_library_heap(void);
@@ -17,6 +17,7 @@ json_t *tn_json_text(const char *text);
 /* JSON has no infinity or NaN, so those become null. */
 json_t *tn_json_number(double number);
 json_t *tn_json_shape(const tn_shape *shape);
+json_t *tn_json_needs(const tn_tosa_needs *needs);
 
 /* Appends `item` and gives `array` back, or releases both and gives NULL. Either may be NULL. */
 json_t *tn_json_push(json_t *array, json_t *item);

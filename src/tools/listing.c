@@ -114,10 +114,9 @@ static const char *tosa_word(tn_tosa_id id, const tn_attr *attr)
     return field && field->kind == TN_WIRE_ENUM ? tn_spec_member_word(field, attr->integer) : NULL;
 }
 
-static void print_attr(tn_buffer *out, const tn_op *op, const tn_attr *attr)
+void tn_describe_attr(tn_buffer *out, const tn_op *op, const tn_attr *attr)
 {
     const char *word;
-    tn_buffer_printf(out, " %s=", attr->name);
     switch (attr->kind) {
     case TN_ATTR_INT:
         word =
@@ -157,8 +156,10 @@ static void list_graph(tn_buffer *out, const tn_graph *graph)
         tn_append_name(out, " ", tn_node_label(node), "(");
         print_operands(out, node->inputs, node->input_count);
         tn_buffer_printf(out, ")");
-        for (size_t i = 0; i < node->attrs.count; i++)
-            print_attr(out, node->op, &node->attrs.items[i]);
+        for (size_t i = 0; i < node->attrs.count; i++) {
+            tn_buffer_printf(out, " %s=", node->attrs.items[i].name);
+            tn_describe_attr(out, node->op, &node->attrs.items[i]);
+        }
         tn_buffer_printf(out, "\n");
         for (size_t i = 0; i < node->output_count; i++)
             print_definition(out, "         -> ", node->outputs[i]);

@@ -10,6 +10,9 @@ void tn_append_name(tn_buffer *out, const char *before, const char *name, const 
 /* int8 [1, 96, 96, 3], scale 0.00392157, zero point -128 */
 void tn_describe_type(tn_buffer *out, const tn_value *value);
 
+/* The value alone, in the format's words where it has them. */
+void tn_describe_attr(tn_buffer *out, const tn_op *op, const tn_attr *attr);
+
 /* The operator as its user knows it. */
 const char *tn_node_label(const tn_node *node);
 

@@ -46,7 +46,7 @@ static double length_of(const tn_node *node, int operand, int axis)
     return (double)value->shape.dims[axis < 0 ? axis + value->shape.rank : axis];
 }
 
-static double multiply_adds(const tn_node *node)
+double tn_node_multiply_adds(const tn_node *node)
 {
     if (tn_is_lite(node, TN_LITE_BATCH_MATMUL) || tn_is_tosa(node, TN_TOSA_MATMUL))
         return size_of(node, OUTPUT) *
@@ -115,7 +115,7 @@ tn_status tn_summarise_module(const tn_module *module, tn_arena *arena, tn_model
             if (!entry->name && !tn_name_map_put(&seen, arena, name, entry))
                 return tn_fail_memory(err);
             *entry = (tn_operator_count){name, entry->count + 1};
-            total += multiply_adds(node);
+            total += tn_node_multiply_adds(node);
         }
     }
     summary->multiply_adds = total < 0x1p63 ? (uint64_t)total : INT64_MAX;

@@ -16,6 +16,8 @@ typedef struct tn_model_summary {
     uint64_t weight_bytes;  /* constants, with shared ones counted once */
 } tn_model_summary;
 
+double tn_node_multiply_adds(const tn_node *node);
+
 tn_status tn_summarise_module(const tn_module *module, tn_arena *arena, tn_model_summary *summary,
                               tn_error *err);
 

@@ -1,0 +1,49 @@
+#include "tools/report/report.h"
+#include "api/timing.h"
+#include "firmware.h"
+
+static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error *err)
+{
+    const char *path = cli_text(args, "output");
+    if (!path)
+        return tn_fail(err, TN_BAD_ARGUMENT, "report needs -o FILE, such as -o report.html");
+    int runs = 0;
+    tn_firmware firmware;
+    TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));
+    TN_TRY(cli_read_firmware(args, &firmware, err));
+    TN_TRY(cli_runner_open(args, true, runner, err));
+    tn_report_job job = {runner->context, &runner->options, &firmware, .runs = (size_t)runs};
+    for (size_t i = 0; i < runner->input_count; i++)
+        job.has_random_inputs |= !runner->inputs[i].path;
+    return tn_write_report(&job, path, err);
+}
+
+static tn_status report(const cli_args *args, tn_error *err)
+{
+    cli_runner runner = {0};
+    tn_status status = write_report(args, &runner, err);
+    cli_runner_close(&runner);
+    return status;
+}
+
+const cli_command cli_report = {
+    .name = "report",
+    .summary = "Write a web page of a model's graph, time, memory and ranges",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        (const cli_option[]){
+            {"output", 'o', "FILE", "The page, which needs no other file and no network"},
+            CLI_INPUT_OPTIONS,
+            {"runs", 0, "N", "How many runs to time (default: as many as fill a second)"},
+            {"threads", 0, "N", "The most threads for one run (default 1)"},
+            CLI_LOOP_LIMIT_OPTION,
+            CLI_FIRMWARE_OPTIONS,
+            CLI_MODEL_OPTIONS,
+            {0},
+        },
+    .examples = "tenon report model.tflite -o report.html\n"
+                "tenon report model.tflite -i photo.jpg --max-ram 65536 -o report.html\n",
+    .run = report,
+};
