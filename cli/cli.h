@@ -55,6 +55,7 @@ struct cli_args {
     } * given;
     int given_count;
     bool wants_help;
+    bool defers_io_quant; /* the command calls cli_apply_io_quant itself */
 };
 
 /* argv[0] is the command's name. Free `args` whatever the result. */
@@ -125,6 +126,10 @@ void cli_prepare_process(void);
  * then borrow from the model. */
 tn_status cli_load_model(const cli_args *args, const char *path, tn_options *options,
                          tn_model **out_model, tn_error *err);
+
+/* Gives each --io-quant to whichever of the models it suits, which must be at least one. `other`
+ * may be NULL. */
+tn_status cli_apply_io_quant(const cli_args *args, tn_model *model, tn_model *other, tn_error *err);
 
 /* Shares out the values of a repeated [NAME=]VALUE option among the inputs of `graph`. Unnamed
  * ones fill the free places in order. `values` has a zeroed place for each input. */

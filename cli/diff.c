@@ -28,6 +28,7 @@ static tn_status split_arguments(const cli_args *args, int which, tn_arena *aren
                                  tn_error *err)
 {
     *own = *args;
+    own->defers_io_quant = true;
     own->given = tn_arena_copy(arena, args->given, (size_t)args->given_count, sizeof *own->given);
     if (!own->given)
         return tn_fail_memory(err);
@@ -81,6 +82,7 @@ static tn_status pair_with_folder(comparison *c, const char *folder, tn_error *e
         return tn_fail(err, TN_BAD_ARGUMENT,
                        "%s: is a folder of tensors, so --engine and --rounding take one value",
                        folder);
+    TN_TRY(cli_apply_io_quant(args, runner->model, NULL, err));
     TN_TRY(tn_device_dump_open(folder, runner->model, runner->graph, &c->dump, err));
     TN_TRY(cli_runner_name_inputs(args, runner, err));
     for (size_t i = 0; i < runner->input_count; i++)
@@ -151,6 +153,7 @@ static tn_status pair_with_model(const cli_args *args, comparison *c, tn_error *
 {
     cli_runner *a = &c->sides[0].runner, *b = &c->sides[1].runner;
     TN_TRY(cli_runner_load(&c->sides[1].args, args->operands[args->operand_count - 1], b, err));
+    TN_TRY(cli_apply_io_quant(args, a->model, b->model, err));
     if (args->operand_count == 1 && !sides_differ(c)) {
         if (cli_flag(args, "engine"))
             return tn_fail(err, TN_BAD_ARGUMENT,

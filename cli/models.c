@@ -115,7 +115,7 @@ static tn_status bind_shapes(const cli_args *args, tn_model *model, tn_options *
     return TN_OK;
 }
 
-static tn_status apply_io_quant(tn_model *model, const char *word, tn_error *err)
+static tn_status apply_scale(tn_model *model, const char *word, tn_error *err)
 {
     const char *equals = strrchr(word, '=');
     char *comma = NULL, *end = NULL;
@@ -127,12 +127,20 @@ static tn_status apply_io_quant(tn_model *model, const char *word, tn_error *err
     return name ? tn_model_set_io_quant(model, name, scale, zero_point, err) : tn_fail_memory(err);
 }
 
-static tn_status apply_io_quants(const cli_args *args, tn_model *model, tn_error *err)
+tn_status cli_apply_io_quant(const cli_args *args, tn_model *model, tn_model *other, tn_error *err)
 {
+    /* The first model's objection is the one reported, and a TOSA model's says more. */
+    if (other && model->dialect != TN_DIALECT_TOSA) {
+        model = other;
+        other = NULL;
+    }
     const char *word;
-    for (int i = 0; (word = cli_text_at(args, "io-quant", i)); i++)
-        if (apply_io_quant(model, word, err) != TN_OK)
+    for (int i = 0; (word = cli_text_at(args, "io-quant", i)); i++) {
+        tn_error ignored;
+        bool suits_other = other && apply_scale(other, word, &ignored) == TN_OK;
+        if (apply_scale(model, word, err) != TN_OK && !suits_other)
             return tn_error_within(err, "--io-quant %s", word);
+    }
     return TN_OK;
 }
 
@@ -156,7 +164,7 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
 
     TN_TRY(tn_open_model_file(path, options, out_model, err));
     if (bind_shapes(args, *out_model, options, err) == TN_OK &&
-        apply_io_quants(args, *out_model, err) == TN_OK)
+        (args->defers_io_quant || cli_apply_io_quant(args, *out_model, NULL, err) == TN_OK))
         return TN_OK;
     tn_model_free(*out_model);
     *out_model = NULL;

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from small_networks import network, save, save_image
 
 SCALES = "--io-quant", "x=0.5,-3", "--io-quant", "output_0=0.25,10"
 
@@ -76,6 +77,40 @@ def test_bad_values_are_refused(tenon, model, value, message):
     assert message in tenon.refusal("info", model, "--io-quant", value)
 
 
-def test_a_tflite_model_keeps_its_own_scales(tenon, corpus):
-    model = next(corpus.glob("models/**/*.tflite"))
-    assert "states its own scales" in tenon.refusal("info", model, "--io-quant", "input_0=1,0")
+NETWORK_SCALES = "--io-quant=input_0=0.03125,0", "--io-quant=output_0=0.00390625,-128"
+
+
+@pytest.fixture
+def lite_and_tosa(tenon, tmp_path):
+    lite = save(network(), tmp_path / "int8.tflite")
+    tenon("convert", lite, "-o", tmp_path / "int8.tosa")
+    return lite, tmp_path / "int8.tosa"
+
+
+def test_a_tflite_model_keeps_its_own_scales(tenon, lite_and_tosa):
+    assert "states its own scales" in tenon.refusal("info", lite_and_tosa[0], *NETWORK_SCALES)
+
+
+def test_diff_gives_the_scales_to_the_model_that_they_suit(tenon, lite_and_tosa, tmp_path):
+    lite, tosa = lite_and_tosa
+    floats = save(network("float32"), tmp_path / "float.tflite")
+    image = "-i", save_image(tmp_path / "image.npy")
+
+    def last_layer(*words):
+        done = tenon("diff", *words, *image, "--json", status=None)
+        return json.loads(done.stdout)["layers"][-1]
+
+    assert last_layer(floats, tosa, *NETWORK_SCALES)["snr_db"] == last_layer(floats, lite)["snr_db"]
+    tenon("diff", tosa, lite, *image, *NETWORK_SCALES)
+    for models in [(lite, tosa), (tosa, lite), (tosa, tmp_path)]:
+        assert 'is named "z"' in tenon.refusal("diff", *models, "--io-quant=z=1,0")
+
+
+def test_eval_quantises_its_samples(tenon, lite_and_tosa, tmp_path):
+    samples = np.random.default_rng(0).normal(0, 1, (20, 1, 1, 3)) * np.ones((8, 8, 1))
+    np.savez(tmp_path / "data.npz", x=np.float32(samples), y=np.arange(20) % 5)
+    lite, tosa = (
+        json.loads(tenon("eval", model, tmp_path / "data.npz", "--json", *scales).stdout)
+        for model, scales in zip(lite_and_tosa, [(), NETWORK_SCALES], strict=True)
+    )
+    assert (tosa["samples"], tosa["confusion"]) == (20, lite["confusion"])
