@@ -108,6 +108,10 @@ threads: ## Run many contexts at once under ThreadSanitizer; MODELS="..." adds m
 scale: all ## CPU time and memory for ten times the nodes, and for 2 GB of weights; SCALE=--help
 	@"$$(scripts/python-env test)/bin/python" -m bench.scale $(SCALE)
 
+.PHONY: promises
+promises: python ## Record what has been added to the C, command and Python interfaces
+	@TENON_RECORD_PROMISES=1 "$$(scripts/python-env test)/bin/pytest" -q tests/test_compatibility.py
+
 .PHONY: docs differential
 docs: all ## Write the tables of docs/operators.md
 	@"$$(scripts/python-env test)/bin/python" tests/operators_page.py

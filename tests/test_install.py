@@ -7,10 +7,10 @@ import select
 import shlex
 import subprocess
 
-import promises
 import pytest
+from compatibility import interfaces
+from compatibility.interfaces import call
 from conftest import ROOT
-from promises import call
 
 CONSUMER = ROOT / "tests/consumer"
 
@@ -36,8 +36,8 @@ def needs_shared_library(program):
 
 @pytest.mark.parametrize("name", ["libtenon.a", "libtenon.so"])
 def test_a_library_exports_what_the_headers_declare_and_no_more(lib, name):
-    assert "tn_model_load" in promises.declared_functions()
-    assert promises.exported_symbols(lib / name) == promises.declared_functions()
+    assert "tn_model_load" in interfaces.declared_functions()
+    assert interfaces.exported_symbols(lib / name) == interfaces.declared_functions()
 
 
 @pytest.mark.parametrize("is_static", [False, True])
@@ -95,10 +95,10 @@ def test_the_man_page_has_every_flag_under_its_command(tenon, prefix):
     shown = call("mandoc", "-Tascii", "-Owidth=200", page)
     plain = "".join(part[:-1] for part in (shown + " ").split("\b"))
     sections = {text.split()[0]: text for text in plain.split("\n   tenon ")[1:]}
-    assert list(sections) == promises.commands(tenon)
-    assert ("-i", "--input", "[NAME=]FILE") in promises.flags(tenon, "run")
+    assert list(sections) == interfaces.commands(tenon)
+    assert ("-i", "--input", "[NAME=]FILE") in interfaces.flags(tenon, "run")
     for command, text in sections.items():
-        for letter, name, value in promises.flags(tenon, command):
+        for letter, name, value in interfaces.flags(tenon, command):
             assert f"{letter}, {name} {value}".strip(", ") in text
 
 
@@ -152,10 +152,10 @@ def test_completion(tenon, prefix, tmp_path, monkeypatch, offers):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my model.tflite").touch()
     (tmp_path / "more").mkdir()
-    assert offered("tenon ") >= set(promises.commands(tenon))
+    assert offered("tenon ") >= set(interfaces.commands(tenon))
     assert offered("tenon em") == {"emit-c"}
     for command in ["run", "refmodel"]:
-        names = {name for _, name, _ in promises.flags(tenon, command)}
+        names = {name for _, name, _ in interfaces.flags(tenon, command)}
         assert offered(f"tenon {command} --") == names | {"--help"}
     assert offered("tenon run --engine ") == {"fast", "reference"}
     assert offered("tenon run m") == {"my model.tflite", "more"}

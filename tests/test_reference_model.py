@@ -158,6 +158,28 @@ def test_the_log(tmp_path, capsys):
     assert log.read_text().endswith("float32 [1, 1, 1]\n    [   3.50 ]\n")
 
 
+ENDLESS = """func.func @main(%x: tensor<i1>) -> tensor<i1> {
+    %y = "tosa.while_loop"(%x) ({
+        ^bb0(%a: tensor<i1>): "tosa.yield"(%a) : (tensor<i1>) -> ()
+    }, {
+        ^bb0(%b: tensor<i1>): "tosa.yield"(%b) : (tensor<i1>) -> ()
+    }) : (tensor<i1>) -> tensor<i1>
+    return %y : tensor<i1>
+}"""
+
+
+@pytest.mark.parametrize("precise", [0, 1])
+def test_ctrl_c_stops_a_run(precise):
+    script = f"""if True:
+        import os, signal, threading, numpy, tenon.reference_model
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        tenon.reference_model.run({ENDLESS!r}, [numpy.array(True)], precise_mode={precise})"""
+    words = sys.executable, "-c", script
+    done = subprocess.run(words, cwd=ROOT / "python", capture_output=True, text=True, timeout=60)
+    assert done.stderr.endswith("KeyboardInterrupt\n")
+
+
 A_TEST_FOR_ARMS_MODULE = """
 import numpy as np
 from conftest import early

@@ -24,6 +24,11 @@ def test_the_module_and_the_command_run_a_model(installed):
     installed.assert_complete()
 
 
+def test_pytest_finds_the_plugin(installed):
+    entries = "import importlib.metadata as m; print(m.entry_points(group='pytest11'))"
+    assert "value='tenon.pytest_plugin'" in installed.python(entries)
+
+
 def test_neither_needs_more_than_the_c_library(installed):
     (module,) = installed.folder.glob("env/lib/*/site-packages/tenon/_native*.so")
     for binary in (module, installed.bin / "tenon"):

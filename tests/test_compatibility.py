@@ -1,0 +1,36 @@
+"""Each line of tests/compatibility/*.txt is a promise to users, and must stay true."""
+
+import os
+
+from compatibility import c_promises, command_promises, python_promises
+from conftest import ROOT
+
+
+def compare(name, promises):
+    path = ROOT / "tests/compatibility" / name
+    recorded, current = set(path.read_text().splitlines()), set(promises)
+    broken, new = sorted(recorded - current), sorted(current - recorded)
+    assert not broken, "\n  ".join(
+        [
+            f"These promises of {name} were removed or changed. Keep them, and add beside them:",
+            *broken,
+        ]
+    )
+    if new and os.environ.get("TENON_RECORD_PROMISES"):
+        path.write_text("".join(f"{line}\n" for line in sorted(current)))
+        return
+    assert not new, "\n  ".join(
+        [f"These are new. To promise them for ever, run `make promises` and commit {name}:", *new]
+    )
+
+
+def test_the_c_interface():
+    compare("c.txt", c_promises.promises())
+
+
+def test_the_command(tenon, tmp_path):
+    compare("command.txt", command_promises.promises(tenon, tmp_path))
+
+
+def test_the_python_package():
+    compare("python.txt", python_promises.promises())
