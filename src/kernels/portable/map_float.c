@@ -47,8 +47,8 @@ static void quantize_floats(const tn_map_tile *tile, const tn_map_instruction *i
 {
     const float *as = (const float *)tile->registers[instruction->a];
     const int32_t count = tile->count, zero_point = (int32_t)instruction->integer;
-    const float low = (float)(tn_narrow_min(instruction->c) - zero_point);
-    const float high = (float)(tn_narrow_max(instruction->c) - zero_point);
+    const int32_t low = tn_narrow_min(instruction->c) - zero_point;
+    const int32_t high = tn_narrow_max(instruction->c) - zero_point;
     TN_MAP_UNARY(float, int32_t, tn_round_within(a, low, high) + zero_point)
 }
 

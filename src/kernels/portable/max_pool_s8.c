@@ -23,24 +23,4 @@ static inline void max_channels_s8(int32_t count, const tn_pool_s8_layer *pool,
         output[i] = results[i] > max ? max : results[i];
 }
 
-int tn_max_pool_s8(const void *layer, const tn_call *call)
-{
-    const tn_pool_s8_layer pool = *(const tn_pool_s8_layer *)layer;
-    const int8_t *input = (const int8_t *)call->operands[0];
-    const int32_t channels = pool.window.out_channels;
-    for (int32_t row = call->begin; row < call->end; row++) {
-        tn_patch patch = tn_patch_at(&pool.window, row, 0);
-        int8_t *output = (int8_t *)call->operands[1] + tn_pixel_index(&pool.window, row, 0);
-        for (int32_t column = 0; column < pool.window.x.out; column++, output += channels) {
-            int32_t at = 0;
-            patch.x = tn_taps_at(&pool.window.x, column);
-            for (; at + TN_CHANNEL_RUN <= channels; at += TN_CHANNEL_RUN)
-                max_channels_s8(TN_CHANNEL_RUN, &pool, &patch, input + at, output + at);
-            for (; at + 8 <= channels; at += 8)
-                max_channels_s8(8, &pool, &patch, input + at, output + at);
-            for (; at < channels; at++)
-                max_channels_s8(1, &pool, &patch, input + at, output + at);
-        }
-    }
-    return 0;
-}
+TN_DEFINE_POOL(tn_max_pool_s8, tn_pool_s8_layer, int8_t, max_channels_s8)

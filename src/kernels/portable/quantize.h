@@ -5,6 +5,7 @@
 #define TN_KERNELS_QUANTIZE_H
 
 #include <math.h>
+#include <string.h>
 
 #include "kernel.h"
 
@@ -15,11 +16,16 @@ typedef struct tn_quantize_layer {
 tn_kernel_function tn_quantize_rows;
 
 /* Rounds halves away from zero, by adding the float just under one half and truncating. The bounds
- * are whole numbers, and a NaN counts as 0. */
-static inline int32_t tn_round_within(float value, float low, float high)
+ * are within 2^20, and a NaN counts as 0. Compilers make slower vectors of a clamp in floats. */
+static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
 {
-    return (int32_t)tn_clamp_f32(value == value ? value + copysignf(0.49999997F, value) : 0, low,
-                                 high);
+    const int32_t infinity = 0x7f800000, two_to_the_20 = 0x49800000;
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int32_t size = bits & INT32_MAX, held = tn_least(size, two_to_the_20) & -(size <= infinity);
+    float magnitude;
+    memcpy(&magnitude, &held, sizeof magnitude);
+    return tn_least(tn_most((int32_t)copysignf(magnitude + 0.49999997F, value), low), high);
 }
 
 #endif

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "quantize.h"
 
 /* The least and the greatest of the row and 0. Floats of one sign are in the order of their bits,

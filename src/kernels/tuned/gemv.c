@@ -148,7 +148,9 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
     int32_t pixels = window->batch * window->y.out * window->x.out;
-    if (pixels > MOST_PIXELS ||
+    /* With two pixels, only skipping zeros repays reading float weights twice. */
+    bool dense = filter->pointwise && filter->groups == 1;
+    if (pixels > (filter->s8 || dense ? MOST_PIXELS : 1) ||
         (filter->s8 ? filter->input_size > 1 : filter->f32->afterwards.wanted))
         return TN_DECLINED;
     gemv_job *gemv = tn_filter_alloc(filter, 1, sizeof *gemv);

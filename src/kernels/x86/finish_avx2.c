@@ -38,6 +38,11 @@ TEMPLATE void finish_bytes(bool full, const tn_finish *finish, arrangement from,
         for (; count >= 2; count -= 2, rows += 2, out += 2 * stride)
             _mm256_storeu2_m128i((__m128i *)(out + stride), (__m128i *)out,
                                  finish_pair(full, &low, &high, &n, rows));
+        if (count) {
+            __m256i last = rescale_to_int16(full, &low, &high, *rows);
+            store_bytes(out, _mm256_castsi256_si128(narrow(&n, last, last)), TN_PANEL);
+        }
+        return;
     }
     for (; count > 0; count -= per_pair, rows += 2, out += per_pair * stride) {
         char bytes[48] = {0};

@@ -57,7 +57,10 @@ void tn_gemv_s8_avx2(const tn_gemv *g)
                       weights + (ptrdiff_t)step * TN_STEP_WEIGHTS);
         for (int h = 0; h < 2; h++)
             total.half[h] = _mm256_add_epi32(total.half[h], _mm256_set1_epi32(g->correction));
-        tn_finish_rows_avx2(finish, FROM_GEMM, (sums[]){total, total}, 1, out, 0);
+        if (finish->kind == TN_FINISH_INT32 && finish->channels == TN_PANEL)
+            store_tile(false, 1, 2, finish, &total, out, 0);
+        else
+            tn_finish_rows_avx2(finish, FROM_GEMM, (sums[]){total, total}, 1, out, 0);
         weights += (ptrdiff_t)steps * TN_STEP_WEIGHTS;
         out += finish->output_size * TN_PANEL;
     }
