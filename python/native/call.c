@@ -69,19 +69,19 @@ static PyObject *outputs(const py_runner *self, const py_seat *seat)
 /* A signal handler that raises nothing wants the run to go on, so it starts again. */
 static bool work_watched(py_runner *self, py_seat *seat, py_work *work, void *data)
 {
-    tn_error err;
-    tn_status status;
-    bool was_interrupted;
-    do {
-        if (PyErr_CheckSignals() != 0)
-            return false;
+    for (;;) {
         bool is_watched = py_watch_for_interrupt(seat->context, !self->turn);
         if (PyErr_Occurred())
             return false;
+        tn_error err;
+        tn_status status;
         PY_WITHOUT_GIL(status = work(seat->context, data, &err));
-        was_interrupted = is_watched && py_stop_watching();
-    } while (status == TN_CANCELLED && was_interrupted);
-    return status == TN_OK || py_raise(&err);
+        bool was_interrupted = is_watched && py_stop_watching();
+        if (status != TN_CANCELLED || !was_interrupted)
+            return status == TN_OK || py_raise(&err);
+        if (PyErr_CheckSignals() != 0)
+            return false;
+    }
 }
 
 static tn_status run_once(tn_context *context, void *seconds, tn_error *err)

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 static unsigned long main_thread;
+static PyObject *get_handler, *default_handler;
 static struct sigaction pythons_action;
 static _Atomic(tn_context *) watched;
 static atomic_int handlers_running;
@@ -33,22 +34,34 @@ static void after_fork(void)
         py_stop_watching();
 }
 
+/* Steals `object`, which may be NULL. */
+static PyObject *attribute_of(PyObject *object, const char *name)
+{
+    PyObject *attribute = object ? PyObject_GetAttrString(object, name) : NULL;
+    Py_XDECREF(object);
+    return attribute;
+}
+
+/* The public `signal` wraps _signal's answers in enums, which takes longer than a small run. */
 bool py_prepare_interrupts(void)
 {
-    PyObject *thread = py_call_in("threading", "main_thread", PyTuple_New(0));
-    PyObject *ident = thread ? PyObject_GetAttrString(thread, "ident") : NULL;
-    if (ident)
-        main_thread = PyLong_AsUnsignedLong(ident);
-    Py_XDECREF(ident);
-    Py_XDECREF(thread);
-    return !PyErr_Occurred() && (pthread_atfork(NULL, NULL, after_fork) == 0 || PyErr_NoMemory());
+    PyObject *ident = attribute_of(py_call_in("threading", "main_thread", PyTuple_New(0)), "ident");
+    if (!ident)
+        return false;
+    main_thread = PyLong_AsUnsignedLong(ident);
+    Py_DECREF(ident);
+    return !PyErr_Occurred() &&
+           (get_handler = attribute_of(PyImport_ImportModule("_signal"), "getsignal")) &&
+           (default_handler =
+                attribute_of(PyImport_ImportModule("_signal"), "default_int_handler")) &&
+           (pthread_atfork(NULL, NULL, after_fork) == 0 || PyErr_NoMemory());
 }
 
 static bool raises_keyboard_interrupt(void)
 {
-    PyObject *answer = py_call_in("tenon._signals", "is_default", PyTuple_New(0));
-    bool is_default = answer == Py_True;
-    Py_XDECREF(answer);
+    PyObject *handler = PyObject_CallFunction(get_handler, "i", SIGINT);
+    bool is_default = handler == default_handler;
+    Py_XDECREF(handler);
     return is_default;
 }
 
