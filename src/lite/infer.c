@@ -5,7 +5,7 @@
 #include "lite/rules.h"
 
 static tn_infer_rule *const rules[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, rule, ...) tn_infer_##rule,
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, ...) tn_infer_##rule,
 #include "lite/ops.def"
 #undef TN_LITE_OP
 };

@@ -1,10 +1,13 @@
 #include "lite/ops.h"
 
 #define ANY TN_ANY_COUNT
+#define ELEMENTWISE TN_LITE_IS_ELEMENTWISE
+#define ARITHMETIC (TN_LITE_IS_ELEMENTWISE | TN_LITE_KEEPS_TYPE)
+#define DIVIDES TN_LITE_DIVIDES
 
 static const tn_lite_row rows[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, ...)                              \
-    {{TN_DIALECT_LITE, TN_LITE_##name, #name}, code, required, most, outputs},
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, ...)                      \
+    {{TN_DIALECT_LITE, TN_LITE_##name, #name}, code, required, most, outputs, traits},
 #include "lite/ops.def"
 #undef TN_LITE_OP
 };
@@ -17,6 +20,11 @@ const tn_lite_row *tn_lite_row_of(tn_lite_id id)
 const tn_op *tn_lite_op(tn_lite_id id)
 {
     return &rows[id].op;
+}
+
+bool tn_lite_has(const tn_node *node, tn_lite_traits trait)
+{
+    return node && node->op->dialect == TN_DIALECT_LITE && rows[node->op->id].traits & trait;
 }
 
 tn_lite_id tn_lite_id_of_code(int64_t code)

@@ -48,10 +48,17 @@ enum {
     TN_ANY_COUNT = -1
 };
 
+typedef enum tn_lite_traits {
+    TN_LITE_IS_ELEMENTWISE = 1, /* its operands broadcast, and each result is computed alone */
+    TN_LITE_KEEPS_TYPE = 2, /* and its operands and result are of one type, so passes may move it */
+    TN_LITE_DIVIDES = 4     /* some operands make it fail */
+} tn_lite_traits;
+
 typedef struct tn_lite_row {
     tn_op op;
     int code; /* negative for Circle's own */
     int required_inputs, most_inputs, outputs;
+    unsigned traits;
 } tn_lite_row;
 
 const tn_lite_row *tn_lite_row_of(tn_lite_id id);
@@ -64,6 +71,9 @@ static inline bool tn_is_lite(const tn_node *node, tn_lite_id id)
 {
     return node && node->op->dialect == TN_DIALECT_LITE && node->op->id == (int)id;
 }
+
+/* Likewise. */
+bool tn_lite_has(const tn_node *node, tn_lite_traits trait);
 
 /* NULL for an optional input that is given as -1 or left off the end. */
 static inline tn_value *tn_optional_input(const tn_node *node, size_t index)

@@ -18,7 +18,7 @@ typedef struct tn_inferred {
 
 typedef tn_status tn_infer_rule(const tn_node *node, tn_inferred *out, tn_error *err);
 
-#define TN_LITE_OP(name, code, options, required, most, outputs, rule, ...)                        \
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, ...)                \
     tn_infer_rule tn_infer_##rule;
 #include "lite/ops.def"
 #undef TN_LITE_OP

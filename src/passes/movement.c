@@ -100,22 +100,7 @@ tn_value *tn_before_transpose(tn_rewriter *r, const tn_value *value, const tn_sh
 
 size_t tn_elementwise_operands(const tn_node *node)
 {
-    static const tn_lite_id unary[] = {
-        TN_LITE_ABS,   TN_LITE_CEIL,  TN_LITE_COS,        TN_LITE_ELU,         TN_LITE_EXP,
-        TN_LITE_FLOOR, TN_LITE_GELU,  TN_LITE_HARD_SWISH, TN_LITE_LEAKY_RELU,  TN_LITE_LOG,
-        TN_LITE_NEG,   TN_LITE_RELU,  TN_LITE_RELU6,      TN_LITE_RELU_0_TO_1, TN_LITE_RELU_N1_TO_1,
-        TN_LITE_ROUND, TN_LITE_RSQRT, TN_LITE_LOGISTIC,   TN_LITE_SIN,         TN_LITE_SQRT,
-        TN_LITE_TANH,  TN_LITE_SQUARE};
-    static const tn_lite_id binary[] = {
-        TN_LITE_ADD, TN_LITE_SUB,   TN_LITE_MUL,     TN_LITE_DIV,    TN_LITE_SQUARED_DIFFERENCE,
-        TN_LITE_POW, TN_LITE_PRELU, TN_LITE_MAXIMUM, TN_LITE_MINIMUM};
-    for (size_t i = 0; i < TN_COUNT_OF(unary); i++)
-        if (tn_is_lite(node, unary[i]))
-            return 1;
-    for (size_t i = 0; i < TN_COUNT_OF(binary); i++)
-        if (tn_is_lite(node, binary[i]))
-            return 2;
-    return 0;
+    return tn_lite_has(node, TN_LITE_KEEPS_TYPE) ? node->input_count : 0;
 }
 
 bool tn_slices_nothing_off(tn_rewriter *r, const tn_node *node)

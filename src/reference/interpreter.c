@@ -30,7 +30,7 @@ size_t tn_interpreter_bytes(const tn_interpreter *interpreter, const tn_value *v
     return tn_stored_bytes(value, interpreter->options.precise);
 }
 
-tn_dtype tn_interpreter_dtype(const tn_interpreter *interpreter, const tn_value *value)
+static tn_dtype working_dtype(const tn_interpreter *interpreter, const tn_value *value)
 {
     return interpreter->options.precise && tn_dtype_is_float(value->dtype) ? TN_FLOAT64
                                                                            : value->dtype;
@@ -153,7 +153,7 @@ static void load_data(const tn_interpreter *it, const tn_value *value)
     void *to = (void *)it->contents[value->id];
     if (!value->data) {
         memset(to, 0, tn_interpreter_bytes(it, value));
-    } else if (tn_interpreter_dtype(it, value) == value->dtype) {
+    } else if (working_dtype(it, value) == value->dtype) {
         copy_value(it, value, to, value->data);
     } else {
         size_t count = tn_value_count(value);
@@ -189,8 +189,7 @@ void *tn_interpreter_value(tn_interpreter *interpreter, const tn_value *value)
 /* Constants are used where they lie, unless precise mode must widen them. */
 static bool hold_data(tn_interpreter *it, const tn_value *value)
 {
-    bool copied =
-        value->is_variable || (value->data && tn_interpreter_dtype(it, value) != value->dtype);
+    bool copied = value->is_variable || (value->data && working_dtype(it, value) != value->dtype);
     if (!copied) {
         it->contents[value->id] = value->data;
         return true;

@@ -41,7 +41,6 @@ void tn_interpreter_free(tn_interpreter *interpreter);
 
 /* How a value lies in memory: as tn_value_bytes and its type say, except in precise mode. */
 size_t tn_interpreter_bytes(const tn_interpreter *interpreter, const tn_value *value);
-tn_dtype tn_interpreter_dtype(const tn_interpreter *interpreter, const tn_value *value);
 
 /* Runs the entry graph on buffers of tn_interpreter_bytes each. Allocates nothing. */
 tn_status tn_interpreter_run(tn_interpreter *interpreter, const void *const *inputs,

@@ -16,7 +16,8 @@ static int bit_length(uint64_t value)
     return value ? 64 - __builtin_clzll(value) : 0;
 }
 
-void tn_check_tensor_limits(tn_judge *j, const tn_value *value)
+/* What the specification asks of any tensor: its level's limits, and that it is not empty. */
+static void check_tensor_limits(tn_judge *j, const tn_value *value)
 {
     if (value->dtype == TN_SHAPE)
         return;
@@ -68,7 +69,7 @@ static bool define(checker *c, const tn_value *value)
 {
     if (!is_sound(c, value))
         return false;
-    tn_check_tensor_limits(&c->judge, value);
+    check_tensor_limits(&c->judge, value);
     bool fresh = !c->defined_in[value->id] && !value->data && !value->is_variable;
     c->defined_in[value->id] = c->judge.graph;
     TN_ERROR_IF(&c->judge, !fresh, "structure", "tensor \"%s\" is defined more than once",
@@ -82,7 +83,7 @@ static bool use(checker *c, const tn_value *value, bool wants_variable)
     if (!is_sound(c, value))
         return false;
     if (value->data || value->is_variable)
-        tn_check_tensor_limits(j, value);
+        check_tensor_limits(j, value);
     else
         TN_ERROR_IF(j, c->defined_in[value->id] != j->graph, "structure",
                     "tensor \"%s\" is used before this graph defines it", value->name);

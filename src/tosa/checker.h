@@ -9,8 +9,6 @@ void tn_judge_node(tn_judge *j, const tn_node *node);
 /* Checks the operand counts, then applies the operator's rule. Returns whether all held. */
 bool tn_apply_rule(tn_judge *j);
 
-/* What the specification asks of any tensor: its level's limits, and that it is not empty. */
-void tn_check_tensor_limits(tn_judge *j, const tn_value *value);
 /* Looks the node's types up among those that the specification allows its operator. */
 void tn_check_type_combination(tn_judge *j);
 /* The same for a value that no operator vouches for: a graph's input or output. */

@@ -47,8 +47,7 @@ bool tn_opcall_shape(tn_opcall *call, tosa_tensor_t tensor, tn_shape *out_shape)
     return true;
 }
 
-bool tn_opcall_has_room(tn_opcall *call, tosa_tensor_t tensor, tn_dtype dtype,
-                        const tn_shape *shape)
+static bool has_room(tn_opcall *call, tosa_tensor_t tensor, tn_dtype dtype, const tn_shape *shape)
 {
     int64_t count = tn_shape_count(shape);
     size_t size = tensor.data ? tensor.size : 0;
@@ -77,7 +76,7 @@ static void *copy_elements(tosa_tensor_t tensor, size_t count)
 static bool describe(tn_opcall *call, tosa_tensor_t tensor, tn_shape *shape)
 {
     return tn_opcall_shape(call, tensor, shape) &&
-           tn_opcall_has_room(call, tensor, tn_opcall_dtype(tensor.data_type), shape);
+           has_room(call, tensor, tn_opcall_dtype(tensor.data_type), shape);
 }
 
 const tn_tensor *tn_opcall_start(tn_opcall *call, tosa_context_t context, tosa_tensor_t input)
@@ -158,7 +157,7 @@ tn_shape tn_opcall_sizes(tn_opcall *call, const char *role, tosa_tensor_t tensor
                               "%s must be %d integers", role, count))
             return sizes;
     }
-    if (!tn_opcall_has_room(call, tensor, dtype, &TN_SHAPE_OF(count)))
+    if (!has_room(call, tensor, dtype, &TN_SHAPE_OF(count)))
         return sizes;
     int64_t aligned[TN_MAX_RANK];
     memcpy(aligned, tensor.data, (size_t)count * tn_dtype_size(dtype));

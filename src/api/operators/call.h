@@ -36,8 +36,6 @@ const tn_tensor *tn_opcall_operand(tn_opcall *call, tosa_tensor_t tensor);
 tn_dtype tn_opcall_dtype(tosa_datatype_t type);
 /* Each is false, after an error, for a description or a buffer that cannot be right. */
 bool tn_opcall_shape(tn_opcall *call, tosa_tensor_t tensor, tn_shape *out_shape);
-bool tn_opcall_has_room(tn_opcall *call, tosa_tensor_t tensor, tn_dtype dtype,
-                        const tn_shape *shape);
 
 /* A rank-1 constant, which must hold each value exactly if its type is an integer. */
 const tn_tensor *tn_opcall_numbers(tn_opcall *call, const char *role, tn_dtype dtype,

@@ -18,7 +18,7 @@ enum {
 };
 
 static tn_lower_op *const lowerings[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, rule, lowering)                   \
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, lowering)           \
     tn_lower_##lowering,
 #include "lite/ops.def"
 #undef TN_LITE_OP

@@ -50,28 +50,10 @@ static bool joins_row_by_row(const tn_lowering *l, const tn_value *counted)
     return tn_attr_int(&node->attrs, "axis") % node->outputs[0]->shape.rank != 0;
 }
 
+/* Rows past the count hold anything, so an operator that can fail on them is left out. */
 static bool is_elementwise(const tn_node *node)
 {
-    static const tn_lite_id ids[] = {
-        TN_LITE_ABS,         TN_LITE_ADD,        TN_LITE_ATAN2,
-        TN_LITE_BITWISE_XOR, TN_LITE_CAST,       TN_LITE_CEIL,
-        TN_LITE_COS,         TN_LITE_DEQUANTIZE, TN_LITE_ELU,
-        TN_LITE_EQUAL,       TN_LITE_EXP,        TN_LITE_FLOOR,
-        TN_LITE_GELU,        TN_LITE_GREATER,    TN_LITE_GREATER_EQUAL,
-        TN_LITE_HARD_SWISH,  TN_LITE_LEAKY_RELU, TN_LITE_LESS,
-        TN_LITE_LESS_EQUAL,  TN_LITE_LOG,        TN_LITE_LOGICAL_AND,
-        TN_LITE_LOGICAL_NOT, TN_LITE_LOGICAL_OR, TN_LITE_LOGISTIC,
-        TN_LITE_MAXIMUM,     TN_LITE_MINIMUM,    TN_LITE_MUL,
-        TN_LITE_NEG,         TN_LITE_NOT_EQUAL,  TN_LITE_POW,
-        TN_LITE_QUANTIZE,    TN_LITE_RELU,       TN_LITE_RELU6,
-        TN_LITE_RIGHT_SHIFT, TN_LITE_ROUND,      TN_LITE_RSQRT,
-        TN_LITE_SELECT_V2,   TN_LITE_SIGN,       TN_LITE_SIN,
-        TN_LITE_SQRT,        TN_LITE_SQUARE,     TN_LITE_SQUARED_DIFFERENCE,
-        TN_LITE_SUB,         TN_LITE_TANH,       TN_LITE_ZEROS_LIKE};
-    for (size_t i = 0; i < TN_COUNT_OF(ids); i++)
-        if (tn_is_lite(node, ids[i]))
-            return true;
-    return false;
+    return tn_lite_has(node, TN_LITE_IS_ELEMENTWISE) && !tn_lite_has(node, TN_LITE_DIVIDES);
 }
 
 /* Each operand must have the same rows, or one that serves for all. */
