@@ -170,12 +170,11 @@ static tn_status read_index(finder *f, json_t **out_root, tn_name_map *entries, 
     if (access(path, F_OK) != 0)
         return TN_OK;
     tn_file file;
-    json_error_t fault;
     TN_TRY(tn_file_open(path, &file, err));
-    *out_root = json_loadb((const char *)file.bytes.data, file.bytes.size, 0, &fault);
+    tn_status status = tn_json_parse(file.bytes, 0, out_root, err);
     tn_file_close(&file);
-    if (!*out_root)
-        return tn_fail(err, TN_BAD_FILE, "%s: line %d: %s", path, fault.line, fault.text);
+    if (status != TN_OK)
+        return tn_error_within(err, "%s", path);
     const json_t *list = json_object_get(*out_root, "tensors");
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *entry = json_array_get(list, i);

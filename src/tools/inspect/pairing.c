@@ -10,7 +10,8 @@
 
 enum {
     SAMPLES = 128,
-    LEAST_SAMPLES = 16,    /* fewer correlate by chance */
+    FEW_SAMPLES = 16, /* fewer correlate by chance, so they must all but agree */
+    LEAST_SAMPLES = 4,
     MOST_TRIALS = 1 << 24, /* pairs of tensors whose contents are tried */
     ROUNDS_BY_CONTENTS = 4
 };
@@ -291,7 +292,7 @@ static bool pair_by_contents(pairer *p, double least_likeness)
             /* The operator, the shape and the place only part near ties. */
             double score = nines + 0.2 * same_operator(x, y) - 0.05 * fabs(x->place - y->place) +
                            0.1 * tn_shape_equal(&x->traced->tensor.shape, &y->traced->tensor.shape);
-            if (nines >= least_likeness) {
+            if (nines >= (x->count < FEW_SAMPLES ? MOST_ALIKE - ALIKE : least_likeness)) {
                 offer(x, y, score);
                 offer(y, x, score);
             }

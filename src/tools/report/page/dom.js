@@ -44,7 +44,12 @@ function tip(lines) {
   const box = byId("tip");
   return {
     mousemove(event) {
-      show("tip", lines().filter(Boolean).map((line) => html("div", {}, line.slice(0, 240))));
+      show(
+        "tip",
+        lines()
+          .filter(Boolean)
+          .map((line) => html("div", {}, line.slice(0, 240))),
+      );
       box.hidden = false;
       const left = Math.min(event.clientX + 14, innerWidth - box.offsetWidth - 20);
       const top = Math.min(event.clientY + 14, innerHeight - box.offsetHeight - 4);
@@ -59,17 +64,29 @@ function table(columns, items, rowAttributes = () => ({})) {
   const heading = (c) =>
     html("th", { class: c.class ?? "", style: c.width ? `width:${c.width}px` : "" }, c.title);
   const row = (item) =>
-    html("tr", rowAttributes(item), columns.map((c) => html("td", { class: c.class ?? "" }, c.cell(item))));
-  return html("table", {},
+    html(
+      "tr",
+      rowAttributes(item),
+      columns.map((c) => html("td", { class: c.class ?? "" }, c.cell(item))),
+    );
+  return html(
+    "table",
+    {},
     html("thead", {}, html("tr", {}, columns.map(heading))),
-    html("tbody", {}, items.map(row)));
+    html("tbody", {}, items.map(row)),
+  );
 }
 
 const pairs = (rows) =>
-  html("dl", {}, rows.filter(Boolean).map(([key, value]) => [html("dt", {}, key), html("dd", {}, value)]));
+  html(
+    "dl",
+    {},
+    rows.filter(Boolean).map(([key, value]) => [html("dt", {}, key), html("dd", {}, value)]),
+  );
 const dot = (colour) => html("span", { class: "dot", style: `background:${colour}` });
 const meter = (part, colour) =>
-  part > 0 && html("div", { class: "meter", style: `width:max(1px,${100 * part}%);background:${colour}` });
+  part > 0 &&
+  html("div", { class: "meter", style: `width:max(1px,${100 * part}%);background:${colour}` });
 
 // Round numbers from 0 to at most `most`.
 function ticks(most, wanted) {
@@ -90,23 +107,28 @@ function chart({ label, height, columns, most, valueText, columnText, columnsTit
   const pitch = (width - left - right) / Math.max(columns, 1);
   const x = (column) => left + column * pitch;
   const y = (value) => height - bottom - (value / (most || 1)) * (height - top - bottom);
-  const text = (atX, atY, anchor, words) => svg("text", { x: atX, y: atY, "text-anchor": anchor }, words);
+  const text = (atX, atY, anchor, words) =>
+    svg("text", { x: atX, y: atY, "text-anchor": anchor }, words);
   const every = Math.ceil(Math.max(1, ticks(columns, width / 60)[1] ?? 1));
   const numbered = Array.from({ length: Math.ceil(columns / every) }, (_, k) => k * every);
-  const root = svg("svg", { width, height, role: "img", "aria-label": label },
+  const root = svg(
+    "svg",
+    { width, height, role: "img", "aria-label": label },
     ticks(most, height / 45).map((value) => [
       svg("line", { class: "rule", x1: left, x2: width - right, y1: y(value), y2: y(value) }),
       text(left - 8, y(value) + 4, "end", value ? valueText(value) : "0"),
     ]),
     text(left - 12, height - 5, "end", columnsTitle),
-    numbered.map((column) => text(x(column + 0.5), height - 5, "middle", columnText(column))));
+    numbered.map((column) => text(x(column + 0.5), height - 5, "middle", columnText(column))),
+  );
 
   const toggleZoom = () => {
     isZoomed = !isZoomed;
     drawCharts();
   };
   const element = [
-    columns * ZOOMED_PITCH > 2 * room && html("button", { click: toggleZoom }, isZoomed ? "Fit" : "Zoom in"),
+    columns * ZOOMED_PITCH > 2 * room &&
+      html("button", { click: toggleZoom }, isZoomed ? "Fit" : "Zoom in"),
     html("div", { class: "plot" }, root),
   ];
 
@@ -114,7 +136,12 @@ function chart({ label, height, columns, most, valueText, columnText, columnsTit
   const bar = (column, from, to, attributes) => {
     const thickness = Math.min(pitch > 4 ? pitch * 0.8 : pitch, 56);
     const tall = Math.max(y(from) - y(to), 1);
-    const place = { x: x(column + 0.5) - thickness / 2, y: y(from) - tall, width: thickness, height: tall };
+    const place = {
+      x: x(column + 0.5) - thickness / 2,
+      y: y(from) - tall,
+      width: thickness,
+      height: tall,
+    };
     return root.appendChild(svg("rect", { ...place, ...attributes }));
   };
   return { element, root, x, y, bar, text };

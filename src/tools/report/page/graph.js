@@ -33,13 +33,22 @@ function drawLanes() {
       for (const end of [from, to]) (end.edges ??= []).push(path);
     }
   }
-  const dots = layers.map((layer) => svg("circle", { cx: x(layer), cy: y(layer), r: 5.5, fill: layer.colour }));
+  const dots = layers.map((layer) =>
+    svg("circle", { cx: x(layer), cy: y(layer), r: 5.5, fill: layer.colour }),
+  );
   const width = Math.max(22 + (count - 1) * pitch, 22);
-  return { width, root: svg("svg", { id: "lanes", width, height: layers.length * ROW_HEIGHT }, edges, dots) };
+  return {
+    width,
+    root: svg("svg", { id: "lanes", width, height: layers.length * ROW_HEIGHT }, edges, dots),
+  };
 }
 
 const layerLink = (layer) =>
-  html("a", { href: "#graph", click: (event) => (event.preventDefault(), reveal(layer)) }, layer.title);
+  html(
+    "a",
+    { href: "#graph", click: (event) => (event.preventDefault(), reveal(layer)) },
+    layer.title,
+  );
 
 function tensorDetail(tensor) {
   const { limits } = tensor;
@@ -52,7 +61,8 @@ function tensorDetail(tensor) {
       ["Type", `${tensor.dtype}, ${shapeText(tensor)}`],
       limits?.scale && ["Scale", `${real(limits.scale)}, zero point ${limits.zero_point}`],
       tensor.least !== null && ["Values", rangeText(tensor.least, tensor.most)],
-      limits && tensor.count && ["At the ends", `${at(limits.at_lowest)} and ${at(limits.at_highest)}`],
+      limits &&
+        tensor.count && ["At the ends", `${at(limits.at_lowest)} and ${at(limits.at_highest)}`],
       tensor.not_finite && ["Not finite", html("span", { class: "bad" }, at(tensor.not_finite))],
     ]),
     tensor.histogram && [
@@ -66,11 +76,19 @@ function showDetail(layer) {
   const links = (list) => list.map((other) => html("div", {}, layerLink(other)));
   const kernels = [...new Set(layer.steps.map((step) => step.kernel))].join(", ");
   const constant = ({ name, type, is_state }) =>
-    html("div", tip(() => [name || type]), is_state ? `state: ${type}` : type);
-  show("detail",
+    html(
+      "div",
+      tip(() => [name || type]),
+      is_state ? `state: ${type}` : type,
+    );
+  show(
+    "detail",
     html("h3", {}, dot(layer.colour), layer.title),
     pairs([
-      layer.steps.length && ["Time", `${secondsText(layer.seconds)}, ${percent(shareOf(layer.seconds))}`],
+      layer.steps.length && [
+        "Time",
+        `${secondsText(layer.seconds)}, ${percent(shareOf(layer.seconds))}`,
+      ],
       layer.node !== null && ["Kernel", kernels || "none of its own"],
       layer.multiply_adds && ["Multiply-adds", countText(layer.multiply_adds)],
       rateText(layer) && ["Rate", `${rateText(layer)} GMAC/s`],
@@ -79,12 +97,17 @@ function showDetail(layer) {
     ]),
     layer.tensors.map(tensorDetail),
     layer.constants.length > 0 && [html("h4", {}, "Constants"), layer.constants.map(constant)],
-    layer.attributes.length > 0 && [html("h4", {}, "Attributes"), pairs(layer.attributes)]);
+    layer.attributes.length > 0 && [html("h4", {}, "Attributes"), pairs(layer.attributes)],
+  );
 }
 
 function choose(layer) {
-  for (const [one, isChosen] of [[chosen, false], [layer, true]]) {
-    for (const element of one ? [one.row, ...(one.edges ?? [])] : []) element.classList.toggle("chosen", isChosen);
+  for (const [one, isChosen] of [
+    [chosen, false],
+    [layer, true],
+  ]) {
+    for (const element of one ? [one.row, ...(one.edges ?? [])] : [])
+      element.classList.toggle("chosen", isChosen);
   }
   chosen = layer;
   showDetail(layer);
@@ -108,7 +131,8 @@ function listenForSearch() {
   const field = byId("search");
   const matches = (layer) =>
     [layer.title, ...layer.tensors.map((tensor) => tensor.name)].some((text) =>
-      text.toLowerCase().includes(field.value.toLowerCase()));
+      text.toLowerCase().includes(field.value.toLowerCase()),
+    );
   const goToNext = (after) => {
     const found = layers.filter(matches);
     if (field.value && found.length) reveal(found.find((layer) => layer.index > after) ?? found[0]);
@@ -134,15 +158,30 @@ function showGraph() {
   if (!layers.length) return;
   const lanes = drawLanes();
   const slowest = largest(layers, (layer) => layer.seconds);
-  const badge = (layer) => layer.tensors.some((t) => t.output >= 0) && html("span", { class: "badge" }, "output");
+  const badge = (layer) =>
+    layer.tensors.some((t) => t.output >= 0) && html("span", { class: "badge" }, "output");
   const columns = [
     { title: "", width: lanes.width, cell: () => "" },
     { title: "Node", width: 48, class: "number quiet", cell: (layer) => layer.node },
     { title: "Operator", width: 176, cell: (layer) => layer.operator },
-    { title: "Tensor", class: "tail", cell: (layer) => html("bdi", { dir: "ltr" }, shortName(layer.name), badge(layer)) },
+    {
+      title: "Tensor",
+      class: "tail",
+      cell: (layer) => html("bdi", { dir: "ltr" }, shortName(layer.name), badge(layer)),
+    },
     { title: "Shape", width: 120, cell: (layer) => layer.tensors.slice(0, 1).map(shapeText) },
-    { title: "Mul-adds", width: 74, class: "number", cell: (l) => l.multiply_adds > 0 && countText(l.multiply_adds) },
-    { title: "Time", width: 74, class: "number", cell: (l) => l.steps.length > 0 && secondsText(l.seconds) },
+    {
+      title: "Mul-adds",
+      width: 74,
+      class: "number",
+      cell: (l) => l.multiply_adds > 0 && countText(l.multiply_adds),
+    },
+    {
+      title: "Time",
+      width: 74,
+      class: "number",
+      cell: (l) => l.steps.length > 0 && secondsText(l.seconds),
+    },
     { title: "", width: 90, cell: (layer) => meter(layer.seconds / slowest, layer.colour) },
   ];
   const rows = table(columns, layers, (layer) => ({ class: "link", click: () => choose(layer) }));
@@ -150,7 +189,10 @@ function showGraph() {
   show("layers", rows, lanes.root);
 
   const used = new Set(layers.map((layer) => familyOf(layer.operator)));
-  show("legend", [...used].map((family) => html("span", {}, dot(family.colour), family.title)));
+  show(
+    "legend",
+    [...used].map((family) => html("span", {}, dot(family.colour), family.title)),
+  );
   choose(layers.slice(0, ROWS_IN_VIEW).reduce((a, b) => (b.seconds > a.seconds ? b : a)));
   listenForSearch();
   listenForArrows();

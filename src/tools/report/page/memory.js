@@ -2,7 +2,8 @@
 
 function stepText(step) {
   if (step.node === null) return step.operator;
-  if (step.last_node !== null && step.last_node !== step.node) return `nodes ${step.node} to ${step.last_node}`;
+  if (step.last_node !== null && step.last_node !== step.node)
+    return `nodes ${step.node} to ${step.last_node}`;
   return `node ${step.node} (${step.operator})`;
 }
 
@@ -28,7 +29,9 @@ function findExtents({ steps, buffers }) {
   }
   for (const later of buffers) {
     for (const earlier of ending[later.first]) {
-      const overlap = earlier.offset < later.offset + later.bytes && later.offset < earlier.offset + earlier.bytes;
+      const overlap =
+        earlier.offset < later.offset + later.bytes &&
+        later.offset < earlier.offset + earlier.bytes;
       if (overlap && earlier.first + earlier.last < later.first + later.last) {
         earlier.to = later.from = later.first + 0.5;
       }
@@ -60,9 +63,17 @@ function drawBuffer(plan, buffer, { x, y }) {
 }
 
 function drawArena(id, plan, rest) {
-  if (plan.obstacle) return show(id, html("p", { class: "quiet" }, `There is no plan: ${plan.obstacle}.`));
+  if (plan.obstacle)
+    return show(id, html("p", { class: "quiet" }, `There is no plan: ${plan.obstacle}.`));
   if (!plan.buffers.length || !plan.steps.length) {
-    return show(id, html("p", { class: "quiet" }, `${bytesText(plan.total_bytes)}. No step needs a buffer of its own.`));
+    return show(
+      id,
+      html(
+        "p",
+        { class: "quiet" },
+        `${bytesText(plan.total_bytes)}. No step needs a buffer of its own.`,
+      ),
+    );
   }
   const axes = chart({
     label: "The arena's buffers over time",
@@ -83,14 +94,19 @@ function drawArena(id, plan, rest) {
     axes.text(at, 10, "middle", "peak"),
   ]);
   const banded = plan.steps.filter((step) => step.manner === "by bands").length;
-  show(id,
-    html("p", { class: "quiet" },
+  show(
+    id,
+    html(
+      "p",
+      { class: "quiet" },
       `${bytesText(plan.total_bytes)}: an arena of ${bytesText(plan.frame_bytes)}, `,
       plan.state_bytes > 0 && `${bytesText(plan.state_bytes)} of state, `,
       `and ${bytesText(plan.total_bytes - plan.frame_bytes - plan.state_bytes)} for ${rest}. `,
       `The peak is ${bytesText(peak.bytes)}, at ${stepText(plan.steps[peak.index])}.`,
-      banded > 0 && ` To save RAM, layers run a few rows at a time in ${plural(banded, "step")}.`),
-    html("div", { class: "chart" }, axes.element));
+      banded > 0 && ` To save RAM, layers run a few rows at a time in ${plural(banded, "step")}.`,
+    ),
+    html("div", { class: "chart" }, axes.element),
+  );
 }
 
 function drawArenas() {

@@ -12,7 +12,11 @@ const FAMILIES = [
   ["convolution", "Convolution", /CONV/],
   ["product", "Dense, recurrent", /FULLY|MATMUL|LSTM|RNN|SVDF|GRU|DOT/],
   ["reduction", "Pool, reduce, norm", /POOL|REDUCE|MEAN|SUM|SOFTMAX|NORM|ARG_?M|TOPK/],
-  ["movement", "Move", /^input$|SHAPE|TRANSPOSE|CONCAT|SLICE|PAD|SPLIT|PACK|SQUEEZE|EXPAND|GATHER|SCATTER|TILE|RESIZE|SPACE|REVERSE|IDENTITY|VAR|FILL|BROADCAST/],
+  [
+    "movement",
+    "Move",
+    /^input$|SHAPE|TRANSPOSE|CONCAT|SLICE|PAD|SPLIT|PACK|SQUEEZE|EXPAND|GATHER|SCATTER|TILE|RESIZE|SPACE|REVERSE|IDENTITY|VAR|FILL|BROADCAST/,
+  ],
   ["other", "Other", /[a-z]|WHILE|IF$|CALL|COMPOSITE|CUSTOM|FFT|SUPPRESSION|WHERE|UNIQUE/],
   ["elementwise", "Elementwise", /^/],
 ].map(([key, title, pattern]) => ({ title, pattern, colour: `var(--${key})` }));
@@ -20,7 +24,8 @@ const familyOf = (operator) => FAMILIES.find((family) => family.pattern.test(ope
 
 // What the type can hold, as real numbers where the scale is known.
 function limitsOf({ limits }) {
-  const toReal = (stored) => (limits.scale === null ? stored : (stored - limits.zero_point) * limits.scale);
+  const toReal = (stored) =>
+    limits.scale === null ? stored : (stored - limits.zero_point) * limits.scale;
   return [toReal(limits.lowest), toReal(limits.highest)];
 }
 
@@ -49,7 +54,8 @@ layers.forEach((layer, index) => {
     steps: [],
   });
   for (const source of layer.sources) source.readers.push(layer);
-  for (const tensor of layer.tensors) Object.assign(tensor, { layer, saturation: saturationOf(tensor, layer) });
+  for (const tensor of layer.tensors)
+    Object.assign(tensor, { layer, saturation: saturationOf(tensor, layer) });
 });
 for (const step of facts.host.steps) layerOfNode.get(step.node)?.steps.push(step);
 for (const layer of layers) layer.seconds = sum(layer.steps, (step) => step.seconds);

@@ -12,8 +12,17 @@ function drawTimeChart() {
   });
   operators.forEach((layer, column) => {
     if (!layer.steps.length) return;
-    const lines = () => [layer.title, layer.name, `${secondsText(layer.seconds)}, ${percent(shareOf(layer.seconds))}`];
-    bar(column, 0, layer.seconds, { ...revealing(layer), ...tip(lines), class: "mark", fill: layer.colour });
+    const lines = () => [
+      layer.title,
+      layer.name,
+      `${secondsText(layer.seconds)}, ${percent(shareOf(layer.seconds))}`,
+    ];
+    bar(column, 0, layer.seconds, {
+      ...revealing(layer),
+      ...tip(lines),
+      class: "mark",
+      fill: layer.colour,
+    });
   });
   show("time-chart", element);
 }
@@ -22,7 +31,13 @@ function drawTimeChart() {
 function totalsByOperator() {
   const totals = new Map();
   const add = (operator, count, seconds, multiplyAdds) => {
-    const empty = { operator, count: 0, seconds: 0, multiply_adds: 0, colour: familyOf(operator).colour };
+    const empty = {
+      operator,
+      count: 0,
+      seconds: 0,
+      multiply_adds: 0,
+      colour: familyOf(operator).colour,
+    };
     const total = totals.get(operator) ?? totals.set(operator, empty).get(operator);
     total.count += count;
     total.seconds += seconds;
@@ -36,24 +51,50 @@ function totalsByOperator() {
 }
 
 function timeTable(items, firstColumns, rowAttributes) {
-  const slowest = items.filter((item) => item.seconds).sort((a, b) => b.seconds - a.seconds).slice(0, 10);
-  return table([
-    ...firstColumns,
-    { title: "GMAC/s", width: 68, class: "number", cell: rateText },
-    { title: "Time", width: 74, class: "number", cell: (item) => secondsText(item.seconds) },
-    { title: "Share", width: 62, class: "number", cell: (item) => percent(shareOf(item.seconds)) },
-    { title: "", width: 90, cell: (item) => meter(item.seconds / slowest[0].seconds, item.colour) },
-  ], slowest, rowAttributes);
+  const slowest = items
+    .filter((item) => item.seconds)
+    .sort((a, b) => b.seconds - a.seconds)
+    .slice(0, 10);
+  return table(
+    [
+      ...firstColumns,
+      { title: "GMAC/s", width: 68, class: "number", cell: rateText },
+      { title: "Time", width: 74, class: "number", cell: (item) => secondsText(item.seconds) },
+      {
+        title: "Share",
+        width: 62,
+        class: "number",
+        cell: (item) => percent(shareOf(item.seconds)),
+      },
+      {
+        title: "",
+        width: 90,
+        cell: (item) => meter(item.seconds / slowest[0].seconds, item.colour),
+      },
+    ],
+    slowest,
+    rowAttributes,
+  );
 }
 
 function showTime() {
   show("time-about", "Medians. A layer without a time is fused into another, or needs no work.");
-  show("by-operator", timeTable(totalsByOperator(), [
-    { title: "Operator", cell: (total) => total.operator },
-    { title: "Layers", width: 60, class: "number", cell: (total) => total.count || "" },
-  ]));
-  show("slowest", timeTable(operators, [
-    { title: "Node", width: 48, class: "number quiet", cell: (layer) => layer.node },
-    { title: "Operator", cell: (layer) => layer.operator },
-  ], revealing));
+  show(
+    "by-operator",
+    timeTable(totalsByOperator(), [
+      { title: "Operator", cell: (total) => total.operator },
+      { title: "Layers", width: 60, class: "number", cell: (total) => total.count || "" },
+    ]),
+  );
+  show(
+    "slowest",
+    timeTable(
+      operators,
+      [
+        { title: "Node", width: 48, class: "number quiet", cell: (layer) => layer.node },
+        { title: "Operator", cell: (layer) => layer.operator },
+      ],
+      revealing,
+    ),
+  );
 }
