@@ -154,6 +154,8 @@ typedef struct cli_runner {
     size_t input_count;
     void **outputs;
     double input_seconds; /* spent on reading or inventing the inputs */
+    /* Those too narrow to be indices are then random without a scale too, in place of 0. */
+    bool invents_narrow_integers;
 } cli_runner;
 
 /* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. `for_timing` invents

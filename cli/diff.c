@@ -138,6 +138,7 @@ static tn_status share_inputs(const cli_args *args, cli_runner *leader, cli_runn
     for (size_t i = 0; i < to->input_count; i++)
         take_float_file(leader->inputs[tn_paired_input(from, to, i)].file.bytes, to->inputs[i],
                         &follower->inputs[i].array);
+    leader->invents_narrow_integers = true;
     TN_TRY(cli_runner_read_inputs(args, !cli_flag(args, "input"), leader, err));
     for (size_t i = 0; i < to->input_count; i++) {
         size_t k = tn_paired_input(from, to, i);

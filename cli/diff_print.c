@@ -76,9 +76,10 @@ static tn_shape position_of(const tn_shape *shape, size_t index)
 static void describe_difference(tn_buffer *text, const tn_difference *d, const tn_value *tensor)
 {
     tn_shape position = position_of(&tensor->shape, d->largest_at);
-    tn_buffer_printf(text, "%zu of %zu values differ, most at %s: %.7g in A, %.7g in B",
-                     d->mismatches, d->count, tn_shape_text(&position).text, d->values[0],
-                     d->values[1]);
+    int digits = d->comparison == TN_BY_STEPS ? 17 : 9;
+    tn_buffer_printf(text, "%zu of %zu values differ, most at %s: %.*g in A, %.*g in B",
+                     d->mismatches, d->count, tn_shape_text(&position).text, digits, d->values[0],
+                     digits, d->values[1]);
 }
 
 static void describe_parting(tn_buffer *text, const tn_diff *diff)

@@ -2,6 +2,19 @@
 #include "api/timing.h"
 #include "firmware.h"
 
+static tn_status open_runner(const cli_args *args, cli_runner *runner, tn_error *err)
+{
+    TN_TRY(cli_runner_load(args, args->operands[0], runner, err));
+    if (!runner->options.threads)
+        runner->options.threads = 1;
+    runner->invents_narrow_integers = true;
+    TN_TRY(cli_runner_name_inputs(args, runner, err));
+    TN_TRY(cli_runner_compile(runner, err));
+    TN_TRY(cli_runner_read_inputs(args, true, runner, err));
+    cli_runner_bind_inputs(runner);
+    return TN_OK;
+}
+
 static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error *err)
 {
     const char *path = cli_text(args, "output");
@@ -11,7 +24,7 @@ static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error
     tn_firmware firmware;
     TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));
     TN_TRY(cli_read_firmware(args, &firmware, err));
-    TN_TRY(cli_runner_open(args, true, runner, err));
+    TN_TRY(open_runner(args, runner, err));
     tn_report_job job = {runner->context, &runner->options, &firmware, .runs = (size_t)runs};
     for (size_t i = 0; i < runner->input_count; i++)
         job.has_random_inputs |= !runner->inputs[i].path;

@@ -99,10 +99,17 @@ tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t
                        : "");
 }
 
-static tn_status invent_input(const tn_value *tensor, tn_array *array, tn_error *err)
+static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
 {
-    TN_TRY(tn_array_create(tensor->dtype, &tensor->shape, array, err));
-    tn_invent_contents(tensor, array->data);
+    static const float unit_scale = 1;
+    static const int64_t no_zero_point = 0;
+    tn_value tensor = *runner->graph->inputs[index];
+    tn_array *array = &runner->inputs[index].array;
+    int widest = runner->model->dialect == TN_DIALECT_TOSA ? 16 : 8;
+    if (runner->invents_narrow_integers && tn_dtype_bits(tensor.dtype) <= widest)
+        tensor.quant = (tn_quant){1, &unit_scale, &no_zero_point};
+    TN_TRY(tn_array_create(tensor.dtype, &tensor.shape, array, err));
+    tn_invent_contents(&tensor, array->data);
     return TN_OK;
 }
 
@@ -143,8 +150,8 @@ tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner 
     tn_status status = TN_OK;
     for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
         status = runner->inputs[i].path ? read_input(runner, i, pixels, &notes, err)
-                 : invents ? invent_input(graph->inputs[i], &runner->inputs[i].array, err)
-                           : fail_missing(graph, i, err);
+                 : invents              ? invent_input(runner, i, err)
+                                        : fail_missing(graph, i, err);
     if (status == TN_OK)
         return cli_print_buffer(stderr, &notes, err);
     tn_buffer_free(&notes);

@@ -130,6 +130,13 @@ def test_pairs_a_model_with_its_tosa(tenon, diff, tmp_path, form):
     assert "unpaired" not in column(result, "status")[:6]
 
 
+def test_tosa_inputs_without_a_scale_are_random_too(tenon, diff, tmp_path):
+    paths = [tmp_path / "first.tosa", tmp_path / "second.tosa"]
+    for path, alter in zip(paths, [None, 0], strict=True):
+        tenon("convert", save(network(alter=alter), tmp_path / "model.tflite"), "-o", path)
+    assert diff(*paths, status=1)["first_parted"]["operator"] == "CONV2D"
+
+
 def test_pairs_fused_with_separate_layers_in_another_layout(diff):
     weights = np.random.default_rng(3).normal(size=[4, 1, 1, 3]).astype("float32")
 
@@ -149,6 +156,32 @@ def test_pairs_fused_with_separate_layers_in_another_layout(diff):
         return model
 
     assert column(diff(build(True), build(False), status=0), "other_node") == [None, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "values"),
+    [
+        (("int32", [2], 1e-7), ("int32", [2], 1e-7), np.int32([1898276750, -5])),
+        (("int8", [2], 0.5, 3), ("uint8", [2], 0.5, 100), np.int8([-90, 127])),
+        (("float32", [2]), ("float64", [2]), np.int32([7, -5])),
+    ],
+)
+def test_the_second_model_gets_the_same_numbers(diff, tmp_path, first, second, values):
+    models = [Model(), Model()]
+    for model, tensor in zip(models, [first, second], strict=True):
+        model.output(model.input(*tensor))
+    np.save(tmp_path / "x.npy", values)
+    assert column(diff(*models, "-i", tmp_path / "x.npy", status=0), "status") == ["identical"]
+
+
+def test_a_constant_output(diff):
+    def build(value):
+        model = Model()
+        model.output(model.constant([1, value]))
+        return model
+
+    first = diff(build(2**30), build(2**30 + 1), status=1)["first_parted"]
+    assert (first["operator"], first["mismatches"]) == ("constant", 1)
 
 
 def test_nan_and_infinity(diff):

@@ -30,6 +30,8 @@ tn_status tn_choose_kept_tensors(const tn_module *module, const tn_graph *entry,
     for (size_t n = 0; n < entry->node_count; n++)
         for (size_t i = 0; i < entry->nodes[n]->output_count; i++)
             choose(&c, entry->nodes[n]->outputs[i]);
+    for (size_t i = 0; i < entry->output_count; i++)
+        choose(&c, entry->outputs[i]);
     /* TOSA's state is seen through VARIABLE_READ. */
     for (size_t n = 0; is_lite && n < entry->node_count; n++)
         for (size_t i = 0; i < entry->nodes[n]->input_count; i++)

@@ -16,7 +16,7 @@ typedef struct tn_kept_tensor {
     size_t output;          /* otherwise its output of the lowered graph; a row count may follow */
 } tn_kept_tensor;
 
-/* program->kept: the inputs, then what each node gives, then the state. */
+/* program->kept: the inputs, then what each node gives, then constant outputs and the state. */
 typedef struct tn_kept_tensors {
     tn_kept_tensor *items;
     size_t count;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/floats.h"
 #include "tools/inputs.h"
 
 static tn_contents contents_of(const tn_traced *traced)
@@ -105,7 +106,9 @@ static const char *objection(const tn_value *from, const tn_value *to)
                              (tn_dtype_is_integer(to->dtype) && !tn_is_quantised(to));
     if (has_bare_integers && tn_comparison_of(from, to) == TN_BY_DEQUANTISING)
         return "the integers have no scale";
-    return from->block_size != to->block_size ? "their blocks differ" : NULL;
+    bool are_alike = from->block_size == to->block_size && from->dtype == to->dtype &&
+                     tn_shape_equal(&from->shape, &to->shape);
+    return (from->block_size || to->block_size) && !are_alike ? "their blocks differ" : NULL;
 }
 
 tn_status tn_convert_input(tn_contents from, const tn_value *tensor, tn_array *array, tn_error *err)
@@ -123,20 +126,21 @@ tn_status tn_convert_input(tn_contents from, const tn_value *tensor, tn_array *a
     bool moves = !tn_shape_equal(&given->shape, &tensor->shape);
     bool from_planar = moves && tn_layouts_fit(given, tensor, TN_FIRST_IS_PLANAR);
     bool to_planar = moves && !from_planar && tn_layouts_fit(given, tensor, TN_SECOND_IS_PLANAR);
-    bool is_real = tn_comparison_of(given, tensor) == TN_BY_DEQUANTISING ||
-                   (tn_is_quantised(given) && tn_is_quantised(tensor));
+    bool by_steps = tn_comparison_of(given, tensor) == TN_BY_STEPS;
+    double offset = by_steps ? tn_integer_offset(tensor, given) : 0;
+    bool is_copy = given->dtype == tensor->dtype && offset == 0 &&
+                   (by_steps || !tn_dtype_is_integer(tensor->dtype));
     size_t size = tn_dtype_size(tensor->dtype);
     for (size_t k = 0, count = tn_array_count(array); k < count; k++) {
         size_t i = from_planar ? tn_planar_index(&given->shape, k) : k;
         size_t j = to_planar ? tn_planar_index(&tensor->shape, k) : k;
-        if (is_real)
-            tn_store_real(tensor, array->data, j, tn_load_real(given, from.data, i));
-        else if (given->dtype == tensor->dtype)
+        if (is_copy)
             memcpy((char *)array->data + j * size, (const char *)from.data + i * size, size);
+        else if (by_steps) /* which saturates */
+            tn_store_float(tensor->dtype, array->data, j,
+                           tn_load_float(given->dtype, from.data, i) + offset);
         else
-            tn_store_int(tensor->dtype, array->data, j,
-                         tn_load_int(given->dtype, from.data, i) +
-                             (int64_t)tn_integer_offset(tensor, given));
+            tn_store_real(tensor, array->data, j, tn_load_real(given, from.data, i));
     }
     return TN_OK;
 }

@@ -86,6 +86,6 @@ const char *tn_traced_role(const tn_traced *traced)
 {
     const tn_node *node = traced->node;
     if (!node)
-        return traced->input >= 0 ? "input" : "state";
+        return traced->input >= 0 ? "input" : traced->is_constant ? "constant" : "state";
     return node->origin.op_name ? node->origin.op_name : node->op->name;
 }

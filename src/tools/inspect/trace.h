@@ -7,7 +7,7 @@
 typedef struct tn_traced {
     tn_value tensor; /* with the shape of this run */
     const void *data;
-    const tn_node *node; /* that gives it; NULL for an input or state */
+    const tn_node *node; /* that gives it; NULL for an input, a constant or state */
     size_t index;        /* the file's number for the tensor, within its graph */
     int input, output;   /* its place among the model's; -1 for none */
     bool is_constant;    /* computed from constants alone, as dequantised weights are */
@@ -31,7 +31,7 @@ tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn
                        tn_error *err);
 void tn_trace_free(tn_trace *trace);
 
-/* The operator that gives the tensor, or "input" or "state". */
+/* The operator that gives the tensor, or "input", "constant" or "state". */
 const char *tn_traced_role(const tn_traced *traced);
 
 #endif

@@ -41,8 +41,10 @@ function findExtents({ steps, buffers }) {
 
 function drawBuffer(plan, buffer, { x, y }) {
   const [first, last] = [plan.steps[buffer.first], plan.steps[buffer.last]];
-  const namesake = tensorNamed.get(buffer.name);
-  const layer = namesake?.layer ?? layerOfNode.get(first.last_node);
+  // What a fused activation gives is shown as its kernel's.
+  const owner = tensorNamed.get(buffer.name)?.layer;
+  const isFused = !owner || (owner.node !== null && !owner.steps.length);
+  const layer = isFused ? layerOfNode.get(first.last_node) : owner;
   const isScratch = buffer.name === null;
   const lines = () => [
     isScratch ? "Working memory" : buffer.name || "A value within a layer",
