@@ -300,6 +300,18 @@ def test_a_programs_own_handler_decides_whether_a_call_goes_on(press_ctrl_c):
     assert presses == [0, 1]
 
 
+def test_a_call_leaves_an_ignored_ctrl_c_ignored(press_ctrl_c):
+    model = tenon.load(models.counter())
+    assert model(3) == 3
+    press_ctrl_c(signal.SIG_IGN)
+    for _ in range(2):
+        assert model(3) == 3
+        os.kill(os.getpid(), signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        press_ctrl_c(signal.default_int_handler, 0.05)
+        model(FOR_EVER)
+
+
 FORKS = """
 import os, signal, sys, threading, tenon
 model = tenon.load(sys.argv[1])

@@ -25,6 +25,15 @@ static void on_interrupt(int number, siginfo_t *info, void *machine)
     atomic_fetch_sub(&handlers_running, 1);
 }
 
+static void forget_context(void)
+{
+    tn_context *context = atomic_exchange(&watched, NULL);
+    /* The signal may have gone to another thread, whose handler still holds the context. */
+    while (atomic_load(&handlers_running))
+        sched_yield();
+    atomic_store(&context->cancelled, false);
+}
+
 /* The thread that forks is the child's main thread, and no run goes on there. */
 static void after_fork(void)
 {
@@ -65,30 +74,45 @@ static bool raises_keyboard_interrupt(void)
     return is_default;
 }
 
+static bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* To save a system call, this expects the action that it found last. If there is another, it notes
+ * that one, and leaves it in place. */
+static bool step_in_front(tn_context *context)
+{
+    struct sigaction ours = pythons_action, found;
+    ours.sa_sigaction = on_interrupt;
+    ours.sa_flags |= SA_SIGINFO;
+    atomic_store(&watched, context);
+    sigaction(SIGINT, &ours, &found);
+    if (found.sa_handler == pythons_action.sa_handler && found.sa_flags == pythons_action.sa_flags)
+        return true;
+    sigaction(SIGINT, &found, NULL);
+    forget_context();
+    pythons_action = found;
+    return false;
+}
+
 bool py_watch_for_interrupt(tn_context *context, bool can_start_again)
 {
     if (PyThread_get_thread_ident() != main_thread || atomic_load(&watched) ||
         (!can_start_again && !raises_keyboard_interrupt()))
         return false;
-    sigaction(SIGINT, NULL, &pythons_action);
-    if (pythons_action.sa_handler == SIG_DFL || pythons_action.sa_handler == SIG_IGN)
-        return false;
-    struct sigaction ours = pythons_action;
-    ours.sa_sigaction = on_interrupt;
-    ours.sa_flags |= SA_SIGINFO;
     atomic_store(&was_interrupted, false);
-    atomic_store(&watched, context);
-    sigaction(SIGINT, &ours, NULL);
-    return true;
+    if (!has_handler(&pythons_action))
+        sigaction(SIGINT, NULL, &pythons_action);
+    while (has_handler(&pythons_action))
+        if (step_in_front(context))
+            return true;
+    return false;
 }
 
 bool py_stop_watching(void)
 {
     sigaction(SIGINT, &pythons_action, NULL);
-    tn_context *context = atomic_exchange(&watched, NULL);
-    /* The signal may have gone to another thread, whose handler still holds the context. */
-    while (atomic_load(&handlers_running))
-        sched_yield();
-    atomic_store(&context->cancelled, false);
+    forget_context();
     return atomic_load(&was_interrupted);
 }
