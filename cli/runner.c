@@ -108,7 +108,7 @@ static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
     int widest = runner->model->dialect == TN_DIALECT_TOSA ? 16 : 8;
     if (runner->invents_narrow_integers && tn_dtype_bits(tensor.dtype) <= widest)
         tensor.quant = (tn_quant){1, &unit_scale, &no_zero_point};
-    TN_TRY(tn_array_create(tensor.dtype, &tensor.shape, array, err));
+    TN_TRY(tn_array_create_for(&tensor, array, err));
     tn_invent_contents(&tensor, array->data);
     return TN_OK;
 }

@@ -239,3 +239,19 @@ def test_labels_must_match_the_classes(feed, tmp_path):
     assert feed.done.stdout.splitlines()[1].endswith("2  cat")
     flags[1].write_text("ant\ncat\n")
     assert "has 2 labels, and the model scores 3 classes" in feed.refusal(model, scores, *flags)
+
+
+def test_a_block_scaled_input_is_raw_elements_then_scales(tenon, tmp_path):
+    blocks = "tensor<64x!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:f8E4M3FN>>"
+    model = tmp_path / "model.mlir"
+    model.write_text(
+        f"func.func @main(%x: {blocks}) -> tensor<64xf32> {{\n"
+        f"  %y = tosa.cast %x : ({blocks}) -> tensor<64xf32>\n  return %y : tensor<64xf32>\n}}"
+    )
+    one = 0x38
+    (tmp_path / "x.bin").write_bytes(bytes([one] * 64 + [127, 129]))
+    tenon("run", model, "-i", tmp_path / "x.bin", "-o", tmp_path)
+    assert np.load(tmp_path / "output-0.npy").tolist() == [1] * 32 + [4] * 32
+    assert "2 identical" in tenon("diff", model, "-i", tmp_path / "x.bin").stdout
+    np.save(tmp_path / "x.npy", np.full(64, one, "uint8"))
+    assert "give it 66 raw bytes" in tenon.refusal("run", model, "-i", tmp_path / "x.npy")

@@ -16,6 +16,12 @@ tn_status tn_array_create(tn_dtype dtype, const tn_shape *shape, tn_array *array
     return array->data ? TN_OK : tn_fail_memory(err);
 }
 
+tn_status tn_array_create_for(const tn_value *tensor, tn_array *array, tn_error *err)
+{
+    *array = (tn_array){tensor->dtype, tensor->shape, tn_alloc(tn_value_bytes(tensor), 1)};
+    return array->data ? TN_OK : tn_fail_memory(err);
+}
+
 void tn_array_free(tn_array *array)
 {
     tn_free(array->data);

@@ -16,6 +16,8 @@ typedef struct tn_array {
 
 /* Zeroed contents. */
 tn_status tn_array_create(tn_dtype dtype, const tn_shape *shape, tn_array *array, tn_error *err);
+/* Likewise for a tensor, with room for the scales of a block-scaled one after its elements. */
+tn_status tn_array_create_for(const tn_value *tensor, tn_array *array, tn_error *err);
 void tn_array_free(tn_array *array);
 
 size_t tn_array_count(const tn_array *array);

@@ -191,6 +191,11 @@ static bool holds_bits_of(const tn_array *array, tn_dtype dtype)
 
 tn_status tn_fit_array(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err)
 {
+    if (tensor->block_size)
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "has no scales, and input \"%s\" is block-scaled; give it %zu raw bytes: "
+                       "the elements, then the scales",
+                       tensor->name, tn_value_bytes(tensor));
     TN_TRY(fit_shape(array, tensor, notes, err));
     if (holds_bits_of(array, tensor->dtype) || (array->dtype == tensor->dtype && !array->is_bits)) {
         *array = (tn_array){.dtype = tensor->dtype, .shape = array->shape, .data = array->data};
@@ -219,7 +224,7 @@ static bool starts_with(tn_bytes bytes, const char *word)
 static tn_status read_raw(tn_bytes bytes, const tn_value *tensor, tn_array *array, tn_error *err)
 {
     if (bytes.size == tn_value_bytes(tensor)) {
-        TN_TRY(tn_array_create(tensor->dtype, &tensor->shape, array, err));
+        TN_TRY(tn_array_create_for(tensor, array, err));
         memcpy(array->data, bytes.data, bytes.size);
         for (size_t i = 0; tensor->dtype == TN_BOOL && i < bytes.size; i++)
             ((uint8_t *)array->data)[i] = bytes.data[i] != 0;

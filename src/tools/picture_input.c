@@ -124,8 +124,8 @@ static bool suits_channels(const tn_per_channel *numbers, int channels)
 static bool takes_a_picture(const tn_value *tensor, picture_layout *layout)
 {
     tn_dtype dtype = tensor->dtype;
-    return find_layout(&tensor->shape, layout) && tn_dtype_bits(dtype) >= 8 &&
-           (tn_dtype_is_float(dtype) || tn_dtype_is_integer(dtype));
+    return find_layout(&tensor->shape, layout) && !tensor->block_size &&
+           tn_dtype_bits(dtype) >= 8 && (tn_dtype_is_float(dtype) || tn_dtype_is_integer(dtype));
 }
 
 static tn_status store_picture(const tn_picture *picture, const picture_layout *layout,

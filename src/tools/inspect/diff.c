@@ -122,7 +122,11 @@ tn_status tn_convert_input(tn_contents from, const tn_value *tensor, tn_array *a
                        tensor->name, tn_dtype_label(tensor->dtype),
                        tn_shape_text(&tensor->shape).text, given->name,
                        tn_dtype_label(given->dtype), tn_shape_text(&given->shape).text, reason);
-    TN_TRY(tn_array_create(tensor->dtype, &tensor->shape, array, err));
+    TN_TRY(tn_array_create_for(tensor, array, err));
+    if (tensor->block_size) {
+        memcpy(array->data, from.data, tn_value_bytes(tensor));
+        return TN_OK;
+    }
     bool moves = !tn_shape_equal(&given->shape, &tensor->shape);
     bool from_planar = moves && tn_layouts_fit(given, tensor, TN_FIRST_IS_PLANAR);
     bool to_planar = moves && !from_planar && tn_layouts_fit(given, tensor, TN_SECOND_IS_PLANAR);
