@@ -40,6 +40,8 @@ CALLS = """
     diff int8.tflite altered.tflite -i image.npy --json
     diff float.tflite int8.tflite -i image.npy --json
     diff int8.tflite junk.tflite
+    report int8.tflite -o report.html --runs 1
+    report int8.tflite
     eval int8.tflite pictures --labels labels.txt --json
     eval int8.tflite missing
     refmodel --tosa_file divide.mlir --ifm_name x --ifm_file one.npy
