@@ -96,7 +96,13 @@ bench-python: python ## Time what a Python call adds, and two threads on one mod
 pytest: python ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal
 
-.PHONY: allocations threads scale
+.PHONY: allocations threads scale coverage
+coverage: ## Run the tests, and fail if they reach under 90% of the lines of src/
+	@scripts/setup coverage
+	$(call build,build/coverage,-DTENON_TESTS=ON -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS="-O1 -fprofile-instr-generate -fcoverage-mapping")
+	@JOBS=$(JOBS) scripts/coverage build/coverage
+
 allocations: all ## Fail each allocation in turn, for every kind of operator and every pass
 	@TENON_SWEEP=all "$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) tests/test_allocations.py
 

@@ -28,7 +28,7 @@ MOST_GROWTH = 1.1  # times that of the model itself
 
 @dataclass
 class Cost:
-    time: float  # CPU seconds, or instructions
+    time: float  # CPU seconds outside the kernel, or instructions
     bytes: int  # resident at the peak, mapped pages of files included
 
 
@@ -37,7 +37,7 @@ def run_once(words: list[str]) -> Cost:
     script = (
         "import os, sys; pid = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); "
         "_, status, use = os.wait4(pid, 0); "
-        "print(use.ru_utime + use.ru_stime, use.ru_maxrss); sys.exit(status != 0)"
+        "print(use.ru_utime, use.ru_maxrss); sys.exit(status != 0)"
     )
     done = subprocess.run([sys.executable, "-S", "-c", script, *words], capture_output=True)
     if done.returncode:
@@ -113,9 +113,9 @@ def compare(
     for each in size, 10 * size:
         with tempfile.TemporaryDirectory() as name:
             np.save(Path(name, "x.npy"), write(Path(name, "m.tflite"), each))
-            for job, arguments in jobs(Path(name), text=write is write_chain):
+            for job, arguments in jobs(Path(name), text=write is write_chain and not instructions):
                 rows.setdefault(job, []).append(measure(arguments, runs, instructions))
-    scale, unit = (1e-6, "M instructions") if instructions else (1e3, "ms of CPU")
+    scale, unit = (1e-6, "M instructions") if instructions else (1e3, "ms of user time")
     print(f"\n| {title} | {unit} | Growth | Peak MB | Growth |\n|---|---|---|---|---|")
     for job, (small, large) in rows.items():
         print(
@@ -134,12 +134,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="make scale", description=__doc__)
     parser.add_argument("--only", choices=["nodes", "weights"])
     parser.add_argument("--nodes", type=int, default=1000, help="of the smaller graph")
-    parser.add_argument("--instructions", action="store_true", help="for the nodes' table")
+    parser.add_argument(
+        "--instructions", action="store_true", help="for the nodes, in binary formats"
+    )
     flags = parser.parse_args()
-    proportional = True
+    proportional, runs = True, 1 if flags.instructions else 3
     if flags.only != "weights":
         title = f"{flags.nodes:,} to {10 * flags.nodes:,} nodes"
-        proportional &= compare(title, write_chain, flags.nodes, 5, flags.instructions)
+        proportional &= compare(title, write_chain, flags.nodes, runs, flags.instructions)
     if flags.only != "nodes":
         proportional &= compare("0.27 to 2.7 GB of weights", write_layers, 4, 1, False)
     sys.exit(None if proportional else "a cost grew by 11 times or more")

@@ -53,8 +53,9 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
-def library(tmp_path_factory):
-    return Library(tmp_path_factory.mktemp("library"))
+def library():
+    beside = Tenon.path.parent
+    return Library(beside if (beside / "libtenon.so").exists() else ROOT / "build")
 
 
 @pytest.fixture(params=["reference", "fast"])

@@ -1,13 +1,11 @@
 """The C interface through ctypes, for what the command cannot do: many runs on one context."""
 
 import ctypes
-import subprocess
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent
 ENGINES = {"fast": 0, "reference": 1}
 ROUNDINGS = {"tensorflow": 0, "litert": 1, "micro": 2}
 CustomFunction = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)
@@ -29,11 +27,8 @@ class Failure(Exception):
 
 
 class Library:
-    def __init__(self, folder: Path):
-        shared = folder / "libtenon.so"
-        whole = ["-Wl,--whole-archive", ROOT / "build/libtenon.a", "-Wl,--no-whole-archive"]
-        subprocess.run(["cc", "-shared", "-o", shared, *whole, "-lm", "-pthread"], check=True)
-        self.code = ctypes.CDLL(str(shared))
+    def __init__(self, build: Path):
+        self.code = ctypes.CDLL(str(build / "libtenon.so"))
         for kind, names in RESULTS.items():
             for name in names:
                 getattr(self.code, f"tn_{name}").restype = kind

@@ -40,13 +40,17 @@ def folder(tmp_path, monkeypatch):
 
 
 def disk_of(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    """Options for a command. Under `make coverage`, the limit would cut the profile short too."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        "env": {"LLVM_PROFILE_FILE": os.devnull},
+    }
 
 
 @pytest.mark.parametrize(("line", "name"), WRITERS.items())
 def test_a_full_disk_leaves_the_old_file(tenon, folder, line, name):
     (folder / "out" / name).write_text("old")
-    message = tenon(*line.split(), status=3, preexec_fn=disk_of(100_000)).stderr
+    message = tenon(*line.split(), status=3, **disk_of(100_000)).stderr
     assert f"out/{name}: cannot write: " in message
     assert (folder / "out" / name).read_text() == "old"
     assert not list(folder.rglob(".*"))
@@ -57,7 +61,7 @@ def test_converting_a_file_onto_itself(tenon, folder):
     original = model.read_bytes()
     model.chmod(0o640)
     link.symlink_to("model")
-    tenon("convert", model, "-o", model, "--to", "tosa", status=3, preexec_fn=disk_of(1000))
+    tenon("convert", model, "-o", model, "--to", "tosa", status=3, **disk_of(1000))
     assert model.read_bytes() == original
     for to, path in [("circle", model), ("tosa", link), ("mlir", model)]:
         tenon("convert", model, "-o", path, "--to", to)

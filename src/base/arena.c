@@ -10,6 +10,7 @@
 
 struct tn_arena_block {
     struct tn_arena_block *previous;
+    size_t shared_bytes; /* of the blocks up to this one that hold small requests */
 };
 
 /* Under AddressSanitizer every request gets a block of its own, so that overruns are seen. */
@@ -25,7 +26,10 @@ struct tn_arena_block {
 #endif
 
 enum {
-    HUGE_PAGE_BYTES = 2 << 20
+    HUGE_PAGE_BYTES = 2 << 20,
+    /* A graph that outgrows the caches is walked faster in huge pages. */
+    LARGE_ARENA_BYTES = 3 * HUGE_PAGE_BYTES,
+    LARGE_BLOCK_BYTES = 4 * HUGE_PAGE_BYTES
 };
 
 static char *align_up(char *address, size_t alignment)
@@ -46,7 +50,8 @@ static char *new_block(tn_arena *arena, size_t bytes, size_t alignment)
     if (alignment == HUGE_PAGE_BYTES)
         madvise(align_up((char *)(block + 1), alignment), bytes - bytes % alignment, MADV_HUGEPAGE);
 #endif
-    block->previous = arena->blocks;
+    *block =
+        (struct tn_arena_block){arena->blocks, arena->blocks ? arena->blocks->shared_bytes : 0};
     arena->blocks = block;
     return align_up((char *)(block + 1), alignment);
 }
@@ -64,11 +69,14 @@ void *tn_arena_alloc(tn_arena *arena, size_t count, size_t item_size)
     if (!tn_count_allocation())
         return NULL;
     if (!arena->next || (size_t)(arena->end - arena->next) < bytes + alignment) {
-        char *start = new_block(arena, SHARED_BLOCK_BYTES, TN_CACHE_LINE);
+        bool is_large = arena->blocks && arena->blocks->shared_bytes >= LARGE_ARENA_BYTES;
+        size_t size = is_large ? LARGE_BLOCK_BYTES : SHARED_BLOCK_BYTES;
+        char *start = new_block(arena, size, is_large ? HUGE_PAGE_BYTES : TN_CACHE_LINE);
         if (!start)
             return NULL;
         arena->next = start;
-        arena->end = start + SHARED_BLOCK_BYTES;
+        arena->end = start + size;
+        arena->blocks->shared_bytes += size;
     }
     char *result = align_up(arena->next, alignment);
     arena->next = result + bytes;

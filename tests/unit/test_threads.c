@@ -238,7 +238,7 @@ static tn_context *_Atomic running;
 static void on_alarm(int number)
 {
     (void)number;
-    tn_context_cancel(running);
+    tn_context_cancel(running); /* NOLINT(bugprone-signal-handler): that is its promise */
 }
 
 TEST(a_signal_handler_cancels_one_run)
