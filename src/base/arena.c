@@ -21,8 +21,13 @@ struct tn_arena_block {
 #elif defined(__SANITIZE_ADDRESS__)
 #define SHARED_BLOCK_BYTES 0
 #endif
-#ifndef SHARED_BLOCK_BYTES
+#ifdef SHARED_BLOCK_BYTES
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): its header comes with an optional package */
+void __asan_poison_memory_region(const volatile void *address, size_t size);
+#define POISON __asan_poison_memory_region
+#else
 #define SHARED_BLOCK_BYTES 32768
+#define POISON(address, size) ((void)0)
 #endif
 
 enum {
@@ -45,15 +50,18 @@ static char *new_block(tn_arena *arena, size_t bytes, size_t alignment)
     struct tn_arena_block *block = tn_alloc(total, 1);
     if (!block)
         return NULL;
+    char *start = align_up((char *)(block + 1), alignment);
+    POISON(block + 1, (size_t)(start - (char *)(block + 1)));
+    POISON(start + bytes, (size_t)((char *)block + total - start) - bytes);
 #ifdef MADV_HUGEPAGE
     /* Large weights and tensors then cost far fewer page faults and address translations. */
     if (alignment == HUGE_PAGE_BYTES)
-        madvise(align_up((char *)(block + 1), alignment), bytes - bytes % alignment, MADV_HUGEPAGE);
+        madvise(start, bytes - bytes % alignment, MADV_HUGEPAGE);
 #endif
     *block =
         (struct tn_arena_block){arena->blocks, arena->blocks ? arena->blocks->shared_bytes : 0};
     arena->blocks = block;
-    return align_up((char *)(block + 1), alignment);
+    return start;
 }
 
 void *tn_arena_alloc(tn_arena *arena, size_t count, size_t item_size)
