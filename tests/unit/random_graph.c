@@ -316,7 +316,11 @@ static tn_node *by_index(maker *m, tn_value *x)
                         ? node(m, TN_TOSA_TOP_K, &x, 1, TN_INT32)
                         : node(m, TN_TOSA_SCATTER_REDUCE, TN_VALUES(x, rows, updates), x->dtype);
     tn_set_int(&m->b, &made->attrs, "k", between(m, 1, dims[1]));
-    tn_set_int(&m->b, &made->attrs, "combiner", between(m, TN_COMBINE_REPLACE, TN_COMBINE_MIN));
+    int64_t combiner = between(m, TN_COMBINE_REPLACE, TN_COMBINE_MIN);
+    /* Firmware sums narrow floats in float32, and so rounds them less often. */
+    bool is_narrow = tn_dtype_is_float(x->dtype) && x->dtype != TN_FLOAT32;
+    tn_set_int(&m->b, &made->attrs, "combiner",
+               is_narrow && combiner < TN_COMBINE_MAX ? TN_COMBINE_REPLACE : combiner);
     return made;
 }
 

@@ -1,11 +1,16 @@
 #include "plan/match/window.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "plan/match/epilogue.h"
 
 enum {
-    LONGEST_AXIS = 1 << 28
+    LONGEST_AXIS = 1 << 28,
+    USUAL_STRIDES = 16,
+    /* Kernels index the padded image in int32, and some copy it. In elements: */
+    MOST_PADDED_GROWTH = 128,
+    FREE_PADDING = 1 << 20
 };
 
 /* The input position just past the last tap of the last window. */
@@ -21,6 +26,11 @@ static bool read_axis(const tn_node *node, int index, int64_t kernel, tn_axis *a
     int64_t dilation = dilations.count ? dilations.items[index] : 1;
     int64_t stride = tn_attr_ints(&node->attrs, "stride").items[index];
     int64_t pad = tn_attr_ints(&node->attrs, "pad").items[2 * index];
+    /* A step that is never taken may be of any size. */
+    if (kernel == 1 && dilation > node->inputs[0]->shape.dims[1 + index])
+        dilation = 1;
+    if (node->outputs[0]->shape.dims[1 + index] == 1 && stride > USUAL_STRIDES)
+        stride = 1;
     if (kernel > LONGEST_AXIS || dilation > LONGEST_AXIS || stride > LONGEST_AXIS ||
         pad > LONGEST_AXIS)
         return false;
@@ -33,6 +43,14 @@ static bool read_axis(const tn_node *node, int index, int64_t kernel, tn_axis *a
     return reach_of(axis) <= LONGEST_AXIS;
 }
 
+static bool is_mostly_padding(const tn_window *w)
+{
+    double padded = (double)(w->y.pad + reach_of(&w->y)) * (double)(w->x.pad + reach_of(&w->x));
+    double pixels = fmax((double)w->y.in * w->x.in, (double)w->y.out * w->x.out);
+    return padded * w->in_channels >
+           fmin(MOST_PADDED_GROWTH * pixels * w->in_channels + FREE_PADDING, INT32_MAX);
+}
+
 bool tn_window_of(const tn_node *node, int64_t kernel_height, int64_t kernel_width,
                   tn_window *window)
 {
@@ -40,7 +58,7 @@ bool tn_window_of(const tn_node *node, int64_t kernel_height, int64_t kernel_wid
     window->in_channels = (int32_t)node->inputs[0]->shape.dims[3];
     window->out_channels = (int32_t)node->outputs[0]->shape.dims[3];
     return read_axis(node, 0, kernel_height, &window->y) &&
-           read_axis(node, 1, kernel_width, &window->x);
+           read_axis(node, 1, kernel_width, &window->x) && !is_mostly_padding(window);
 }
 
 static bool keeps_batch_and_channels(const tn_node *node)

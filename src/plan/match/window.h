@@ -5,7 +5,7 @@
 #include "kernels/portable/window.h"
 #include "plan/planner.h"
 
-/* Returns false where the padded image is too large to index in int32. */
+/* Returns false where the padded image is too large to index in int32, or dwarfs the real one. */
 bool tn_window_of(const tn_node *node, int64_t kernel_height, int64_t kernel_width,
                   tn_window *window);
 

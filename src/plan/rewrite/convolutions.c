@@ -5,15 +5,24 @@
 #include "plan/match/epilogue.h"
 #include "plan/rewrite/rewrites.h"
 
-/* No rewrite here makes a tensor of more elements. */
+/* No rewrite here makes a tensor of more elements, or one that dwarfs the node's own. */
 enum {
-    MOST_ELEMENTS = 1 << 27
+    MOST_ELEMENTS = 1 << 27,
+    MOST_GROWTH = 32,
+    FREE_ELEMENTS = 1 << 18
 };
 
 static bool is_modest(const tn_shape *shape)
 {
     int64_t count = tn_shape_count(shape);
     return count > 0 && count <= MOST_ELEMENTS;
+}
+
+static bool is_in_proportion(const tn_shape *shape, const tn_node *node)
+{
+    size_t own = tn_value_count(node->inputs[0]) + tn_value_count(node->inputs[1]) +
+                 tn_value_count(node->outputs[0]);
+    return is_modest(shape) && tn_shape_count(shape) <= MOST_GROWTH * (int64_t)own + FREE_ELEMENTS;
 }
 
 static bool has_plain_operands(const tn_node *node)
@@ -132,11 +141,11 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
     phases y = phases_of(node, 0), x = phases_of(node, 1);
     const int64_t *out = node->outputs[0]->shape.dims;
     tn_shape apart = TN_SHAPE_OF(out[0], y.outputs, x.outputs, y.stride, x.stride, out[3]);
-    if (!is_modest(&apart))
+    if (!is_in_proportion(&apart, node))
         return 0;
     int64_t channels = y.stride * x.stride * out[3];
     tn_shape filter = TN_SHAPE_OF(channels, y.taps, x.taps, node->inputs[1]->shape.dims[3]);
-    if (!is_modest(&filter))
+    if (!is_in_proportion(&filter, node))
         return 0;
     tn_value *result =
         append_conv2d(b, node, node->inputs[0], weights_by_phase(b, node, &y, &x, &filter),
@@ -174,7 +183,7 @@ size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node)
     int64_t slice = in[2] * in[3] * in[4], images = out[0] * out[1], picks = out[1] * filter[1];
     tn_shape padded = TN_SHAPE_OF(in[0], in[1] + pad[0] + pad[1], slice);
     tn_shape gathered = TN_SHAPE_OF(in[0], picks, slice);
-    if (!is_modest(&padded) || !is_modest(&gathered))
+    if (!is_in_proportion(&padded, node) || !is_in_proportion(&gathered, node))
         return 0;
     void *data;
     tn_value *indices = tn_build_blank_constant(b, TN_INT32, &TN_SHAPE_OF(in[0], picks), &data);

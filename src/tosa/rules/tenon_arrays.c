@@ -14,8 +14,10 @@ void tn_rule_float_quotient(tn_judge *j)
 void tn_rule_bitcast(tn_judge *j)
 {
     unsigned kinds = TN_KIND_NUMBER | TN_KIND_OTHER;
-    size_t size = tn_dtype_size(tn_output_type(j, 0, j->in[0]->dtype));
-    size_t bytes = tn_value_bytes(j->in[0]);
+    tn_dtype dtype = tn_output_type(j, 0, j->in[0]->dtype);
+    size_t size = tn_dtype_size(dtype), bytes = tn_value_bytes(j->in[0]);
+    TN_ERROR_IF(j, (size_t)tn_dtype_bits(dtype) != 8 * size, "types",
+                "not every pattern of bytes is an element of %s", tn_dtype_label(dtype));
     if (tn_expect_kind(j, j->in[0], kinds | TN_KIND_BOOL, "the input") &&
         TN_ERROR_IF(j, size == 0 || bytes % size != 0, "shape",
                     "%zu bytes do not make elements of %zu", bytes, size) &&
