@@ -1,4 +1,4 @@
-# Each tests/fuzz/fuzz_*.c is one libFuzzer program. The other C files there are shared by them.
+# Each tests/fuzz/fuzz_*.c is one libFuzzer program.
 
 # Counting edges in arithmetic loops would cost most of the time and teach the fuzzer nothing.
 file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/kernels/*.c src/base/*.c src/reference/runs.c
@@ -10,7 +10,7 @@ target_compile_options(tenon_objects PRIVATE -fsanitize=fuzzer-no-link -fno-sani
 target_compile_options(tenon_tools PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth)
 
 add_library(fuzz_support OBJECT tests/fuzz/harness.c tests/fuzz/pipeline.c tests/fuzz/mutate.c
-                                tests/fuzz/mutate_flatbuffer.c)
+                                tests/fuzz/mutate_flatbuffer.c tests/fuzz/files.c)
 target_link_libraries(fuzz_support PUBLIC tenon_tools)
 add_custom_target(fuzzers)
 
@@ -25,8 +25,7 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
 foreach(source ${fuzz_sources})
   get_filename_component(name ${source} NAME_WE)
   add_fuzz_program(${name} fuzz_support -fsanitize=fuzzer
+                   -Wl,--wrap=tn_file_open,--wrap=tn_file_write,--wrap=tn_make_folder
                    -Wl,--wrap=tn_fb_int,--wrap=tn_fb_float,--wrap=tn_fb_list,--wrap=tn_fb_child)
 endforeach()
-target_link_options(fuzz_desc PRIVATE
-                    -Wl,--wrap=tn_file_open,--wrap=tn_file_write,--wrap=tn_make_folder)
 add_fuzz_program(write_seeds test_support)

@@ -13,6 +13,7 @@ from pathlib import Path
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in Path(__file__).parent.glob("fuzz_*.c"))
 FLAGS = ["-max_len=10000", "-timeout=0", "-report_slow_units=100000", "-print_final_stats=1"]
 FLAGS += ["-malloc_limit_mb=512", "-mutate_depth=3", "-reload=0"]
+FLAGS += ["-entropic=0"]  # with this much code, that schedule takes over half of the time
 SANITIZERS = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8"}
 SANITIZERS |= {"UBSAN_OPTIONS": "print_stacktrace=1"}
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "api/api.h"
 #include "base/cpu.h"
@@ -19,7 +20,8 @@
 #include "wide_graph.h"
 
 enum {
-    RUNS = 2 /* for graphs with state */
+    MOST_BYTES = 32 << 20, /* far more than graphs this small need */
+    RUNS = 2               /* for graphs with state */
 };
 
 typedef struct trial {
@@ -32,7 +34,7 @@ typedef struct trial {
 } trial;
 
 static struct {
-    uint64_t compared, unpredictable, compiled, faults;
+    uint64_t compared, unpredictable, compiled, declined, faults;
 } tally;
 
 static void fault(const trial *t, const char *engine, const char *what)
@@ -104,7 +106,12 @@ static tn_status run_as_c(const trial *t, const tn_program *program, const char 
     char folder[] = "build/graph-XXXXXX", command[1024];
     if (!mkdtemp(folder))
         return tn_fail(err, TN_IO_ERROR, "cannot make a folder in build/");
-    TN_TRY(write_sources(t, program, folder, err));
+    tn_status status = write_sources(t, program, folder, err);
+    if (status == TN_UNSUPPORTED) { /* as for a window that reaches past 2^28 */
+        tally.declined++;
+        return rmdir(folder) == 0 ? TN_OK : status;
+    }
+    TN_TRY(status);
     /* To tcc, these are not constants once negated, unless the sign joins a finite factor. */
     TN_TRY(write_text(folder, "_first.h",
                       "#ifdef __TINYC__\n#include <math.h>\n#undef NAN\n#undef INFINITY\n"
@@ -124,7 +131,9 @@ static void try_plan(trial *t, const tn_options *options, tn_status verdict, con
     const char *engine = options->firmware ? "firmware" : options->checked ? "checked" : "fast";
     tn_program *program;
     tn_error err;
-    tn_status status = tn_program_compile(t->model, options, &program, &err);
+    tn_options bounded = *options;
+    bounded.max_memory = MOST_BYTES;
+    tn_status status = tn_program_compile(t->model, &bounded, &program, &err);
     if (status == TN_OK)
         status = run(t, program, t->got, &err);
     for (int r = 0; r < t->run_count && verdict == TN_OK; r++)
@@ -221,9 +230,11 @@ int main(int argc, char **argv)
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     for (; tally.compared < count && tally.faults < 20; seed++)
         try_seed(seed, every && tally.compared % every == 0 ? argv[4] : NULL, count == 1);
-    printf("%" PRIu64 " graphs compared, %" PRIu64 " of them as compiled C too; %" PRIu64
-           " more were unpredictable; %" PRIu64 " faults; %.0f CPU seconds without the compiler\n",
-           tally.compared, tally.compiled, tally.unpredictable, tally.faults,
-           (double)clock() / CLOCKS_PER_SEC);
+    printf("%" PRIu64 " graphs compared, with %" PRIu64 " faults, in %.0f CPU seconds; %" PRIu64
+           " more were unpredictable\n",
+           tally.compared, tally.faults, (double)clock() / CLOCKS_PER_SEC, tally.unpredictable);
+    if (every)
+        printf("%" PRIu64 " also ran as C; the emitter declined %" PRIu64 "\n", tally.compiled,
+               tally.declined);
     return tally.faults != 0;
 }

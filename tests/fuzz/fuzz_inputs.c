@@ -1,10 +1,9 @@
 /* What users give beside a model: .npy and .npz files, pictures and labels. */
 #include "mutate.h"
-#include "tools/inputs.h"
+#include "tools/eval/data_set.h"
 #include "tools/labels.h"
 #include "tools/listing.h"
 #include "tools/npy.h"
-#include "tools/zip.h"
 
 MUTATOR(tn_is_zip_file((tn_bytes){data, size}) ? mutate_zip(m, mutate_text) : mutate_text(m))
 
@@ -33,20 +32,30 @@ static void read_input(tn_bytes file)
     tn_array_free(&array);
 }
 
+static void read_data_set(tn_bytes file)
+{
+    tn_value x = {.name = "x", .dtype = TN_FLOAT32, .shape = TN_SHAPE_OF(1, 4, 5, 1)};
+    tn_graph graph = {.inputs = (tn_value *[]){&x, &x}, .input_count = fuzz_choice(4) ? 1 : 2};
+    tn_data_set set = {0};
+    tn_error err;
+    fuzz_files = (tn_zip){&(tn_zip_entry){"set.npz", .packed = file}, 1};
+    tn_status status = tn_data_set_from_npz("set.npz", fuzz_choice(4) ? NULL : "x,y", &graph,
+                                            (tn_classes){3}, &set, &err);
+    for (size_t i = 0; fuzz_ok(status, &err) && i < set.count && i < 4; i++) {
+        tn_array array = {0};
+        status = tn_data_set_read(&set, i, 0, &x, &(tn_normalisation){0}, &array, &set.notes, &err);
+        tn_array_free(&array);
+    }
+    tn_data_set_free(&set);
+}
+
 void fuzz_one(tn_bytes input)
 {
     tn_arena arena = {0};
     tn_labels labels;
-    tn_zip zip;
     tn_error err;
-    read_input(input);
+    (tn_is_zip_file(input) ? read_data_set : read_input)(input);
     if (fuzz_ok(tn_labels_parse(&arena, input, &labels, &err), &err))
         tn_labels_for(&labels, fuzz_choice(5));
-    if (fuzz_ok(tn_zip_open(&arena, input, &zip, &err), &err)) {
-        tn_bytes contents;
-        for (size_t i = 0; i < zip.count; i++)
-            if (fuzz_ok(tn_zip_unpack(&arena, &zip.entries[i], &contents, &err), &err))
-                read_input(contents);
-    }
     tn_arena_free(&arena);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "tools/json.h"
 
 enum {
     MOST_SECONDS = 10,
@@ -73,6 +74,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc;
     (void)argv;
+    tn_json_use_library_heap();
     signal(SIGXCPU, on_cpu_time);
     signal(SIGPROF, on_cpu_time);
     return 0;
@@ -87,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tn_budget budget;
     tn_budget_open(&budget, MOST_BYTES, 0);
     fuzz_one((tn_bytes){data, size});
+    fuzz_files = (tn_zip){0};
     tn_budget_close(&budget, TN_OK, &(tn_error){0});
     return 0;
 }

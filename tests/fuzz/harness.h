@@ -3,6 +3,7 @@
 #define TN_FUZZ_HARNESS_H
 
 #include "api/api.h"
+#include "formats/zip_directory.h"
 
 /* libFuzzer's interface. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -22,6 +23,10 @@ _Noreturn void fuzz_fail(const char *format, ...) TN_PRINTF(1, 2);
 bool fuzz_ok(tn_status status, const tn_error *err);
 /* Reads every byte, for the address sanitizer. */
 void fuzz_touch(const void *data, size_t size);
+
+/* The only files that there are, each stored as it is. One named "*" answers to any name.
+ * Writing a file changes nothing. */
+extern tn_zip fuzz_files;
 
 /* Options that bound a model's memory and loops. */
 tn_options fuzz_options(void);

@@ -11,12 +11,14 @@
 #include "tools/listing.h"
 #include "tools/metadata.h"
 #include "tools/model_files.h"
+#include "tools/npy.h"
 #include "tools/summary.h"
+#include "tosa/work.h"
 
 /* A valid model may ask for any amount of arithmetic. Those that ask for more are not run. */
 enum {
     MOST_ELEMENTS = 1 << 16,
-    MOST_MULTIPLY_ADDS = 1 << 20
+    MOST_WORK = 1 << 20
 };
 
 static bool is_quick(const tn_module *module)
@@ -24,12 +26,11 @@ static bool is_quick(const tn_module *module)
     size_t elements = 0;
     for (size_t i = 0; i < module->value_count && elements <= MOST_ELEMENTS; i++)
         elements += tn_value_count(module->values[i]);
-    tn_arena arena = {0};
-    tn_model_summary summary;
-    tn_error err;
-    bool is_counted = fuzz_ok(tn_summarise_module(module, &arena, &summary, &err), &err);
-    tn_arena_free(&arena);
-    return is_counted && elements <= MOST_ELEMENTS && summary.multiply_adds <= MOST_MULTIPLY_ADDS;
+    double work = 0;
+    for (size_t g = 0; g < module->graph_count; g++)
+        for (size_t n = 0; n < module->graphs[g]->node_count; n++)
+            work += tn_tosa_work(module->graphs[g]->nodes[n]);
+    return elements <= MOST_ELEMENTS && work <= MOST_WORK;
 }
 
 /* Each buffer is a block of its own, so that the sanitizer guards both its ends. */
@@ -185,8 +186,9 @@ static void convert(const tn_model *model, const tn_options *options)
     if (tn_choose_output_format(name, "", &format, &err) != TN_OK)
         fuzz_fail("%s", err.message);
     if (fuzz_ok(format->write(format, model, &how, &file, &err), &err) && !file.failed) {
+        tn_options plain = fuzz_options();
         tn_model *copy;
-        if (tn_model_open_bytes(tn_buffer_bytes(&file), options, tn_tool_formats, &copy, &err) ==
+        if (tn_model_open_bytes(tn_buffer_bytes(&file), &plain, tn_tool_formats, &copy, &err) ==
             TN_BAD_FILE)
             fuzz_fail("what was written as %s cannot be read: %s", name, err.message);
         tn_model_free(copy);
@@ -221,13 +223,23 @@ static void run_otherwise(const tn_model *model, const tn_options *options)
     run_both_engines(model, &other);
 }
 
+/* A .npy file at the model's end stands for those that the oldest TOSA keeps beside it. */
+static tn_bytes side_file(tn_bytes file)
+{
+    while (file.size && !(file.data[0] == 0x93 && tn_is_npy(file)))
+        file = (tn_bytes){file.data + 1, file.size - 1};
+    return file;
+}
+
 void fuzz_model(tn_bytes file, const tn_options *options)
 {
     static void (*const stages[])(const tn_model *, const tn_options *) = {
         describe, judge, convert, convert, optimise, run_otherwise};
+    tn_zip_entry files[] = {{"model", .packed = file}, {"*", .packed = side_file(file)}};
+    fuzz_files = (tn_zip){files, TN_COUNT_OF(files)};
     tn_model *model;
     tn_error err;
-    if (!fuzz_ok(tn_model_open_bytes(file, options, tn_tool_formats, &model, &err), &err))
+    if (!fuzz_ok(tn_model_open("model", options, tn_tool_formats, &model, &err), &err))
         return;
     run_both_engines(model, options);
     stages[fuzz_choice(TN_COUNT_OF(stages))](model, options);

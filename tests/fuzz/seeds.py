@@ -15,6 +15,7 @@ from pathlib import Path
 
 import arm_tools
 import numpy as np
+import test_tosa_versions as old
 from differential import compare
 from flatbuffers import flexbuffers
 
@@ -114,6 +115,14 @@ def arrays() -> Iterator[bytes]:
     pair = {"x.npy": npy(np.ones((3, 4, 5, 1), "f4")), "y.npy": npy(np.arange(3))}
     yield archive(pair, zip64=True)
     yield archive(pair, zipfile.ZIP_DEFLATED)
+    yield archive({"a.npy": npy(np.ones((3, 4, 5), "u1")), "b.npy": npy(np.eye(3)), "y": b""})
+    yield archive({"a.npy": npy(np.eye(3, dtype="?")), "b.npy": npy(np.ones((3, 4, 5), "u1"))})
+
+
+def graphs_with_side_files() -> Iterator[bytes]:
+    for dtype, code in ("i4", old.INT8), ("f4", old.FP32), ("?", old.BOOL), ("i8", old.INT48):
+        block = old.block([], [old.tensor("y", [3], code, "w.npy")], inputs="")
+        yield old.graph(block, identifier=None) + npy(np.ones(3, dtype))
 
 
 def gather(folder: Path, write_seeds: Path) -> Iterator[tuple[str | None, bytes]]:
@@ -134,6 +143,7 @@ def gather(folder: Path, write_seeds: Path) -> Iterator[tuple[str | None, bytes]
                 if path.name == "desc.json"
                 else (target_for(path, data), data)
             )
+    yield from (("tosa", data) for data in graphs_with_side_files())
     yield from (("mlir", text) for text in mlir_of_unit_tests())
     yield from (("flexbuffer", data) for data in flexbuffer_maps())
     yield from (("nnpackage", data) for data in packages(models[0].read_bytes()))

@@ -99,7 +99,7 @@ static tn_value *finish(maker *m, const tn_value *x, tn_node *made, int64_t term
 }
 
 typedef struct window {
-    int64_t kernel[3], stride[3], dilation[3], pad[6], area;
+    int64_t kernel[3], stride[3], dilation[3], pad[6];
 } window;
 
 /* One that tiles the image exactly, as TOSA asks. */
@@ -107,7 +107,7 @@ static window choose_window(maker *m, const tn_value *x, bool dilates)
 {
     static const int64_t kernels[] = {1, 1, 1, 2, 3, 3, 3, 3, 4, 5, 7},
                          strides[] = {1, 1, 1, 2, 2, 3, 4};
-    window w = {.area = 1};
+    window w = {0};
     bool is_square = between(m, 0, 1), keeps_size = between(m, 0, 1);
     for (int i = 0; i < x->shape.rank - 2; i++) {
         int64_t size = x->shape.dims[1 + i];
@@ -120,9 +120,22 @@ static window choose_window(maker *m, const tn_value *x, bool dilates)
         int64_t travel = size + w.pad[2 * i] + w.pad[2 * i + 1] - 1 - reach;
         int64_t excess = travel < 0 ? travel : travel % w.stride[i];
         w.pad[2 * i + 1] -= excess <= w.pad[2 * i + 1] ? excess : excess - w.stride[i];
-        w.area *= w.kernel[i];
     }
     return w;
+}
+
+/* Stretches one axis of a window over a vast padding, which leaves only a few results. */
+static void stretch(maker *m, const tn_value *x, window *w, bool dilates)
+{
+    int64_t i = between(m, 0, x->shape.rank - 3), size = x->shape.dims[1 + i];
+    int64_t far = (INT64_C(1) << between(m, 6, 31)) - between(m, 1, 2);
+    bool reaches_far = !dilates || between(m, 0, 1);
+    *(dilates ? &w->dilation[i] : &w->kernel[i]) = reaches_far ? far : 1;
+    w->stride[i] = !reaches_far || between(m, 0, 1) ? far : 1;
+    int64_t padding =
+        (w->kernel[i] - 1) * w->dilation[i] + between(m, 0, 1) * w->stride[i] + 1 - size;
+    w->pad[2 * i] = padding * between(m, 0, 2) / 2;
+    w->pad[2 * i + 1] = padding - w->pad[2 * i];
 }
 
 static void set_window(maker *m, tn_node *made, const tn_value *x, const window *w)
@@ -140,6 +153,8 @@ static tn_value *convolution(maker *m, tn_value *x)
                                      TN_TOSA_DEPTHWISE_CONV2D, TN_TOSA_TRANSPOSE_CONV2D};
     tn_tosa_id id = x->shape.rank == 5 ? TN_TOSA_CONV3D : ONE_OF(m, ids);
     window w = choose_window(m, x, true);
+    if (between(m, 0, 7) == 0)
+        stretch(m, x, &w, true);
     int64_t depth = x->shape.dims[x->shape.rank - 1];
     int64_t groups = id == TN_TOSA_CONV2D && depth % 2 == 0 && between(m, 0, 7) == 0 ? 2 : 1;
     int64_t channels = groups * (between(m, 0, 2) ? awkward_size(m) : tn_min(depth, 64));
@@ -174,6 +189,8 @@ static tn_value *convolution(maker *m, tn_value *x)
 static tn_value *pool(maker *m, tn_value *x)
 {
     window w = choose_window(m, x, false);
+    if (between(m, 0, 7) == 0)
+        stretch(m, x, &w, false);
     if (between(m, 0, 4) == 0)
         w = (window){{x->shape.dims[1], x->shape.dims[2]}, {1, 1}};
     bool averages = !is_float(x) && between(m, 0, 1), is_adaptive = between(m, 0, 5) == 0;
