@@ -133,6 +133,15 @@ bool runs_right(net *n, tn_executor *executor)
     return worst <= 2e-5F * largest;
 }
 
+static void run_on_threads(net *n, int threads)
+{
+    tn_error err;
+    tn_executor *executor;
+    assert_ok(tn_executor_create(n->plan, threads, &executor, &err), &err);
+    assert_true(runs_right(n, executor));
+    tn_executor_free(executor);
+}
+
 void compare_with_reference(net *n)
 {
     tn_builder *b = &n->s.b;
@@ -149,11 +158,14 @@ void compare_with_reference(net *n)
     assert_ok(tn_interpreter_run(interpreter, (const void *[]){n->feed}, &n->wanted, &err), &err);
     tn_interpreter_free(interpreter);
 
-    tn_executor *executor;
     assert_ok(tn_plan_create(b->module, NULL, &n->plan, &err), &err);
-    assert_ok(tn_executor_create(n->plan, 3, &executor, &err), &err);
-    assert_true(runs_right(n, executor));
-    tn_executor_free(executor);
+    run_on_threads(n, 3);
+    if (n->plan->most_threads == 1 || n->last->dtype != TN_FLOAT32)
+        return;
+    size_t bytes = tn_value_bytes(n->last);
+    const void *shared = memcpy(tn_build_array(b, bytes, 1), n->got, bytes);
+    run_on_threads(n, 1);
+    assert_memory_equal(n->got, shared, bytes);
 }
 
 void expect_steps(net *n, const char *kernels)

@@ -30,7 +30,7 @@ tn_value *convolve(net *n, tn_tosa_id id, const char *filter, int64_t pad, int64
 /* Only every `live`th channel has a multiplier other than 0. */
 tn_value *rescale(net *n, int64_t live);
 bool runs_right(net *n, tn_executor *executor);
-/* Plans the net, and runs it on three threads. */
+/* Plans the net, and runs it on three threads. One thread must give the same bits. */
 void compare_with_reference(net *n);
 /* That, and checks its steps' kernels. */
 void expect_steps(net *n, const char *kernels);

@@ -1,5 +1,6 @@
 /* Float functions without branches or calls, so that loops over them vectorise. Each is within
- * 4e-7 of the true value, relative to it; tests/unit/test_functions.c measures that. */
+ * 4e-7 of the true value, relative to it, and meets TOSA's precision rule, which for erf is
+ * tighter; tests/unit/test_functions.c measures both. */
 #ifndef TN_KERNELS_FUNCTIONS_H
 #define TN_KERNELS_FUNCTIONS_H
 
@@ -46,12 +47,12 @@ static inline float tn_reduce_exp(float x, int32_t *n)
     return tn_multiply_add(r * r, tail, r);
 }
 
-/* For x <= 0. What would be subnormal is 0. */
+/* For x <= 0. Just below the least normal float, the result drops to 0. */
 static inline float tn_exp_of_negative(float x)
 {
     int32_t n;
     float part = tn_reduce_exp(x, &n), scale = tn_power_of_2(n);
-    return x < -87.3F ? 0 : tn_multiply_add(part, scale, scale);
+    return x < -87.34F ? 0 : tn_multiply_add(part, scale, scale);
 }
 
 static inline float tn_exp(float x)
@@ -78,16 +79,19 @@ static inline float tn_tanh(float x)
     return copysignf(grown / (grown + 2), x);
 }
 
-/* A ratio of polynomials, fitted for the least relative error. */
+/* p / (p + q), fitted for the least relative error. Where the result nears 1, q is small and the
+ * rounding errors of p cancel, which those of a plain ratio would not. */
 static inline float tn_erf(float x)
 {
-    float s = x * x;
-    float p = tn_quartic(s, 0.0506313182F, 0.00371921784F, 0.000142172386F, -1.95659663e-6F,
-                         1.98695265e-8F);
-    float q = tn_quartic(s, 1, 0.510901332F, 0.115180306F, 0.014390097F, 0.000959977449F);
-    p = tn_multiply_add(tn_multiply_add(p, s, 0.200365916F), s, 1.12837911F);
-    float magnitude = fabsf(x) * p / q;
-    return copysignf(((magnitude > 1) | (s > 15.4F)) ? 1 : magnitude, x);
+    float t = fabsf(x);
+    float p = tn_quartic(t, 0.0464805029F, 0.0127532938F, 0.00723239873F, -0.000207102756F,
+                         0.00164993946F);
+    p = tn_multiply_add(tn_multiply_add(p, t, 0.169467181F), t, -0.269045353F);
+    p = tn_multiply_add(p, t, 1.12837923F) * t;
+    float q =
+        tn_quartic(t, -1.36681807F, 0.75266701F, -0.208569542F, 0.0290608052F, -0.00162746885F);
+    float magnitude = p / (p + tn_multiply_add(q, t, 1));
+    return copysignf(((magnitude > 1) | (t > 3.92F)) ? 1 : magnitude, x);
 }
 
 #endif
