@@ -32,17 +32,18 @@ def medians(command: list[str | Path], repeats: int) -> tuple[float, float]:
     )
 
 
+def from_python(side: str, model: Path, threads: int, repeats: int) -> tuple[float, float]:
+    return medians([sys.executable, "-m", __name__, side, model, str(threads)], repeats)
+
+
 def of_tenon(model: Path, threads: int, repeats: int) -> Startup:
     flags = ["--json", "--runs", "1", "--threads", str(threads)]
-    seconds, process_bytes = medians([BUILD / "tenon", "bench", model, *flags], repeats)
-    _, growth = medians([sys.executable, "-m", __name__, "Tenon", model, str(threads)], 1)
-    return Startup(seconds, growth, process_bytes)
+    _, process_bytes = medians([BUILD / "tenon", "bench", model, *flags], 1)
+    return Startup(*from_python("Tenon", model, threads, repeats), process_bytes)
 
 
 def of_litert(model: Path, threads: int, repeats: int) -> Startup:
-    return Startup(
-        *medians([sys.executable, "-m", __name__, "LiteRT", model, str(threads)], repeats)
-    )
+    return Startup(*from_python("LiteRT", model, threads, repeats))
 
 
 def memory(field: str) -> int:
@@ -69,7 +70,7 @@ def first_result_of_tenon(model: Path, threads: int) -> float:
 
 
 def report(side: str, model: Path, threads: int) -> None:
-    """Python and the loading of either library count towards neither figure."""
+    """Starting Python and loading either library count towards neither figure."""
     random_inputs([{"dtype": "float32", "shape": [1]}], 0)  # NumPy imports its generator lazily
     tenon_library()
     before = memory("VmRSS")
