@@ -46,11 +46,12 @@ uint64_t tn_estimate_work(const tn_step *step)
            tn_value_count(output) * per_element(step) + PER_BYTE * (uint64_t)bytes;
 }
 
-/* About a tenth of a second. */
+/* About a tenth of a second, if the kernel suits the layer. Beyond the size of any real layer, that
+ * cannot be assumed. */
 static int32_t cancel_slice(const tn_step *step)
 {
     double work = (double)step->work + (step->multiply_adds ? 0 : step->visits);
-    double slices = work / (step->job.packed_bytes ? 0x1p32 : 0x1p27);
+    double slices = work / (work > 0x1p37 ? 0x1p24 : step->job.packed_bytes ? 0x1p32 : 0x1p27);
     return slices >= 2 ? tn_most((int32_t)(step->job.parts / slices), 1) : 0;
 }
 

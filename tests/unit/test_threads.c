@@ -219,7 +219,7 @@ static void *cancel_soon(void *context)
 TEST(another_thread_cancels_a_loop_or_one_long_step)
 {
     for (tn_engine engine = TN_ENGINE_FAST; engine <= TN_ENGINE_REFERENCE; engine++) {
-        tn_model *models[] = {loop(), convolution(4000, 400, 1, 200), pool(700, 700),
+        tn_model *models[] = {loop(), convolution(20000, 400, 1, 200), pool(20000, 20),
                               pool(1, 500000)};
         for (size_t i = 0; i < TN_COUNT_OF(models); i++) {
             session s;
