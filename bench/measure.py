@@ -27,6 +27,13 @@ SPIN_SECONDS = 0.02  # for the last engine's idle workers to stop spinning
 HOPELESS = 5  # a peer that is this many times slower than XNNPACK, on long runs, gets two rounds
 RANDOM_CASES = 2
 MOST_ERROR = {"fp32": 1e-3, "int8": 0.05, "int16": 0.05, "hybrid": 0.05}
+# The reference interpreter, and the general kernels that take what no matcher does.
+UNTUNED = (
+    *("reference", "convolve_f32", "convolve_int", "multiply_f32", "multiply_int", "pool_int"),
+    *("combine_rows_f32", "combine_rows_int", "extreme_f32", "fold_int", "max_pool_numbers"),
+    *("gather_rows", "scatter", "rank_largest", "suppress", "rescale_int", "rescale_real"),
+    *("narrow_floats", "widen_floats"),
+)
 
 T = TypeVar("T")
 
@@ -35,7 +42,7 @@ T = TypeVar("T")
 class Profile:
     """Tenon's steps. Those inside loops and branches are not told apart."""
 
-    reference_share: float
+    untuned_share: float
     control_share: float
     inner_transposes: int
 
@@ -205,8 +212,9 @@ def profile(model: Model, seconds_a_run: float) -> Profile:
     total = sum(step["mean_us"] for step in steps) or 1
 
     def share(*kernels: str) -> float:
-        return float(sum(step["mean_us"] for step in steps if step["kernel"] in kernels) / total)
+        taken = (step for step in steps if step["kernel"].removesuffix("_avx2") in kernels)
+        return float(sum(step["mean_us"] for step in taken) / total)
 
     layers = [index for index, step in enumerate(steps) if step["multiply_adds"]] or [0]
     transposes = sum(step["operator"] == "TRANSPOSE" for step in steps[layers[0] : layers[-1]])
-    return Profile(share("reference"), share("if", "while"), transposes)
+    return Profile(share(*UNTUNED), share("if", "while"), transposes)

@@ -81,11 +81,11 @@ def startups(results: list[Result]) -> str:
 
 def profiles(results: list[Result]) -> str:
     rows = [
-        [r.name, f"{p.reference_share:.1%}", f"{p.control_share:.1%}", str(p.inner_transposes)]
+        [r.name, f"{p.untuned_share:.1%}", f"{p.control_share:.1%}", str(p.inner_transposes)]
         for r in results
-        if (p := r.profile) and (p.reference_share or p.control_share or p.inner_transposes)
+        if (p := r.profile) and (p.untuned_share or p.control_share or p.inner_transposes)
     ]
-    header = ["Model", "In the reference", "In loops and branches", "Transposes between layers"]
+    header = ["Model", "Untuned", "In loops and branches", "Transposes between layers"]
     return table(header, rows) + "\n\nThe other models have none of these." if rows else ""
 
 
@@ -160,12 +160,12 @@ def goals(figures: Figures) -> str:
     first = {name: ours.seconds / theirs.seconds for name, (ours, theirs) in starts.items()}
     memory = {name: ours.peak_bytes / theirs.peak_bytes for name, (ours, theirs) in starts.items()}
     tenfold = {g.name: g.large_seconds / g.small_seconds for g in figures.growths}
-    slow = {r.name: r.profile.reference_share for r in one if r.profile}
+    slow = {r.name: r.profile.untuned_share for r in one if r.profile}
     ceilings = [
         ("File to first result, over LiteRT's", first, 1.0, times),
         ("Growth of peak memory, over LiteRT's", memory, 1.0, times),
         ("The cost of ten times the work", tenfold, 11.0, "{:.1f}x"),
-        ("Time in steps that call the reference", slow, 0.1, "{:.0%}"),
+        ("Time in untuned steps", slow, 0.1, "{:.0%}"),
     ]
     rows = [goal(*row, least=True) for row in floors] + [
         goal(*row, least=False) for row in ceilings

@@ -17,7 +17,7 @@ from tflite_builder import Model, options
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # `make executorch` follows this page, with PyTorch.
 FOLLOWED_ELSEWHERE = ROOT / "docs" / "from-pytorch.md"
-# These lines install, build or need a peer. test_install.py, `make cross`, `make ray` and
+# These lines install, build or need a peer. test_install.py, `make cross`, `make ray-test` and
 # `make mlir-peers` try them, and the make targets are looked up below.
 NOT_RUN = re.compile(
     r"(make|cmake|pip|ray|export|tosa-converter-for-tflite) |.*(pkg-config|ray_data\.py)"
