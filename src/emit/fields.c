@@ -289,6 +289,7 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_MULTIPLY_INT] = &multiply,
     [TN_KERNEL_NARROW_FLOATS] = &narrow,
     [TN_KERNEL_POOL_INT] = &any_pool,
+    [TN_KERNEL_POOL_S16] = &any_pool,
     [TN_KERNEL_QUANTIZE_ROWS] = &quantize,
     [TN_KERNEL_RANK_LARGEST] = &ranking,
     [TN_KERNEL_REDUCE_F32] = &reduce,

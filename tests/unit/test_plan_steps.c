@@ -179,6 +179,24 @@ TEST(int16_layers_take_int32_sums_only_where_those_cannot_overflow)
     finish(&n);
 }
 
+TEST(int16_pools_take_runs_of_channels)
+{
+    for (int averages = 0; averages < 2; averages++) {
+        net n;
+        begin(&n, "int16[2,7,6,75]");
+        tn_value *zero = given(&n, "int16[1] 0");
+        tn_attrs *attrs = start(&n, averages ? TN_TOSA_AVG_POOL2D : TN_TOSA_MAX_POOL2D,
+                                (tn_value *[]){n.input, zero, zero}, averages ? 3 : 1, TN_INT16);
+        tn_set_ints(&n.s.b, attrs, "kernel", TN_INTS(3, 4));
+        tn_set_ints(&n.s.b, attrs, "stride", TN_INTS(2, 1));
+        tn_set_ints(&n.s.b, attrs, "pad", TN_INTS(1, 1, 2, 0));
+        tn_set_int(&n.s.b, attrs, "acc_type", TN_INT32);
+        end(&n);
+        expect_steps(&n, "pool_s16");
+        finish(&n);
+    }
+}
+
 TEST(attention_needs_none_of_its_transposes)
 {
     net n;
@@ -278,6 +296,7 @@ int main(void)
         cmocka_unit_test(transposed_convolutions_take_the_convolution_kernels),
         cmocka_unit_test(three_dimensional_convolutions_do_too),
         cmocka_unit_test(int16_layers_take_int32_sums_only_where_those_cannot_overflow),
+        cmocka_unit_test(int16_pools_take_runs_of_channels),
         cmocka_unit_test(attention_needs_none_of_its_transposes),
         cmocka_unit_test(fast_fourier_transforms_agree_with_the_direct_sums),
         cmocka_unit_test(threads_change_no_result_and_a_forked_child_still_runs),

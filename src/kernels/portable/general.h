@@ -14,6 +14,36 @@ typedef struct tn_any_pool_layer {
     int32_t averages, min, max;
 } tn_any_pool_layer;
 
+tn_kernel_function tn_pool_s16; /* tn_pool_int for int16, by runs of channels */
+
+/* TOSA's division by a patch's size. It is all zeros for a maximum. */
+typedef struct tn_averager {
+    int64_t offset, multiplier, zero_point;
+    int32_t shift;
+} tn_averager;
+
+static inline tn_averager tn_averager_of(const tn_any_pool_layer *pool, const tn_call *call,
+                                         int32_t size)
+{
+    tn_averager averager = {0, 0, 0, 0};
+    if (!pool->averages)
+        return averager;
+    int32_t bits = 0;
+    while ((1 << bits) < size)
+        bits++;
+    averager.offset = size * tn_get_int(pool->type.element, call->operands[1], 0);
+    averager.multiplier = ((int64_t)((1 << 30) + 1) << bits) / size;
+    averager.zero_point = tn_get_int(pool->type.element, call->operands[2], 0);
+    averager.shift = 30 + bits;
+    return averager;
+}
+
+static inline int64_t tn_average(const tn_any_pool_layer *pool, const tn_averager *by, int64_t sum)
+{
+    int64_t scaled = (sum - by->offset) * by->multiplier + ((int64_t)1 << (by->shift - 1));
+    return tn_limit_int((scaled >> by->shift) + by->zero_point, pool->min, pool->max);
+}
+
 tn_kernel_function tn_pool_int;
 tn_kernel_function tn_max_pool_numbers; /* of floats, where a NaN loses */
 

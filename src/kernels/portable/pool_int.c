@@ -14,19 +14,6 @@ static int64_t join_patch(const tn_any_pool_layer *pool, const tn_patch *patch, 
     return joined;
 }
 
-static int64_t average_of_sum(const tn_any_pool_layer *pool, const tn_call *call, int64_t sum,
-                              int32_t size)
-{
-    int32_t bits = 0;
-    while ((1 << bits) < size)
-        bits++;
-    int64_t multiplier = ((int64_t)((1 << 30) + 1) << bits) / size;
-    sum -= size * tn_get_int(pool->type.element, call->operands[1], 0);
-    int64_t average = (sum * multiplier + ((int64_t)1 << (29 + bits))) >> (30 + bits);
-    return tn_limit_int(average + tn_get_int(pool->type.element, call->operands[2], 0), pool->min,
-                        pool->max);
-}
-
 int tn_pool_int(const void *layer, const tn_call *call)
 {
     const tn_any_pool_layer *pool = (const tn_any_pool_layer *)layer;
@@ -35,10 +22,11 @@ int tn_pool_int(const void *layer, const tn_call *call)
     for (int32_t row = call->begin; row < call->end; row++) {
         for (int32_t column = 0; column < window->x.out; column++) {
             tn_patch patch = tn_patch_at(window, row, column);
+            tn_averager averager = tn_averager_of(pool, call, tn_patch_size(&patch));
             for (int32_t c = 0; c < window->out_channels; c++) {
                 int64_t value = join_patch(pool, &patch, call->operands[0], c);
                 if (pool->averages)
-                    value = average_of_sum(pool, call, value, tn_patch_size(&patch));
+                    value = tn_average(pool, &averager, value);
                 tn_put_int(pool->type, output, tn_pixel_index(window, row, column) + c,
                            (uint64_t)value);
             }

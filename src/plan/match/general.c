@@ -49,8 +49,9 @@ static bool match_pool(tn_planner *p, const tn_node *node)
         pool.min = (int32_t)tn_dtype_min(input->dtype);
         pool.max = (int32_t)tn_dtype_max(input->dtype);
     }
-    tn_add_node_kernel(p, node, floats ? TN_KERNEL_MAX_POOL_NUMBERS : TN_KERNEL_POOL_INT, &pool,
-                       sizeof pool, rows);
+    tn_kernel_id integers = input->dtype == TN_INT16 ? TN_KERNEL_POOL_S16 : TN_KERNEL_POOL_INT;
+    tn_add_node_kernel(p, node, floats ? TN_KERNEL_MAX_POOL_NUMBERS : integers, &pool, sizeof pool,
+                       rows);
     return true;
 }
 
