@@ -32,9 +32,10 @@ test: ## Install what is missing, then run lint, warnings, unit, cross and pytes
 	@$(MAKE) pytest
 	@$(MAKE) wheel-test
 
-# gcc finds some faults only when it optimises. clang's warnings do not depend on that.
+# gcc finds some faults only when it optimises, as it does for the wheel. clang's warnings do not
+# depend on that.
 warnings: ## Build with gcc and with clang, with warnings as errors
-	$(call build,build/gcc,-DCMAKE_C_COMPILER=gcc -DTENON_WERROR=ON)
+	@CC=gcc $(MAKE) wheel WHEEL=-Ccmake.define.TENON_WERROR=ON
 	$(call build,build/clang,-DCMAKE_C_COMPILER=clang -DTENON_WERROR=ON -DCMAKE_BUILD_TYPE=Debug)
 
 sanitized: ## Build the command and the unit tests with sanitizers, in build/sanitized
@@ -77,7 +78,7 @@ wheel: ## Build the Python wheel, in dist/
 	@scripts/setup --check build python
 	@mkdir -p build && rm -f dist/tenon_nn-*.whl
 	@"$$(scripts/python-env wheel)/bin/python" -m build --wheel --no-isolation \
-		-Cbuild-dir=build/wheel -Cbuild.tool-args=-j$(JOBS) >build/wheel.log 2>&1 || \
+		-Cbuild-dir=build/wheel -Cbuild.tool-args=-j$(JOBS) $(WHEEL) >build/wheel.log 2>&1 || \
 		{ cat build/wheel.log && exit 1; }
 	@ls dist/tenon_nn-*.whl
 
