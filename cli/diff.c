@@ -19,7 +19,12 @@ typedef struct comparison {
     tn_partner *partners;
     const char *titles[2];
     tn_arena arena;
+    tn_arena rows; /* of the run that was compared last */
 } comparison;
+
+enum {
+    DEFAULT_RUNS_WITH_STATE = 10
+};
 
 static const char *const two_sided[] = {"engine", "rounding"};
 
@@ -176,11 +181,40 @@ static tn_status pair_with_model(const cli_args *args, comparison *c, tn_error *
 
 static tn_status read_rules(const cli_args *args, tn_diff_rules *rules, tn_error *err)
 {
-    *rules = (tn_diff_rules){
-        {0, TN_DEFAULT_FLOAT_TOLERANCE}, cli_flag(args, "min-snr"), TN_DEFAULT_MIN_SNR_DB};
+    *rules = (tn_diff_rules){{0, TN_DEFAULT_FLOAT_TOLERANCE},
+                             cli_flag(args, "min-snr"),
+                             TN_DEFAULT_MIN_SNR_DB,
+                             !cli_flag(args, "tolerance")};
     TN_TRY(cli_integer(args, "steps", 0, INT_MAX - 1, &rules->tolerance.steps, err));
     TN_TRY(cli_real(args, "tolerance", 0, 1, &rules->tolerance.fraction, err));
     return cli_real(args, "min-snr", -1000, 1000, &rules->min_snr_db, err);
+}
+
+/* A fault in what a model stores shows only in a later run. */
+static tn_status compare_runs(comparison *c, int runs, tn_diff_rules rules, tn_diff *diff,
+                              tn_error *err)
+{
+    for (int run = 1;; run++) {
+        tn_arena_free(&c->rows);
+        TN_TRY(tn_diff_layers(&c->sides[0].trace, c->partners, rules, &c->rows, diff, err));
+        diff->run = run;
+        if (diff->parted || !diff->paired_layers || run == runs)
+            return TN_OK;
+        for (side *s = c->sides; s < c->sides + 2; s++)
+            if (cli_runner_run(&s->runner, NULL, err) != TN_OK ||
+                tn_trace_next_run(s->runner.context, &s->trace, err) != TN_OK)
+                return tn_error_within(err, "run %d (--runs sets how many)", run + 1);
+    }
+}
+
+static tn_status count_runs(const cli_args *args, const comparison *c, int *runs, tn_error *err)
+{
+    const tn_program *a = c->sides[0].runner.program, *b = c->sides[1].runner.program;
+    *runs = b && (tn_program_has_state(a) || tn_program_has_state(b)) ? DEFAULT_RUNS_WITH_STATE : 1;
+    TN_TRY(cli_integer(args, "runs", 1, INT_MAX, runs, err));
+    if (!b && *runs > 1)
+        return tn_fail(err, TN_BAD_ARGUMENT, "a folder holds one run, so --runs must be 1");
+    return TN_OK;
 }
 
 static tn_status compare(const cli_args *args, comparison *c, tn_error *err)
@@ -195,7 +229,9 @@ static tn_status compare(const cli_args *args, comparison *c, tn_error *err)
     TN_TRY(is_dump ? pair_with_folder(c, other, err) : pair_with_model(args, c, err));
 
     tn_diff diff;
-    TN_TRY(tn_diff_layers(&c->sides[0].trace, c->partners, rules, &c->arena, &diff, err));
+    int runs;
+    TN_TRY(count_runs(args, c, &runs, err));
+    TN_TRY(compare_runs(c, runs, rules, &diff, err));
     if (!diff.paired_layers)
         return tn_fail(err, TN_BAD_ARGUMENT, "%s: %s", other,
                        is_dump ? "has no file for a layer of the model; name each after its "
@@ -219,6 +255,7 @@ static tn_status run_diff(const cli_args *args, tn_error *err)
     }
     tn_device_dump_close(&c.dump);
     tn_arena_free(&c.arena);
+    tn_arena_free(&c.rows);
     return status;
 }
 
@@ -237,6 +274,7 @@ const cli_command cli_diff = {
             {"min-snr", 0, "DB",
              "Judge layers by signal-to-noise ratio instead, as is done\n"
              "at 20 dB between a quantised and a float model"},
+            {"runs", 0, "N", "How many runs to compare (default 1, or 10 for a model with state)"},
             CLI_JSON_OPTION,
             CLI_ENGINE_OPTIONS,
             CLI_MODEL_OPTIONS,

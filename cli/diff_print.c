@@ -130,6 +130,9 @@ tn_status cli_print_diff(const tn_diff *diff, const char *const titles[2], tn_er
     if (diff->rules.by_snr)
         tn_buffer_printf(&text, " (below %g dB)", diff->rules.min_snr_db);
     tn_buffer_printf(&text, ".\n");
+    if (diff->run > 1)
+        tn_buffer_printf(&text, "This is run %d on the same inputs. None before it parted.\n",
+                         diff->run);
     if (diff->first_parted)
         describe_parting(&text, diff);
     else
@@ -173,9 +176,10 @@ json_t *cli_diff_json(const tn_diff *diff, const char *const titles[2])
     for (size_t i = 0; i < diff->count; i++)
         layers = tn_json_push(layers, row_json(&diff->rows[i]));
     /* clang-format off */
-    return json_pack("{so so so so so}",
+    return json_pack("{so so si so so so}",
         "a", tn_json_text(titles[0]),
         "b", tn_json_text(titles[1]),
+        "run", diff->run,
         "min_snr_db", tn_json_number(diff->rules.by_snr ? diff->rules.min_snr_db : NAN),
         "first_parted", diff->first_parted ? row_json(diff->first_parted) : json_null(),
         "layers", layers);

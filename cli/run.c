@@ -72,6 +72,9 @@ static tn_status write_dump(const char *folder, const cli_runner *runner, tn_err
     tn_status status = tn_trace_run(runner->context, &runner->options, &trace, err);
     if (status == TN_OK)
         status = tn_write_dump(&trace, folder, err);
+    if (status == TN_OK && trace.unused_failure.status != TN_OK)
+        cli_print(stderr, "the dump leaves out what no output needs: %s\n",
+                  trace.unused_failure.message);
     tn_trace_free(&trace);
     return status;
 }

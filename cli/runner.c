@@ -109,8 +109,7 @@ static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
     if (runner->invents_narrow_integers && tn_dtype_bits(tensor.dtype) <= widest)
         tensor.quant = (tn_quant){1, &unit_scale, &no_zero_point};
     TN_TRY(tn_array_create_for(&tensor, array, err));
-    tn_invent_contents(&tensor, array->data);
-    return TN_OK;
+    return tn_invent_input(runner->program, index, &tensor, array->data, err);
 }
 
 static tn_status fail_missing(const tn_graph *graph, size_t index, tn_error *err)

@@ -262,3 +262,50 @@ def test_refusals_and_names_as_text(tenon, dumped, tmp_path):
     assert "\x1b" not in text
     assert "\ufffd" not in text
     assert "?[2J?ééé" in text
+
+
+def test_a_fault_in_the_state_shows_in_a_later_run(tenon, diff, dumped):
+    def build(memory):
+        model = Model()
+        x = model.input("float32", [1, 1])
+        state = model.tensor("float32", [1, 1], variable=True)
+        operands = [x, [[1.0]], [[memory]], [0.0], state]
+        model.output(model.op("RNN", operands, model.like(x), options("RNN")))
+        return model
+
+    result = diff(build(1.0), build(0.5), status=1)
+    assert (result["run"], result["first_parted"]["operator"]) == (2, "RNN")
+    assert diff(build(1.0), build(0.5), "--runs", 1, status=0)["run"] == 1
+    assert diff(build(1.0), status=0)["run"] == 10
+    model = dumped[0]
+    assert "one run" in tenon.refusal("diff", model, model.parent / "dump", "--runs", 2)
+
+
+def test_magnified_rounding_does_not_part(diff, tmp_path):
+    def build(addend, factor=1.0):
+        model = Model()
+        x = model.input("float32", [4096])
+        y = model.op("ADD", [x, np.float32([addend])], model.like(x), options("Add"))
+        y = model.op("LOG", [y], model.like(x))
+        model.output(model.op("MUL", [y, np.float32([factor])], model.like(x), options("Mul")))
+        return model
+
+    np.save(tmp_path / "x.npy", np.linspace(1e-6, 1, 4096, dtype="float32"))
+    words = ["-i", tmp_path / "x.npy"]
+    assert diff(build(0), build(1e-8), *words, status=0)["layers"][2]["mismatches"] == 1
+    for others, operator in [
+        ([build(1e-8), "--tolerance", 1e-4], "LOG"),
+        ([build(1e-6)], "LOG"),
+        ([build(0, 1.0003)], "MUL"),  # 70 dB, but from the same operands
+    ]:
+        assert diff(build(0), *others, *words, status=1)["first_parted"]["operator"] == operator
+
+
+def test_an_invented_divisor_is_not_0(tenon, diff, tmp_path):
+    model = Model()
+    a, b = model.input("int32", [2]), model.input("int32", [2, 1])
+    b = model.op("RESHAPE", [b, [2]], model.like(a))
+    remainder = model.op("FLOOR_MOD", [a, b], model.like(a))
+    model.output(model.op("GATHER", [[5], a], model.like(a), options("Gather")), remainder)
+    assert set(column(diff(model, status=0), "status")) == {"identical"}
+    tenon("bench", tmp_path / "side-0.tflite", "--engine", "reference", "--runs", 1)

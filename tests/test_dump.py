@@ -92,3 +92,21 @@ def test_a_name_never_chooses_a_path(tenon, tmp_path):
     dump = read_dump(tmp_path / "dump")
     assert len({entry["file"] for entry, _ in dump}) == 9
     assert dump[1][0]["name"] == name
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_node_that_nothing_needs_cannot_fail_the_run(tenon, tmp_path, engine):
+    model = Model()
+    x = model.input("int32", [2], name="x")
+    y = model.op("NEG", [x], model.tensor("int32", [2], name="used"))
+    model.op("GATHER", [[1.0, 2.0], y], model.tensor("float32", [2]), options("Gather"))
+    model.output(model.op("NEG", [y], model.tensor("int32", [2], name="result")))
+    np.save(tmp_path / "x.npy", np.int32([0, -7]))
+    words = [save(model, tmp_path / "model.tflite"), "-i", tmp_path / "x.npy"]
+    done = tenon("run", *words, "--engine", engine, "--dump", tmp_path / "dump")
+    assert done.stdout == tenon("run", *words, "--engine", engine).stdout
+    assert "node 1 (GATHER" in done.stderr
+    found = {entry["name"]: array.tolist() for entry, array in read_dump(tmp_path / "dump")}
+    assert found == {"x": [0, -7], "used": [0, 7], "result": [0, -7]}
+    tenon("diff", *words)
+    tenon("report", *words, "--runs", 1, "-o", tmp_path / "report.html")

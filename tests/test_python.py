@@ -102,7 +102,10 @@ def test_a_batch_of_one_may_be_left_out():
         ([models.picture()], {"image": models.picture()}, "given twice"),
         ([], {"photo": 0}, 'no input is named "photo"; the model has "picture"'),
         ([models.picture(dtype="float32")], {}, "is float32, wanted int8.*quantize"),
-        ([models.picture(dtype="uint8")], {}, "is uint8, wanted int8.*do not fit"),
+        ([models.picture(dtype="uint8")], {}, "is uint8, wanted int8.*- 128"),
+        ([np.zeros([1, 8, 8, 3], "uint8")], {}, "is uint8, wanted int8"),
+        ([np.full([1, 8, 8, 3], 200)], {}, "is int64, wanted int8.*do not fit"),
+        ([{"picture": models.picture()}], {}, r"model\.run"),
         ([models.picture().transpose(0, 3, 1, 2)], {}, "channels-first"),
         ([models.picture().reshape(1, 4, 16, 3)], {}, r"wanted \[1, 8, 8, 3\].*shapes="),
         (["cat.jpg"], {}, "wanted int8"),
@@ -332,3 +335,33 @@ def test_ctrl_c_reaches_a_child_that_another_thread_has_forked(tmp_path):
     (path := tmp_path / "m.tflite").write_bytes(models.counter())
     env = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
     assert subprocess.check_output([sys.executable, "-c", FORKS, path], env=env) == b"42\n"
+
+
+FORKS_DURING_A_CALL = """
+import os, signal, sys, threading, time, tenon
+model = tenon.load(sys.argv[1])
+threading.Thread(target=model, args=[2**62], daemon=True).start()
+while not model._runner.is_running():
+    time.sleep(0.001)
+if not os.fork():
+    signal.alarm(60)
+    os._exit(int(model(42)))
+print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+os._exit(0)
+"""
+
+
+def test_a_child_does_not_wait_for_a_thread_of_its_parent(tmp_path):
+    (path := tmp_path / "m.tflite").write_bytes(models.counter(with_state=True))
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
+    words = [sys.executable, "-c", FORKS_DURING_A_CALL, path]
+    assert subprocess.check_output(words, env=env) == b"42\n"
+
+
+def test_options_take_none_and_name_a_bare_shape():
+    model = tenon.load(models.classifier(), io_quant=None, max_memory=None, loop_limit=None)
+    assert tenon.load(model, shapes=np.array([[2, 8, 8, 3]])).inputs[0].shape == (2, 8, 8, 3)
+    with pytest.raises(errors.ArgumentError, match="one for each input"):
+        tenon.load(model, shapes=(2, 8, 8, 3))
+    with pytest.raises(errors.ArgumentError, match="NaN"):
+        model.inputs[0].quantize([1, np.nan])

@@ -231,3 +231,52 @@ def test_what_tenon_does_not_offer_is_named():
     bounded.set_tensor(0, np.int64(11))
     with pytest.raises(RuntimeError, match="10 loop iterations"):
         bounded.invoke()
+
+
+def test_a_script_may_resize_the_outputs_too():
+    def use(interpreter):
+        output = interpreter.get_output_details()[0]
+        interpreter.resize_tensor_input(0, [3, 8, 8, 3])
+        interpreter.resize_tensor_input(output["index"], [3, *output["shape"][1:]])
+        details = interpreter.get_output_details()
+        allocated(interpreter).set_tensor(0, models.picture(3))
+        interpreter.invoke()
+        return details, interpreter.get_tensor(output["index"])
+
+    assert_alike(models.classifier(), use)
+
+
+def test_variable_tensors_can_be_saved_and_restored():
+    m = Model()
+    x = m.input("float32", [1, 1])
+    # Alike in all but their indices, which are not in the order of their use.
+    states = [m.tensor("float32", [1, 1], name="state", variable=True) for _ in range(2)]
+    for state in reversed(states):
+        x = m.op("RNN", [x, [[2.0]], [[1.0]], [0.0], state], m.like(x), options("RNN"))
+    m.output(x)
+
+    def use(interpreter):
+        allocated(interpreter).set_tensor(0, np.float32([[1]]))
+        interpreter.invoke()
+        saved = [interpreter.get_tensor(state.index) for state in states]
+        interpreter.set_tensor(states[0].index, np.float32([[100]]))
+        interpreter.invoke()
+        return saved, interpreter.get_tensor(x.index)
+
+    assert assert_alike(m.pack(), use)[1] == 108
+
+
+def test_rank_0_comes_as_a_scalar():
+    def use(interpreter):
+        allocated(interpreter).set_tensor(0, np.int64(3))
+        interpreter.invoke()
+        return interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+
+    assert type(assert_alike(models.counter(), use)) is np.int64
+
+
+def test_a_write_that_would_be_lost_is_refused():
+    interpreter = allocated(lite.Interpreter(model_content=models.running_sum()))
+    for index in interpreter._get_ops_details()[0]["inputs"][1:]:
+        with pytest.raises(ValueError, match="read-only"):
+            interpreter.tensor(index)()[...] = 0

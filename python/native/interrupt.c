@@ -7,6 +7,7 @@
 #include <signal.h>
 
 static unsigned long main_thread;
+static unsigned forks;
 static PyObject *get_handler, *default_handler;
 static struct sigaction pythons_action;
 static _Atomic(tn_context *) watched;
@@ -38,9 +39,15 @@ static void forget_context(void)
 static void after_fork(void)
 {
     main_thread = PyThread_get_thread_ident();
+    forks++;
     atomic_store(&handlers_running, 0);
     if (atomic_load(&watched))
         py_stop_watching();
+}
+
+unsigned py_fork_count(void)
+{
+    return forks;
 }
 
 /* Steals `object`, which may be NULL. */

@@ -248,9 +248,10 @@ PyObject *py_runner_invent_inputs(py_runner *self, PyObject *unused)
     for (size_t i = 0; list && i < self->input_count; i++) {
         const tn_value *input = self->ports[i].value;
         void *data = tn_arena_alloc(&arena, tn_value_bytes(input), 1);
-        if (data)
-            tn_invent_contents(input, data);
-        py_append(&list, data ? py_describe_with(input, data) : PyErr_NoMemory());
+        tn_error err;
+        tn_status status =
+            data ? tn_invent_input(self->program, i, input, data, &err) : tn_fail_memory(&err);
+        py_append(&list, status == TN_OK ? py_describe_with(input, data) : py_raise(&err));
     }
     tn_arena_free(&arena);
     return list;

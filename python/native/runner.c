@@ -3,14 +3,6 @@
 #include "base/memory.h"
 #include "tosa/ops.h"
 
-static bool has_state(const tn_module *module)
-{
-    for (size_t i = 0; i < module->value_count; i++)
-        if (module->values[i]->is_variable)
-            return true;
-    return false;
-}
-
 static bool has_branches(const tn_module *module)
 {
     for (size_t g = 0; g < module->graph_count; g++)
@@ -47,7 +39,7 @@ static bool prepare(py_runner *self)
     Py_XDECREF(numpy);
     if (!self->empty || !(self->dtype_name = PyUnicode_InternFromString("dtype")))
         return false;
-    if (has_state(self->program->tosa) && !(self->turn = PyThread_allocate_lock()))
+    if (tn_program_has_state(self->program) && !(self->turn = PyThread_allocate_lock()))
         return PyErr_NoMemory();
     self->has_branches = has_branches(self->program->tosa);
     return make_ports(self);
@@ -64,6 +56,7 @@ static PyObject *wrap(py_source *source, tn_program *program)
     py_runner *self = (py_runner *)object;
     self->source = (py_source *)Py_NewRef(&source->ob_base);
     self->program = program;
+    self->forks = py_fork_count();
     if (!prepare(self))
         Py_CLEAR(object);
     return object;
@@ -154,6 +147,7 @@ static PyMethodDef methods[] = {
     {"shapes", PY_METHOD(runner_shapes), METH_NOARGS},
     {"cancel", PY_METHOD(py_runner_cancel), METH_NOARGS},
     {"variables", PY_METHOD(py_runner_variables), METH_NOARGS},
+    {"variable_id", PY_METHOD(py_runner_variable_id), METH_O},
     {"set_variables", PY_METHOD(py_runner_set_variables), METH_O},
     {"reset", PY_METHOD(py_runner_reset), METH_NOARGS},
     {"kept", PY_METHOD(py_runner_kept), METH_O},

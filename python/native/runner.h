@@ -24,6 +24,7 @@ typedef struct py_runner {
     py_port *ports; /* the inputs, then the outputs */
     size_t input_count, output_count;
     py_seat *seats;
+    unsigned forks;    /* py_fork_count when a seat was last taken */
     bool has_branches; /* or loops, so that one run says nothing of the next one's length */
     bool is_short;
     PyThread_type_lock turn;      /* for a model with state, which has one seat; else NULL */
@@ -50,12 +51,15 @@ bool py_work_on(py_runner *runner, PyObject *inputs, py_work *work, void *data);
 bool py_watch_for_interrupt(tn_context *context, bool can_start_again);
 /* Whether Ctrl-C came. */
 bool py_stop_watching(void);
+/* How many forks lie between this process and the one that imported the module. */
+unsigned py_fork_count(void);
 
 /* Runner's methods, which _native.pyi describes. */
 
 PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count);
 PyObject *py_runner_cancel(py_runner *self, PyObject *unused);
 PyObject *py_runner_variables(py_runner *self, PyObject *unused);
+PyObject *py_runner_variable_id(py_runner *self, PyObject *id);
 PyObject *py_runner_set_variables(py_runner *self, PyObject *pairs);
 PyObject *py_runner_reset(py_runner *self, PyObject *unused);
 PyObject *py_runner_kept(py_runner *self, PyObject *id);

@@ -40,8 +40,30 @@ static bool wait_for_turn(py_runner *runner)
     return true;
 }
 
+/* A fork leaves the other threads behind, so they never give back their turn or their seats. What
+ * they held may be half changed, so it is abandoned, not freed. */
+static bool recover_from_fork(py_runner *runner)
+{
+    if (runner->turn) {
+        PyThread_type_lock turn = PyThread_allocate_lock();
+        if (!turn)
+            return PyErr_NoMemory();
+        runner->turn = turn;
+    }
+    for (py_seat **link = &runner->seats; *link;) {
+        if ((*link)->is_taken)
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+    runner->forks = py_fork_count();
+    return true;
+}
+
 py_seat *py_take_seat(py_runner *runner)
 {
+    if (runner->forks != py_fork_count() && !recover_from_fork(runner))
+        return NULL;
     if (runner->turn && !wait_for_turn(runner))
         return NULL;
     py_seat *seat = runner->seats;

@@ -32,6 +32,17 @@ PyObject *py_runner_variables(py_runner *self, PyObject *unused)
     return list;
 }
 
+PyObject *py_runner_variable_id(py_runner *self, PyObject *id)
+{
+    const tn_program *program = self->program;
+    size_t index = PyLong_AsSize_t(id);
+    if (PyErr_Occurred())
+        return NULL;
+    bool is_known = program->variables && index < program->source->value_count;
+    const tn_value *variable = is_known ? program->variables[index] : NULL;
+    return variable ? PyLong_FromSize_t(variable->id) : Py_NewRef(Py_None);
+}
+
 static bool set_variable(tn_context *context, PyObject *pair)
 {
     const tn_module *module = context->program->tosa;

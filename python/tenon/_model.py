@@ -133,10 +133,12 @@ class Model:
         shapes = tuple(array.shape for array in arrays)
         if shapes == tuple(tensor.shape for tensor in self.inputs):
             return self._runner, arrays
+        # Outside the lock, so that calls with known shapes need not wait for a compilation.
+        runner = self._reshaped.get(shapes) or _native.Runner(
+            self._source, self._options._replace(shapes=shapes)
+        )
         with self._lock:
-            runner = self._reshaped.pop(shapes, None) or _native.Runner(
-                self._source, self._options._replace(shapes=shapes)
-            )
+            runner = self._reshaped.pop(shapes, runner)
             for old in list(self._reshaped)[: 1 - _SHAPES_KEPT]:
                 if not self._reshaped[old].is_running():  # or `cancel` would miss it
                     del self._reshaped[old]
@@ -148,6 +150,8 @@ class Model:
         if value is None:
             wanted = f"{tensor.dtype} {list(tensor.shape)}"
             raise ArgumentError(f'input "{tensor.name}" ({wanted}) is missing')
+        if isinstance(value, Mapping):
+            raise ArgumentError("a dict of inputs goes to model.run(inputs), or as model(**inputs)")
         array = as_input(tensor, value)
         shape = array.shape
         if tensor.shape in (shape, (1, *shape)):

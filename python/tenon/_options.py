@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Literal, NamedTuple, TypedDict
 
 from tenon import _native
@@ -28,9 +29,9 @@ class LoadOptions(TypedDict, total=False):
     engine: Engine
     rounding: Rounding
     tosa_version: str | None
-    max_memory: int
-    loop_limit: int
-    io_quant: Mapping[str, tuple[float, int]]
+    max_memory: int | None
+    loop_limit: int | None
+    io_quant: Mapping[str, tuple[float, int]] | None
 
 
 class Options(NamedTuple):
@@ -77,14 +78,15 @@ def updated(options: Options, given: LoadOptions) -> Options:
         known = ", ".join(LoadOptions.__annotations__)
         raise TypeError(f"there is no option {min(unknown)!r}; the options are {known}")
     if "io_quant" in given:
-        rows = tuple((name, scale, zero) for name, (scale, zero) in given["io_quant"].items())
+        pairs = (given["io_quant"] or {}).items()
+        rows = tuple((name, scale, zero) for name, (scale, zero) in pairs)
         options = options._replace(io_quant=rows)
     return options._replace(
         engine=choice("engine", given.get("engine", ENGINES[options.engine]), ENGINES),
         rounding=choice("rounding", given.get("rounding", ROUNDINGS[options.rounding]), ROUNDINGS),
         threads=count_of("threads", given.get("threads", options.threads)),
-        max_memory=count_of("max_memory", given.get("max_memory", options.max_memory)),
-        loop_limit=count_of("loop_limit", given.get("loop_limit", options.loop_limit)),
+        max_memory=count_of("max_memory", given.get("max_memory", options.max_memory) or 0),
+        loop_limit=count_of("loop_limit", given.get("loop_limit", options.loop_limit) or 0),
         signature=given.get("signature", options.signature),
         tosa_version=given.get("tosa_version", options.tosa_version),
     )
@@ -144,5 +146,9 @@ def with_shapes(options: Options, source: _native.Source, shapes: Shapes | None)
         inputs = InputNames(source, options.signature)
         placed = {inputs.place(name): shape for name, shape in shapes.items()}
         shapes = [placed.get(place) for place in range(len(inputs.names))]
-    sizes = (None if s is None else tuple(map(operator.index, s)) for s in shapes or ())
+    if shapes is None:
+        shapes = ()
+    if any(isinstance(shape, Integral) for shape in shapes):
+        raise ArgumentError(f"shapes is {shapes}, wanted one for each input, as in [{shapes}]")
+    sizes = (None if s is None else tuple(map(operator.index, s)) for s in shapes)
     return options._replace(shapes=tuple(sizes))

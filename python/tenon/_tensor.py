@@ -61,6 +61,8 @@ class Tensor:
             return np.asarray(real, self.dtype)
         scale, zero_point = self._parameters()
         steps = (np.asarray(real, np.float32) / scale).astype(np.float64)
+        if np.isnan(steps).any():
+            raise ArgumentError(f'"{self.name}" is quantised, so it cannot hold NaN')
         rounded = np.trunc(steps + np.copysign(0.5, steps)) + zero_point
         limits = np.iinfo(self.dtype)
         return np.asarray(np.clip(rounded, limits.min, limits.max), self.dtype)
@@ -110,6 +112,11 @@ def as_input(tensor: Tensor, value: ArrayLike) -> Array:
         is_whole = given.dtype.kind in "biu" or given.size == 0
         if tensor.dtype.name in _ML_DTYPES.values() and given.dtype.kind == "u":
             raise ArgumentError(f"{found}; if these are its bits, give array.view(dtype)")
+        if {given.dtype.name, tensor.dtype.name} == {"int8", "uint8"}:
+            offset = "- 128" if tensor.dtype.kind == "i" else "+ 128"
+            raise ArgumentError(
+                f"{found}; if it is a picture, give (array.astype(int) {offset}) instead"
+            )
         if given.dtype.kind == "c" and tensor.dtype.kind != "c":
             raise ArgumentError(found)
         if not is_whole and not (_is_float(given.dtype) and _is_float(tensor.dtype)):

@@ -34,6 +34,7 @@ struct tn_options {
     const tn_firmware *firmware;    /* plan for that, not for the host */
     bool checked;                   /* the fast engine reports failed REQUIREs too */
     bool keep_intermediates;        /* see api/intermediates.h */
+    bool keep_only_used;            /* of those, the ones that lead to an output or to state */
     tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
 };
 
@@ -78,8 +79,9 @@ struct tn_program {
     tn_options options; /* without the signature and the shapes */
     tn_module *source;  /* with its shapes inferred; NULL for a TOSA model that keeps nothing */
     tn_module *tosa;
-    const tn_graph *interface; /* whose inputs and outputs carry the user's names and scales */
-    tn_plan *plan;             /* NULL for the reference engine */
+    const tn_graph *interface;  /* whose inputs and outputs carry the user's names and scales */
+    tn_plan *plan;              /* NULL for the reference engine */
+    const tn_value **variables; /* of `tosa`, by the id of a variable tensor of `source` */
     const struct tn_kept_tensors *kept; /* NULL without keep_intermediates */
     uint64_t heap_bytes;                /* with the model's */
 };
@@ -147,6 +149,7 @@ tn_status tn_program_compile(const tn_model *model, const tn_options *options,
                              tn_program **out_program, tn_error *err);
 
 tn_program *tn_program_retain(const tn_program *program);
+bool tn_program_has_state(const tn_program *program);
 
 tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err);
 /* Runs on buffers that the caller knows to be right. `step_seconds` is the executor's, and may be

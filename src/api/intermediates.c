@@ -18,13 +18,33 @@ static void choose(chooser *c, const tn_value *value)
     c->ids[c->count++] = value->id;
 }
 
+/* A node without outputs is there for its effect. */
+static void pass_over_unused(const tn_module *module, const tn_graph *graph, bool *seen)
+{
+    for (size_t id = 0; id < module->value_count; id++)
+        seen[id] = module->values[id]->producer != NULL;
+    for (size_t i = 0; i < graph->output_count; i++)
+        seen[graph->outputs[i]->id] = false;
+    for (size_t n = graph->node_count; n-- > 0;) {
+        const tn_node *node = graph->nodes[n];
+        bool is_used = node->output_count == 0;
+        for (size_t i = 0; i < node->output_count; i++)
+            is_used |= !seen[node->outputs[i]->id];
+        for (size_t i = 0; is_used && i < node->input_count; i++)
+            if (node->inputs[i])
+                seen[node->inputs[i]->id] = false;
+    }
+}
+
 tn_status tn_choose_kept_tensors(const tn_module *module, const tn_graph *entry, bool is_lite,
-                                 tn_arena *arena, tn_ints *out_ids, tn_error *err)
+                                 bool only_used, tn_arena *arena, tn_ints *out_ids, tn_error *err)
 {
     chooser c = {TN_NEW(arena, int64_t, module->value_count), 0,
                  TN_NEW(arena, bool, module->value_count), is_lite};
     if (!c.ids || !c.seen)
         return tn_fail_memory(err);
+    if (only_used)
+        pass_over_unused(module, entry, c.seen);
     for (size_t i = 0; i < entry->input_count; i++)
         choose(&c, entry->inputs[i]);
     for (size_t n = 0; n < entry->node_count; n++)
@@ -80,7 +100,8 @@ tn_status tn_keep_tosa_tensors(tn_program *program, tn_error *err)
     TN_TRY(tn_module_clone(module, &program->source, err));
     program->interface = program->source->graphs[0];
     tn_ints ids;
-    TN_TRY(tn_choose_kept_tensors(module, graph, false, &module->arena, &ids, err));
+    TN_TRY(tn_choose_kept_tensors(module, graph, false, program->options.keep_only_used,
+                                  &module->arena, &ids, err));
     tn_value **outputs = TN_NEW(&module->arena, tn_value *, graph->output_count + ids.count);
     if (!outputs)
         return tn_fail_memory(err);

@@ -31,7 +31,7 @@ const void *tn_context_tensor(const tn_context *context, size_t index, tn_value 
 
 /* For compiling. The lowering of a lite graph is told the ids, and makes the hidden outputs. */
 tn_status tn_choose_kept_tensors(const tn_module *module, const tn_graph *entry, bool is_lite,
-                                 tn_arena *arena, tn_ints *out_ids, tn_error *err);
+                                 bool only_used, tn_arena *arena, tn_ints *out_ids, tn_error *err);
 tn_status tn_record_kept_tensors(tn_program *program, tn_ints ids, tn_error *err);
 /* Both steps, for a TOSA graph that has passed its check. */
 tn_status tn_keep_tosa_tensors(tn_program *program, tn_error *err);

@@ -23,9 +23,21 @@ static tn_status check_bound_shapes(const tn_model *model, const tn_graph *entry
     return TN_OK;
 }
 
+static bool has_variables(const tn_module *module)
+{
+    for (size_t i = 0; i < module->value_count; i++)
+        if (module->values[i]->is_variable)
+            return true;
+    return false;
+}
+
 static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn_options *options,
                             tn_error *err)
 {
+    const tn_module *lite = program->model->module;
+    if (has_variables(lite) &&
+        !(program->variables = tn_alloc(lite->value_count, sizeof *program->variables)))
+        return tn_fail_memory(err);
     const tn_shape **shapes = tn_alloc(entry->input_count, sizeof *shapes);
     if (!shapes)
         return tn_fail_memory(err);
@@ -34,12 +46,13 @@ static tn_status lower_lite(tn_program *program, const tn_graph *entry, const tn
     tn_lower_options how = {.rounding = options->rounding,
                             .entry = entry->id,
                             .input_shapes = shapes,
-                            .custom_operators = options->custom_operators};
-    const tn_module *lite = program->model->module;
+                            .custom_operators = options->custom_operators,
+                            .out_variables = program->variables};
     tn_arena arena = {0};
     tn_status status = TN_OK;
     if (options->keep_intermediates)
-        status = tn_choose_kept_tensors(lite, entry, true, &arena, &how.kept, err);
+        status = tn_choose_kept_tensors(lite, entry, true, options->keep_only_used, &arena,
+                                        &how.kept, err);
     if (status == TN_OK)
         status = tn_lower_lite(lite, &how, &program->tosa, &program->source, err);
     if (status == TN_OK)
@@ -139,6 +152,11 @@ tn_status tn_program_compile(const tn_model *model, const tn_options *options,
     return make_program(model, options, false, out_program, err);
 }
 
+bool tn_program_has_state(const tn_program *program)
+{
+    return has_variables(program->tosa);
+}
+
 tn_program *tn_program_retain(const tn_program *program)
 {
     tn_program *shared = (tn_program *)program;
@@ -162,6 +180,7 @@ void tn_program_free(tn_program *program)
         return;
     if (program->plan)
         tn_plan_free(program->plan);
+    tn_free(program->variables);
     tn_module_free(program->source);
     tn_module_free(program->tosa);
     tn_model_free(program->model);

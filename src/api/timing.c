@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/floats.h"
+#include "tosa/ops.h"
 
 enum {
     DEFAULT_MAX_RUNS = 100000,
@@ -63,14 +64,42 @@ double tn_median_seconds(const tn_timings *timings)
     return (timings->runs[(count - 1) / 2] + timings->runs[count / 2]) / 2;
 }
 
-void tn_invent_contents(const tn_value *tensor, void *data)
+static tn_status feeds_divisor(const tn_module *module, size_t index, bool *out_feeds,
+                               tn_error *err)
 {
+    const tn_graph *graph = module->graphs[0];
+    bool *is_fed = tn_alloc(module->value_count, sizeof *is_fed);
+    if (!is_fed)
+        return tn_fail_memory(err);
+    is_fed[graph->inputs[index]->id] = true;
+    for (size_t n = 0; n < graph->node_count; n++) {
+        const tn_node *node = graph->nodes[n];
+        bool reads = false;
+        for (size_t i = 0; i < node->input_count; i++)
+            reads |= node->inputs[i] && is_fed[node->inputs[i]->id];
+        for (size_t i = 0; i < node->output_count; i++)
+            is_fed[node->outputs[i]->id] = reads;
+        *out_feeds |= tn_is_tosa(node, TN_TOSA_INTDIV) && is_fed[node->inputs[1]->id];
+    }
+    tn_free(is_fed);
+    return TN_OK;
+}
+
+tn_status tn_invent_input(const tn_program *program, size_t index, const tn_value *tensor,
+                          void *data, tn_error *err)
+{
+    bool divides = false;
+    if (tn_dtype_is_integer(tensor->dtype) && !tn_is_quantised(program->interface->inputs[index]))
+        TN_TRY(feeds_divisor(program->tosa, index, &divides, err));
     uint32_t state = 1;
     for (size_t i = 0, count = tn_value_count(tensor); i < count; i++) {
         state = state * 1664525U + 1013904223U;
-        if (tn_is_quantised(tensor))
+        if (divides)
+            tn_store_int(tensor->dtype, data, i, 1);
+        else if (tn_is_quantised(tensor))
             tn_store_int(tensor->dtype, data, i, state >> 16);
         else if (tn_dtype_is_float(tensor->dtype))
             tn_store_float(tensor->dtype, data, i, ldexp(state, -32));
     }
+    return TN_OK;
 }

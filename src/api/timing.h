@@ -23,8 +23,9 @@ tn_status tn_time_runs(tn_context *context, size_t runs, double warm_seconds, tn
 tn_status tn_time_steps(tn_context *context, tn_arena *arena, tn_timings *timings, tn_error *err);
 double tn_median_seconds(const tn_timings *timings);
 
-/* Fills zeroed room for the tensor, the same on every call. Integers that are not quantised may be
- * indices, so they stay 0. */
-void tn_invent_contents(const tn_value *tensor, void *data);
+/* Fills zeroed room for input `index`, which `tensor` describes, the same on every call. Integers
+ * that are not quantised may be indices, so they stay 0, or are 1 if a divisor comes from them. */
+tn_status tn_invent_input(const tn_program *program, size_t index, const tn_value *tensor,
+                          void *data, tn_error *err);
 
 #endif

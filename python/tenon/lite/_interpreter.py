@@ -116,7 +116,7 @@ class Interpreter:
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
         """A copy of the tensor."""
-        return self._graph(subgraph_index).get(tensor_index).copy()
+        return self._graph(subgraph_index).copy_of(tensor_index)
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
         """A function that gives the tensor in place. Let go of the array before `invoke`."""
@@ -125,7 +125,10 @@ class Interpreter:
             array = self._main.get(tensor_index)
             loan = _Loan(array.view(f"V{array.itemsize}"))
             self._loans.add(weakref.ref(loan, self._loans.discard))
-            return np.asarray(loan).view(array.dtype)
+            view = np.asarray(loan).view(array.dtype)
+            if tensor_index not in self._main.inputs and tensor_index not in self._main.outputs:
+                view.flags.writeable = False  # it is a copy, so a write would be lost
+            return view
 
         return lend
 
@@ -257,7 +260,7 @@ class SignatureRunner:
         for name, value in inputs.items():
             graph.set(self._inputs[name], value)
         interpreter._invoke(graph)
-        return {name: graph.get(index).copy() for name, index in self._outputs.items()}
+        return {name: graph.copy_of(index) for name, index in self._outputs.items()}
 
     def get_input_details(self) -> dict[str, Details]:
         return self._details(self._inputs)

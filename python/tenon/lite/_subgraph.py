@@ -16,6 +16,11 @@ from tenon.lite._details import Details, int32s, scalar_type, tensor_details
 _NOT_ALLOCATED = "call allocate_tensors() first"
 
 
+def _signed_or_back(array: Array) -> Array:
+    """A runner holds uint8 as int8, less 128."""
+    return array ^ np.uint8(128) if array.dtype == np.uint8 else array
+
+
 class Subgraph:
     def __init__(self, source: _native.Source, description: Any, options: Options) -> None:
         self._source, self.options = source, options
@@ -54,7 +59,8 @@ class Subgraph:
         }
 
     def check_resize(self, index: int, shape: Shape, strict: bool) -> None:
-        if index not in self.inputs:
+        # Scripts often resize the outputs too, though allocating works those out again.
+        if index not in self.inputs and index not in self.outputs:
             raise RuntimeError(f"tensor {index} is no input; the inputs are {self.inputs}")
         if min(shape, default=0) < 0:
             raise RuntimeError(f"the shape {list(shape)} has a negative size")
@@ -98,9 +104,12 @@ class Subgraph:
 
     def set(self, index: int, value: ArrayLike) -> None:
         target = self._arrays.get(index)
-        if target is None:
+        variable = self._variable(index) if target is None else None
+        if variable:
+            target = variable[1]
+        elif target is None:
             name = self.tensors[self.checked(index)]["tensor"]["name"]
-            why = _NOT_ALLOCATED if self.runner is None else "it is no input or output"
+            why = _NOT_ALLOCATED if self.runner is None else "it is no input, output or variable"
             raise ValueError(f'cannot set tensor {index} ("{name}"): {why}')
         given = np.asarray(value)
         if given.shape != target.shape or (
@@ -111,12 +120,27 @@ class Subgraph:
                 f"is {given.dtype} {list(given.shape)}, wanted {target.dtype} {list(target.shape)}"
             )
         target[...] = given
+        if variable and self.runner:
+            self.runner.set_variables([(variable[0], _signed_or_back(target).tobytes())])
+
+    def _variable(self, index: int) -> tuple[int, Array] | None:
+        """The runner's id for a variable tensor, and a copy of its contents."""
+        fields = self.tensors[self.checked(index)]
+        if not self.runner or not fields["is_variable"]:
+            return None
+        wanted = self.runner.variable_id(fields["id"])
+        for found, contents in self.runner.variables():
+            if found == wanted:
+                return found, _signed_or_back(filled(contents).view(scalar_type(fields)))
+        return None
 
     def get(self, index: int) -> Array:
         """An input's or output's own array, or a copy of any other tensor."""
         array = self._arrays.get(index)
         if array is not None:
             return array
+        if variable := self._variable(index):
+            return variable[1]
         fields = self.tensors[self.checked(index)]
         contents = self.runner and self.runner.kept(fields["id"])
         if contents := contents or self._source.constant(fields["id"]):
@@ -128,6 +152,11 @@ class Subgraph:
         else:
             why = "intermediates are kept only with experimental_preserve_all_tensors=True"
         raise ValueError(f'tensor {index} ("{fields["tensor"]["name"]}") has no data: {why}')
+
+    def copy_of(self, index: int) -> Array:
+        """As in LiteRT, a tensor of rank 0 comes as a NumPy scalar."""
+        array = self.get(index)
+        return array.copy() if array.ndim else array[()]
 
     def invoke(self) -> None:
         if self.runner is None:

@@ -22,6 +22,8 @@ typedef struct tn_lower_options {
     /* Ids of the entry's tensors to give as further outputs, each followed by its row count if it
      * has one. */
     tn_ints kept;
+    /* If not NULL, receives the variable that stands for each variable tensor, by its id. */
+    const tn_value **out_variables;
 } tn_lower_options;
 
 /* Derives every shape from the entry's inputs, computes what is constant, and lowers the rest.

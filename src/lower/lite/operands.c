@@ -63,6 +63,8 @@ static tn_value *lower_variable(tn_lowering *l, const tn_value *source)
     tn_value *variable = tn_make_variable(l, source->name, &look, (double)start);
     if (source->data)
         variable->data = lower_constant(l, source)->data;
+    if (l->options->out_variables)
+        l->options->out_variables[source->id] = variable;
     return variable;
 }
 

@@ -24,10 +24,25 @@ static void measure(tn_diff_row *row, tn_tolerance tolerance)
     row->verdict = row->difference.is_identical ? TN_IDENTICAL : TN_CLOSE;
 }
 
-static bool parts(const tn_diff_row *row, const tn_diff_rules *rules)
+/* `is_same` is by id: whether both runs are known to have had the same contents. */
+static bool has_same_operands(const tn_node *node, const tn_trace *trace, const bool *is_same)
+{
+    for (size_t i = 0; node && i < node->input_count; i++) {
+        const tn_traced *input = node->inputs[i] ? trace->by_id[node->inputs[i]->id] : NULL;
+        if (input && !input->is_constant && !is_same[input->tensor.id])
+            return false;
+    }
+    return true;
+}
+
+static bool parts(const tn_diff_row *row, const tn_diff_rules *rules, bool same_operands)
 {
     const tn_difference *d = &row->difference;
-    return rules->by_snr ? d->snr_db < rules->min_snr_db : d->mismatches > 0;
+    if (rules->by_snr)
+        return d->snr_db < rules->min_snr_db;
+    bool is_excused = rules->allows_magnified_rounding && d->comparison == TN_BY_FLOATS &&
+                      !same_operands && d->snr_db >= TN_MAGNIFIED_ROUNDING_DB;
+    return d->mismatches > 0 && !is_excused;
 }
 
 static bool is_requantised(const tn_diff_row *row)
@@ -68,7 +83,8 @@ tn_status tn_diff_layers(const tn_trace *trace, const tn_partner *partners, tn_d
                          tn_arena *arena, tn_diff *diff, tn_error *err)
 {
     *diff = (tn_diff){rules, TN_NEW(arena, tn_diff_row, trace->count)};
-    if (!diff->rows)
+    bool *is_same = TN_NEW(arena, bool, trace->module->value_count);
+    if (!diff->rows || !is_same)
         return tn_fail_memory(err);
     for (size_t i = 0; i < trace->count; i++) {
         const tn_traced *traced = &trace->tensors[i];
@@ -77,10 +93,12 @@ tn_status tn_diff_layers(const tn_trace *trace, const tn_partner *partners, tn_d
         tn_diff_row *row = &diff->rows[diff->count++];
         *row = (tn_diff_row){traced, partners[i]};
         measure(row, rules.tolerance);
+        is_same[traced->tensor.id] = row->verdict == TN_IDENTICAL;
         diff->rules.by_snr |= is_requantised(row);
     }
     for (tn_diff_row *row = diff->rows; row < diff->rows + diff->count; row++) {
-        if (row->verdict == TN_CLOSE && parts(row, &diff->rules))
+        if (row->verdict == TN_CLOSE &&
+            parts(row, &diff->rules, has_same_operands(row->traced->node, trace, is_same)))
             row->verdict = TN_PARTED;
         diff->paired += row->verdict != TN_UNPAIRED;
         diff->paired_layers +=

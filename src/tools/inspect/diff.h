@@ -7,6 +7,7 @@
 
 #define TN_DEFAULT_FLOAT_TOLERANCE 1e-4
 #define TN_DEFAULT_MIN_SNR_DB 20.0
+#define TN_MAGNIFIED_ROUNDING_DB 60.0
 
 typedef struct tn_diff_rules {
     tn_tolerance tolerance;
@@ -14,6 +15,9 @@ typedef struct tn_diff_rules {
      * when the two runs encode their numbers differently. */
     bool by_snr;
     double min_snr_db;
+    /* LOG, a difference or a quotient can magnify the last bits in which its operands differ. With
+     * this, floats from such operands part only below TN_MAGNIFIED_ROUNDING_DB. */
+    bool allows_magnified_rounding;
 } tn_diff_rules;
 
 typedef enum tn_diff_verdict {
@@ -42,6 +46,7 @@ typedef struct tn_diff {
     bool follows_unpaired;
     const tn_value *changed_constant;
     tn_difference constant_difference;
+    int run; /* from 1; for the caller to set */
 } tn_diff;
 
 /* The result lives in `arena`, and borrows from the trace and the partners. */

@@ -4,7 +4,7 @@
 #include "lite/details.h"
 #include "tosa/ops.h"
 
-static tn_status run_again(const tn_context *ordinary, tn_trace *trace, tn_error *err)
+static tn_status allocate_outputs(tn_trace *trace, tn_error *err)
 {
     tn_context *context = trace->context;
     for (size_t i = 0; i < trace->graph->output_count; i++) {
@@ -12,7 +12,7 @@ static tn_status run_again(const tn_context *ordinary, tn_trace *trace, tn_error
         if (!(context->outputs[i] = tn_arena_alloc(&trace->arena, bytes, 1)))
             return tn_fail_memory(err);
     }
-    return tn_context_execute(context, ordinary->inputs, context->outputs, NULL, err);
+    return TN_OK;
 }
 
 /* An upgrade spells some old TOSA operators as a new one and a RESHAPE, which may have moved. */
@@ -24,7 +24,7 @@ static const tn_node *node_of(const tn_value *value)
     return ends_another ? node->inputs[0]->producer : node;
 }
 
-static tn_status collect(const tn_context *ordinary, tn_trace *trace, tn_error *err)
+static tn_status list_tensors(tn_trace *trace, tn_error *err)
 {
     const tn_kept_tensors *kept = trace->context->program->kept;
     const tn_graph *graph = trace->graph;
@@ -41,38 +41,64 @@ static tn_status collect(const tn_context *ordinary, tn_trace *trace, tn_error *
         *traced = (tn_traced){.index = id - first, .input = -1, .output = -1};
         traced->node = node_of(item->tensor);
         traced->is_constant = item->constant != NULL;
-        traced->data = tn_context_tensor(trace->context, id, &traced->tensor);
+        traced->tensor = *item->tensor;
     }
     for (size_t i = 0; i < graph->input_count; i++)
         if (trace->by_id[graph->inputs[i]->id])
             trace->by_id[graph->inputs[i]->id]->input = (int)i;
-    for (size_t i = graph->output_count; i-- > 0;) {
-        tn_traced *traced = trace->by_id[graph->outputs[i]->id];
-        if (!traced)
+    for (size_t i = graph->output_count; i-- > 0;)
+        if (trace->by_id[graph->outputs[i]->id])
+            trace->by_id[graph->outputs[i]->id]->output = (int)i;
+    return TN_OK;
+}
+
+tn_status tn_trace_next_run(const tn_context *ordinary, tn_trace *trace, tn_error *err)
+{
+    tn_context *context = trace->context;
+    TN_TRY(tn_context_execute(context, ordinary->inputs, context->outputs, NULL, err));
+    for (tn_traced *traced = trace->tensors; traced < trace->tensors + trace->count; traced++) {
+        traced->data = tn_context_tensor(context, traced->tensor.id, &traced->tensor);
+        if (traced->output < 0)
             continue;
-        traced->output = (int)i;
-        traced->data = ordinary->outputs[i];
+        traced->data = ordinary->outputs[traced->output];
         if (traced->tensor.is_bound)
-            traced->tensor.shape.dims[0] = (int64_t)tn_context_output_rows(ordinary, i);
+            traced->tensor.shape.dims[0] =
+                (int64_t)tn_context_output_rows(ordinary, (size_t)traced->output);
     }
     return TN_OK;
 }
 
-tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn_trace *trace,
+static tn_status start(const tn_context *ordinary, const tn_options *keeping, tn_trace *trace,
                        tn_error *err)
 {
     *trace = (tn_trace){.model = ordinary->program->model};
-    tn_options keeping = *options;
-    keeping.keep_intermediates = true;
     tn_program *program;
-    TN_TRY(tn_program_compile(trace->model, &keeping, &program, err));
+    TN_TRY(tn_program_compile(trace->model, keeping, &program, err));
     trace->module = program->source;
     trace->graph = program->interface;
     tn_status status = tn_context_open(program, &trace->context, err);
     tn_program_free(program);
     TN_TRY(status);
-    TN_TRY(run_again(ordinary, trace, err));
-    return collect(ordinary, trace, err);
+    TN_TRY(allocate_outputs(trace, err));
+    TN_TRY(list_tensors(trace, err));
+    return tn_trace_next_run(ordinary, trace, err);
+}
+
+tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn_trace *trace,
+                       tn_error *err)
+{
+    tn_options keeping = *options;
+    keeping.keep_intermediates = true;
+    tn_status status = start(ordinary, &keeping, trace, err);
+    if (status == TN_OK || status == TN_NO_MEMORY)
+        return status;
+    /* The ordinary run passed, so the fault may be in a node that it had no need of. */
+    tn_error failure = *err;
+    tn_trace_free(trace);
+    keeping.keep_only_used = true;
+    TN_TRY(start(ordinary, &keeping, trace, err));
+    trace->unused_failure = failure;
+    return TN_OK;
 }
 
 void tn_trace_free(tn_trace *trace)

@@ -21,6 +21,7 @@ typedef struct tn_trace {
     size_t count;
     tn_traced **by_id; /* NULL for a value of `module` that is not traced */
     tn_context *context;
+    tn_error unused_failure; /* if set, nodes that no output needs are left out, for this reason */
     tn_arena arena;
 } tn_trace;
 
@@ -29,6 +30,8 @@ typedef struct tn_trace {
  * `ordinary`, so they are the very ones that a user gets. Free the trace whatever the result. */
 tn_status tn_trace_run(const tn_context *ordinary, const tn_options *options, tn_trace *trace,
                        tn_error *err);
+/* Likewise for the next run of `ordinary`. The tensors keep their places. */
+tn_status tn_trace_next_run(const tn_context *ordinary, tn_trace *trace, tn_error *err);
 void tn_trace_free(tn_trace *trace);
 
 /* The operator that gives the tensor, or "input", "constant" or "state". */
