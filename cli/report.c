@@ -1,6 +1,8 @@
-#include "tools/report/report.h"
+#include <sys/stat.h>
+
 #include "api/timing.h"
 #include "firmware.h"
+#include "tools/report/report.h"
 
 static tn_status open_runner(const cli_args *args, cli_runner *runner, tn_error *err)
 {
@@ -15,11 +17,21 @@ static tn_status open_runner(const cli_args *args, cli_runner *runner, tn_error 
     return TN_OK;
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error *err)
 {
     const char *path = cli_text(args, "output");
     if (!path)
         return tn_fail(err, TN_BAD_ARGUMENT, "report needs -o FILE, such as -o report.html");
+    if (is_same_file(path, args->operands[0]))
+        return tn_fail(err, TN_BAD_ARGUMENT, "%s: is the model, which the page would replace",
+                       path);
     int runs = 0;
     tn_firmware firmware;
     TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));

@@ -154,3 +154,9 @@ def test_values_that_are_not_finite_and_a_plan_that_does_not_fit(tenon, tmp_path
     assert facts["firmware"]["obstacle"].startswith("no plan fits")
     assert str(tmp_path) not in page.read_text()
     assert "needs -o FILE" in tenon.refusal("report", path)
+
+
+def test_the_page_never_replaces_its_model(tenon, tmp_path):
+    model = save(network(), tmp_path / "model.tflite")
+    assert "is the model" in tenon.refusal("report", model, "-o", f"{tmp_path}/./model.tflite")
+    assert model.read_bytes() == network().pack()
