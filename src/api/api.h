@@ -7,7 +7,7 @@
 
 #include <tenon/tenon.h>
 
-#include "api/formats.h"
+#include "api/formats/formats.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "lower/lite/lower.h"

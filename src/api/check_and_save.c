@@ -4,8 +4,8 @@
 
 #include <tenon/builder.h>
 
-#include "api/mlir_format.h"
-#include "api/tosa_format.h"
+#include "api/formats/mlir.h"
+#include "api/formats/tosa.h"
 #include "tosa/check.h"
 
 static tn_status parse_target(const char *version, const char *level, const char *features,

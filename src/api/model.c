@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "api/mlir_format.h"
+#include "api/formats/mlir.h"
 #include "lite/details.h"
 
 /* MLIR text can say 2 GiB of equal weights in one line, and compiling copies them. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/mlir_format.h"
+#include "api/formats/mlir.h"
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/standard.h"

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/formats.h"
+#include "api/formats/formats.h"
 #include "base/floats.h"
 #include "tools/npy.h"
 #include "tools/picture.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/lite_format.h"
+#include "api/formats/lite.h"
 #include "tools/text.h"
 #include "tools/zip.h"
 

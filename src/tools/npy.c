@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "api/formats.h"
+#include "api/formats/formats.h"
 #include "base/checked.h"
 #include "base/file.h"
 

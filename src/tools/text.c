@@ -3,7 +3,7 @@
 #include <iconv.h>
 #include <string.h>
 
-#include "api/formats.h"
+#include "api/formats/formats.h"
 #include "tools/json.h"
 
 static bool starts_with(tn_bytes bytes, const char *mark)

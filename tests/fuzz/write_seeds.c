@@ -5,7 +5,7 @@
 #include "random_graph.h"
 #include "tosa_notation.h"
 
-#include "api/tosa_format.h"
+#include "api/formats/tosa.h"
 #include "formats/tosa/writer.h"
 #include "lower/versions/downgrade.h"
 #include "tools/model_files.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/tosa_format.h"
+#include "api/formats/tosa.h"
 #include "base/floats.h"
 #include "base/memory.h"
 #include "formats/tosa/writer.h"

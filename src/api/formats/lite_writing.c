@@ -1,4 +1,4 @@
-#include "api/lite_format.h"
+#include "api/formats/lite.h"
 #include "formats/lite/write.h"
 
 static tn_status write_model(const tn_model *model, tn_lite_format format, tn_buffer *out,

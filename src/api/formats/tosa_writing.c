@@ -1,7 +1,7 @@
 /* Lowers a model, makes it standard TOSA, and writes that in the version asked for. */
 #include <string.h>
 
-#include "api/tosa_format.h"
+#include "api/formats/tosa.h"
 #include "formats/tosa/writer.h"
 #include "lower/versions/downgrade.h"
 #include "lower/versions/standard.h"

@@ -1,6 +1,6 @@
 /* The .tflite and .circle rows of the table of formats. */
-#ifndef TN_API_LITE_FORMAT_H
-#define TN_API_LITE_FORMAT_H
+#ifndef TN_API_FORMATS_LITE_H
+#define TN_API_FORMATS_LITE_H
 
 #include "api/api.h"
 

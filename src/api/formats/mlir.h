@@ -1,6 +1,6 @@
 /* The MLIR rows of the table of formats. */
-#ifndef TN_API_MLIR_FORMAT_H
-#define TN_API_MLIR_FORMAT_H
+#ifndef TN_API_FORMATS_MLIR_H
+#define TN_API_FORMATS_MLIR_H
 
 #include "api/api.h"
 #include "formats/mlir/mlir.h"

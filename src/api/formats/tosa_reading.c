@@ -1,5 +1,5 @@
 /* Dates a .tosa file, reads it, and brings it to the current form. */
-#include "api/tosa_format.h"
+#include "api/formats/tosa.h"
 #include "formats/tosa/reader.h"
 #include "lower/versions/upgrade.h"
 #include "tosa/versions/rules.h"

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "api/lite_format.h"
+#include "api/formats/lite.h"
 #include "formats/flatbuffer.h"
 #include "formats/lite/read.h"
 #include "lite/details.h"

@@ -1,7 +1,7 @@
 /* The file formats, one row each. Files are recognised by their contents, never by their names.
  * Formats that need a third-party library have their rows in tools/model_files.c. */
-#ifndef TN_API_FORMATS_H
-#define TN_API_FORMATS_H
+#ifndef TN_API_FORMATS_FORMATS_H
+#define TN_API_FORMATS_FORMATS_H
 
 #include <tenon/tenon.h>
 

@@ -1,8 +1,8 @@
-#include "api/mlir_format.h"
+#include "api/formats/mlir.h"
 
 #include <string.h>
 
-#include "api/tosa_format.h"
+#include "api/formats/tosa.h"
 #include "ir/rewrite.h"
 #include "lower/versions/standardising.h"
 

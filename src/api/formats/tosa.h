@@ -1,6 +1,6 @@
 /* The .tosa rows of the table of formats. */
-#ifndef TN_API_TOSA_FORMAT_H
-#define TN_API_TOSA_FORMAT_H
+#ifndef TN_API_FORMATS_TOSA_H
+#define TN_API_FORMATS_TOSA_H
 
 #include "api/api.h"
 #include "formats/tosa/dating.h"

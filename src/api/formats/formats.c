@@ -1,12 +1,12 @@
-#include "api/formats.h"
+#include "api/formats/formats.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "api/api.h"
-#include "api/lite_format.h"
-#include "api/mlir_format.h"
-#include "api/tosa_format.h"
+#include "api/formats/lite.h"
+#include "api/formats/mlir.h"
+#include "api/formats/tosa.h"
 #include "base/memory.h"
 #include "formats/lite/read.h"
 
