@@ -8,6 +8,8 @@ import re
 import resource
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in Path(__file__).parent.glob("fuzz_*.c"))
@@ -23,6 +25,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help=f"of {', '.join(TARGETS)}")
     parser.add_argument("--seconds", type=int, default=600, help="of CPU time for each target")
     parser.add_argument("--turn", type=int, default=120, help="CPU seconds at a time")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at a time")
     parser.add_argument("--programs", type=Path, default=Path("build/fuzz/fuzzers"), metavar="DIR")
     parser.add_argument("--state", type=Path, default=Path("build/fuzz/state"), metavar="DIR")
     parser.add_argument("--resume", action="store_true", help="count earlier runs' time too")
@@ -36,6 +39,7 @@ class Campaign:
     def __init__(self, options: argparse.Namespace):
         self.programs, self.state = options.programs, options.state
         self.ledger_path = self.state / "ledger.json"
+        self.lock, self.busy = threading.Lock(), set()
         keeps = (options.resume or options.report) and self.ledger_path.exists()
         self.ledger = json.loads(self.ledger_path.read_text()) if keeps else {}
         for target in TARGETS:
@@ -86,7 +90,26 @@ class Campaign:
             row["seconds"] += used
             row["runs"] += int(re.findall(r"number_of_executed_units: (\d+)", text)[-1])
             row["edges"] = int(re.findall(r" cov: (\d+)", text)[-1])
-        self.ledger_path.write_text(json.dumps(self.ledger, indent=1))
+        with self.lock:
+            self.ledger_path.write_text(json.dumps(self.ledger, indent=1))
+            self.busy.remove(target)
+
+    def work(self, targets: list[str], seconds: int, turn: int) -> None:
+        """Gives turns to the free target with the most time left, until there is none."""
+
+        def left(target: str) -> int:
+            return math.ceil(seconds - self.ledger[target]["seconds"])
+
+        while True:
+            with self.lock:
+                waiting = [t for t in targets if left(t) > 0 and t not in self.busy]
+                waiting.sort(key=left, reverse=True)
+                target = next((t for t in waiting if not self.is_blocked(t)), None)
+                if not target:
+                    return
+                self.busy.add(target)
+            # RLIMIT_CPU counts in ticks, and comes a little early on a busy machine.
+            self.take_turn(target, min(turn, left(target) + 10))
 
     def report(self, targets: list[str]) -> None:
         print(f"{'Target':12}{'Findings':>9}{'CPU s since':>13}{'Inputs since':>14}{'Edges':>8}")
@@ -109,16 +132,11 @@ def main() -> int:
         from . import seeds
 
         seeds.write(options.state, options.programs / "write_seeds")
-
-    def left(target: str) -> int:
-        return math.ceil(options.seconds - campaign.ledger[target]["seconds"])
-
-    while not options.report:
-        waiting = sorted((t for t in targets if left(t) > 0), key=left, reverse=True)
-        target = next((t for t in waiting if not campaign.is_blocked(t)), None)
-        if not target:
-            break
-        campaign.take_turn(target, min(options.turn, left(target)))
+    if not options.report:
+        with ThreadPoolExecutor(options.jobs) as pool:
+            work = campaign.work, targets, options.seconds, options.turn
+            for job in [pool.submit(*work) for _ in range(options.jobs)]:
+                job.result()
     campaign.report(targets)
     return 1 if any(map(campaign.findings, targets)) else 0
 
