@@ -39,7 +39,7 @@ static const char *inputs_of(const gemv_job *job, const char *input, int32_t pix
                              char *patch)
 {
     const tn_window *window = &job->window;
-    const size_t tap_bytes = (size_t)(job->group_depth * job->input_size);
+    const size_t tap_bytes = (size_t)job->group_depth * (size_t)job->input_size;
     input += (size_t)group * tap_bytes;
     if (job->pointwise)
         return input + pixel * window->in_channels * job->input_size;
@@ -158,7 +158,7 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
         return TN_OUT_OF_MEMORY;
     int32_t group_depth = window->in_channels / filter->groups,
             panels = tn_panels_per_group(filter);
-    size_t depth = (size_t)(window->y.kernel * window->x.kernel * group_depth);
+    size_t depth = (size_t)window->y.kernel * (size_t)window->x.kernel * (size_t)group_depth;
     *gemv = (gemv_job){
         .micro = filter->micro,
         .window = *window,
