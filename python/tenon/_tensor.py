@@ -60,9 +60,7 @@ class Tensor:
         if not self.scales:
             return np.asarray(real, self.dtype)
         scale, zero_point = self._parameters()
-        steps = (np.asarray(real, np.float32) / scale).astype(np.float64)
-        if np.isnan(steps).any():
-            raise ArgumentError(f'"{self.name}" is quantised, so it cannot hold NaN')
+        steps = (self._without_nan(real) / scale).astype(np.float64)
         rounded = np.trunc(steps + np.copysign(0.5, steps)) + zero_point
         limits = np.iinfo(self.dtype)
         return np.asarray(np.clip(rounded, limits.min, limits.max), self.dtype)
@@ -73,6 +71,12 @@ class Tensor:
             return np.asarray(stored)
         scale, zero_point = self._parameters()
         return np.asarray((np.asarray(stored) - zero_point).astype(np.float32) * scale)
+
+    def _without_nan(self, real: ArrayLike) -> Array:
+        array = np.asarray(real, np.float32)
+        if np.isnan(array).any():
+            raise ArgumentError(f'"{self.name}" is quantised, so it cannot hold NaN')
+        return array
 
     def _parameters(self) -> tuple[Array, Array]:
         per_axis = (-1,) + (1,) * (len(self.shape) - 1 - self.quantized_axis)

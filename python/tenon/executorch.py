@@ -43,7 +43,7 @@ class Port(Tensor):
         """The stored form of real numbers, rounded as PyTorch does."""
         if self.limits is None:
             return super().quantize(real)
-        steps = np.rint(np.asarray(real, np.float32) * np.float32(1 / self.scales[0]))
+        steps = np.rint(self._without_nan(real) * np.float32(1 / self.scales[0]))
         return np.asarray(np.clip(steps + self.zero_points[0], *self.limits), self.dtype)
 
 
