@@ -160,6 +160,7 @@ static tn_status bench(const cli_args *args, tn_error *err)
 {
     cli_runner runner;
     tn_status status = measure(args, &runner, err);
+    status = cli_runner_explain(&runner, status, err);
     cli_runner_close(&runner);
     return status;
 }

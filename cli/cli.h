@@ -156,6 +156,7 @@ typedef struct cli_runner {
     double input_seconds; /* spent on reading or inventing the inputs */
     /* Those too narrow to be indices are then random without a scale too, in place of 0. */
     bool invents_narrow_integers;
+    bool has_invented_inputs;
 } cli_runner;
 
 /* Compiles the first operand and reads the files of CLI_INPUT_OPTIONS. `for_timing` invents
@@ -180,6 +181,8 @@ tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t
                                tn_error *err);
 /* `step_seconds` is the executor's, and may be NULL. */
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
+/* Passes on a command's status, and adds to the message if invented inputs may be its cause. */
+tn_status cli_runner_explain(const cli_runner *runner, tn_status status, tn_error *err);
 void cli_runner_close(cli_runner *runner);
 
 /* Printing (print.c). */

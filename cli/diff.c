@@ -250,6 +250,7 @@ static tn_status run_diff(const cli_args *args, tn_error *err)
     comparison c = {0};
     tn_status status = compare(args, &c, err);
     for (int which = 0; which < 2; which++) {
+        status = cli_runner_explain(&c.sides[which].runner, status, err);
         tn_trace_free(&c.sides[which].trace);
         cli_runner_close(&c.sides[which].runner);
     }

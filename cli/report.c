@@ -38,15 +38,14 @@ static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error
     TN_TRY(cli_read_firmware(args, &firmware, err));
     TN_TRY(open_runner(args, runner, err));
     tn_report_job job = {runner->context, &runner->options, &firmware, .runs = (size_t)runs};
-    for (size_t i = 0; i < runner->input_count; i++)
-        job.has_random_inputs |= !runner->inputs[i].path;
+    job.has_random_inputs = runner->has_invented_inputs;
     return tn_write_report(&job, path, err);
 }
 
 static tn_status report(const cli_args *args, tn_error *err)
 {
     cli_runner runner = {0};
-    tn_status status = write_report(args, &runner, err);
+    tn_status status = cli_runner_explain(&runner, write_report(args, &runner, err), err);
     cli_runner_close(&runner);
     return status;
 }

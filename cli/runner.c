@@ -108,6 +108,7 @@ static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
     int widest = runner->model->dialect == TN_DIALECT_TOSA ? 16 : 8;
     if (runner->invents_narrow_integers && tn_dtype_bits(tensor.dtype) <= widest)
         tensor.quant = (tn_quant){1, &unit_scale, &no_zero_point};
+    runner->has_invented_inputs = true;
     TN_TRY(tn_array_create_for(&tensor, array, err));
     return tn_invent_input(runner->program, index, &tensor, array->data, err);
 }
@@ -196,6 +197,16 @@ tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err
 {
     tn_context *context = runner->context;
     return tn_context_execute(context, context->inputs, context->outputs, step_seconds, err);
+}
+
+tn_status cli_runner_explain(const cli_runner *runner, tn_status status, tn_error *err)
+{
+    bool may_be_the_data = status == TN_UNPREDICTABLE || status == TN_INVALID_MODEL;
+    if (!runner->has_invented_inputs || !may_be_the_data || !*err->message)
+        return status;
+    tn_error cause = *err;
+    return tn_fail(err, status, "%s; the inputs were made up, and -i gives real ones",
+                   cause.message);
 }
 
 void cli_runner_close(cli_runner *runner)

@@ -309,3 +309,15 @@ def test_an_invented_divisor_is_not_0(tenon, diff, tmp_path):
     model.output(model.op("GATHER", [[5], a], model.like(a), options("Gather")), remainder)
     assert set(column(diff(model, status=0), "status")) == {"identical"}
     tenon("bench", tmp_path / "side-0.tflite", "--engine", "reference", "--runs", 1)
+
+
+def test_a_failure_on_invented_inputs_says_so(tenon, tmp_path):
+    model = Model()
+    x = model.input("int32", [2])
+    index = model.op("ADD", [x, [7]], model.like(x), options("Add"))
+    model.output(model.op("GATHER", [[5], index], model.like(x), options("Gather")))
+    path = save(model, tmp_path / "model.tflite")
+    np.save(tmp_path / "x.npy", np.int32([0, 0]))
+    for words in ["diff"], ["bench"], ["report", "-o", tmp_path / "report.html"]:
+        assert tenon.refusal(*words, path, status=1).count("made up") == 1
+        assert "made up" not in tenon.refusal(*words, path, "-i", tmp_path / "x.npy", status=1)

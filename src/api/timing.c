@@ -64,6 +64,12 @@ double tn_median_seconds(const tn_timings *timings)
     return (timings->runs[(count - 1) / 2] + timings->runs[count / 2]) / 2;
 }
 
+static bool is_division(const tn_node *node)
+{
+    return tn_is_tosa(node, TN_TOSA_INTDIV) || tn_is_tosa(node, TN_TOSA_MOD_SHAPE) ||
+           tn_is_tosa(node, TN_TOSA_DIV_CEIL_SHAPE) || tn_is_tosa(node, TN_TOSA_DIV_FLOOR_SHAPE);
+}
+
 static tn_status feeds_divisor(const tn_module *module, size_t index, bool *out_feeds,
                                tn_error *err)
 {
@@ -79,7 +85,7 @@ static tn_status feeds_divisor(const tn_module *module, size_t index, bool *out_
             reads |= node->inputs[i] && is_fed[node->inputs[i]->id];
         for (size_t i = 0; i < node->output_count; i++)
             is_fed[node->outputs[i]->id] = reads;
-        *out_feeds |= tn_is_tosa(node, TN_TOSA_INTDIV) && is_fed[node->inputs[1]->id];
+        *out_feeds |= is_division(node) && is_fed[node->inputs[1]->id];
     }
     tn_free(is_fed);
     return TN_OK;
