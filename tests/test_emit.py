@@ -187,6 +187,19 @@ def test_the_selftest_notices_other_weights(tenon, tmp_path):
     assert "wanted exactly 4 bytes" in said
 
 
+def test_the_selftest_ignores_only_the_sign_of_a_narrow_zero_or_nan(tenon, tmp_path):
+    m = Model()
+    m.output(m.op("CAST", [m.input("float32", [3])], m.tensor("float16", [3])))
+    np.save(tmp_path / "x.npy", np.float32([0, np.nan, 1]))
+    flags = ["--main", "--selftest", "-i", tmp_path / "x.npy"]
+    tenon("emit-c", save(tmp_path, m), "-o", tmp_path, *flags)
+    source = tmp_path / "model_selftest.c"
+    text = source.read_text()
+    for wanted, status in ("0x8000, 0xfe01, 0x3c00", 0), ("0, 0x7e00, 0xbc00", 1):
+        source.write_text(re.sub(r"(wanted_output_0\[\] = )\{[^}]*", rf"\1{{{wanted}", text))
+        call(build(tmp_path), status=status)
+
+
 def test_json_and_sections_give_the_true_sizes(tenon, tmp_path):
     facts = json.loads(tenon("emit-c", save(tmp_path, dense()), "-o", tmp_path, "--json").stdout)
     assert sorted(facts["files"]) == sorted(map(str, tmp_path.glob("model*.[ch]")))

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/floats.h"
 #include "emit/emitter.h"
 
 /* As between any two float implementations: a share of the tensor's largest value. */
@@ -125,6 +126,30 @@ static const char compare_floats_function[] =
     "            return 1;\n    }\n"
     "    return 0;\n}\n";
 
+/* The sign of a zero or a NaN depends on the CPU and the compiler. */
+static const char compare_narrow_function[] =
+    "\nstatic inline int narrow_differ(unsigned a, unsigned b, unsigned sign, unsigned "
+    "largest)\n{\n"
+    "    unsigned x = a & ~sign, y = b & ~sign;\n"
+    "    return a != b && (x | y) != 0 && (x <= largest || y <= largest);\n}\n";
+
+static bool is_narrow_float(tn_dtype dtype)
+{
+    return tn_dtype_is_float(dtype) && tn_dtype_size(dtype) <= 2;
+}
+
+static void print_narrow_comparison(tn_emitter *e, tn_buffer *to, const tn_port *port)
+{
+    tn_dtype dtype = port->value->dtype;
+    const tn_float_format *format = tn_float_format_of(dtype);
+    tn_buffer_printf(to, "    for (size_t i = 0; i != %zu; i++)\n        failed |= narrow_differ(",
+                     tn_value_count(port->value));
+    print_buffer(e, to, port->label);
+    tn_buffer_printf(to, "[i], wanted_%s[i], %#xu, %#xu);\n", port->label,
+                     1U << (tn_dtype_bits(dtype) - 1),
+                     tn_encode_float(dtype, format->has_infinity ? INFINITY : format->max));
+}
+
 static void print_comparison(tn_emitter *e, tn_buffer *to, const tn_port *port)
 {
     bool floats = port->value->dtype == TN_FLOAT32;
@@ -145,11 +170,12 @@ static void print_comparison(tn_emitter *e, tn_buffer *to, const tn_port *port)
 
 void tn_emit_selftest(tn_emitter *e, const tn_port *ports)
 {
-    bool floats = false, bytes = false, any_floats = false;
+    bool floats = false, bytes = false, narrow = false, any_floats = false;
     for (const tn_port *port = ports; port->value; port++) {
         tn_dtype dtype = port->value->dtype;
         floats |= !port->is_input && dtype == TN_FLOAT32;
-        bytes |= !port->is_input && dtype != TN_FLOAT32;
+        narrow |= !port->is_input && is_narrow_float(dtype);
+        bytes |= !port->is_input && dtype != TN_FLOAT32 && !is_narrow_float(dtype);
         any_floats |= dtype == TN_FLOAT32 || dtype == TN_COMPLEX64;
     }
     tn_buffer *to = tn_start_file(e, TN_FILE_SELFTEST, selftest_title);
@@ -168,8 +194,9 @@ void tn_emit_selftest(tn_emitter *e, const tn_port *ports)
         if (!port->is_input)
             define_buffer(e, to, port);
     }
-    tn_print(e, to, "%s%s\nint $_selftest(void *arena, void *state)\n{\n    $_reset(state);\n",
-             bytes ? compare_bytes_function : "", floats ? compare_floats_function : "");
+    tn_print(e, to, "%s%s%s\nint $_selftest(void *arena, void *state)\n{\n    $_reset(state);\n",
+             bytes ? compare_bytes_function : "", floats ? compare_floats_function : "",
+             narrow ? compare_narrow_function : "");
     for (const tn_port *port = ports; e->plan->inputs && port->is_input; port++)
         tn_print(e, to, "    memcpy($_%s(arena), %s, @_%s_BYTES);\n", port->label, port->label,
                  port->upper_label);
@@ -178,6 +205,7 @@ void tn_emit_selftest(tn_emitter *e, const tn_port *ports)
     tn_buffer_printf(to, ";\n");
     for (const tn_port *port = ports; port->value; port++)
         if (!port->is_input)
-            print_comparison(e, to, port);
+            (is_narrow_float(port->value->dtype) ? print_narrow_comparison
+                                                 : print_comparison)(e, to, port);
     tn_print(e, to, "    $_reset(state);\n    return failed;\n}\n");
 }

@@ -108,6 +108,7 @@ static tn_status run_as_c(const trial *t, const tn_program *program, const char 
         return tn_fail(err, TN_IO_ERROR, "cannot make a folder in build/");
     tn_status status = write_sources(t, program, folder, err);
     if (status == TN_UNSUPPORTED) { /* as for a window that reaches past 2^28 */
+        printf("seed %" PRIu64 " is not emitted: %s\n", t->seed, err->message);
         tally.declined++;
         return rmdir(folder) == 0 ? TN_OK : status;
     }
