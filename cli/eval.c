@@ -1,7 +1,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/cpu_count.h"
+#include "base/machine.h"
 #include "eval_print.h"
 #include "tools/folder.h"
 #include "tools/metadata.h"

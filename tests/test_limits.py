@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import resource
 import signal
 import struct
@@ -62,7 +63,7 @@ def test_operators_count_at_each_call(attempt):
 
 def test_memory_of_the_machine(attempt):
     message = attempt(hostile.live_tensors(2000, [2**31 - 1]))
-    assert "past this machine's memory limit" in message
+    assert re.search("past this (machine|container)'s memory limit", message)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/cpu_count.h"
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "plan/steps.h"

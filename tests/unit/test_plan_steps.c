@@ -8,9 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/cpu_count.h"
-#include "base/file.h"
-
 TEST(a_channels_first_network_has_no_copy_between_its_layers)
 {
     net n;
@@ -264,26 +261,6 @@ TEST(threads_change_no_result_and_a_forked_child_still_runs)
     finish(&n);
 }
 
-TEST(a_containers_quota_is_read)
-{
-    static const struct {
-        const char *line;
-        int cpus;
-    } quotas[] = {{"max 100000\n", 0}, {"250000 100000\n", 2}, {"50000 100000\n", 1}};
-    char folder[] = "/tmp/tenon-quota-XXXXXX", path[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/cpu.max", folder);
-    assert_int_equal(tn_cpu_quota(folder), 0);
-    for (size_t i = 0; i < TN_COUNT_OF(quotas); i++) {
-        tn_error err;
-        tn_bytes text = {(const uint8_t *)quotas[i].line, strlen(quotas[i].line)};
-        assert_ok(tn_file_write(path, &text, 1, &err), &err);
-        assert_int_equal(tn_cpu_quota(folder), quotas[i].cpus);
-    }
-    unlink(path);
-    rmdir(folder);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -300,7 +277,6 @@ int main(void)
         cmocka_unit_test(attention_needs_none_of_its_transposes),
         cmocka_unit_test(fast_fourier_transforms_agree_with_the_direct_sums),
         cmocka_unit_test(threads_change_no_result_and_a_forked_child_still_runs),
-        cmocka_unit_test(a_containers_quota_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/cpu_count.h"
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "tools/refmodel/refmodel.h"

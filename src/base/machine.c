@@ -1,5 +1,5 @@
 #define _GNU_SOURCE /* sched_getaffinity */
-#include "base/cpu_count.h"
+#include "base/machine.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+
+#define CGROUP_FOLDER "/sys/fs/cgroup"
 
 /* The first line of a small file; "" if there is none. */
 static const char *first_line(const char *folder, const char *name, char line[64])
@@ -40,8 +42,25 @@ int tn_cpu_count(void)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         count = CPU_COUNT(&allowed);
-    int quota = tn_cpu_quota("/sys/fs/cgroup");
+    int quota = tn_cpu_quota(CGROUP_FOLDER);
     count = quota && quota < count ? quota : count;
 #endif
     return count > 1 ? (int)count : 1;
+}
+
+uint64_t tn_memory_quota(const char *cgroup_folder)
+{
+    char line[64];
+    if (!first_line(cgroup_folder, "memory.max", line)[0]) /* version 1 */
+        first_line(cgroup_folder, "memory/memory.limit_in_bytes", line);
+    return strtoull(line, NULL, 10);
+}
+
+tn_memory_limit tn_machine_memory(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES), page = sysconf(_SC_PAGESIZE);
+    uint64_t ram = pages > 0 && page > 0 ? (uint64_t)pages * (uint64_t)page : UINT64_MAX;
+    uint64_t quota = tn_memory_quota(CGROUP_FOLDER);
+    return quota && quota < ram ? (tn_memory_limit){quota, "this container's memory limit"}
+                                : (tn_memory_limit){ram, "this machine's memory limit"};
 }

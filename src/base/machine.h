@@ -1,0 +1,23 @@
+/* How much of the machine this process may use. */
+#ifndef TN_BASE_MACHINE_H
+#define TN_BASE_MACHINE_H
+
+#include <stdint.h>
+
+/* The CPUs that it may run on, or fewer under a container's quota. At least 1. */
+int tn_cpu_count(void);
+
+typedef struct tn_memory_limit {
+    uint64_t bytes;
+    const char *name; /* for a message */
+} tn_memory_limit;
+
+/* The RAM, or less under a container's limit, past which the system would kill the process. */
+tn_memory_limit tn_machine_memory(void);
+
+/* What the control group mounted at this folder allows: whole CPUs, at least 1, and bytes. 0 means
+ * no limit. */
+int tn_cpu_quota(const char *cgroup_folder);
+uint64_t tn_memory_quota(const char *cgroup_folder);
+
+#endif
