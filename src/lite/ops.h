@@ -22,7 +22,6 @@ typedef enum tn_lite_id {
 #define TN_LITE_OP(name, ...) TN_LITE_##name,
 #include "lite/ops.def"
 #undef TN_LITE_OP
-    TN_LITE_OP_COUNT
 } tn_lite_id;
 
 /* Values of the attributes padding, fused_activation_function and weights_format. */

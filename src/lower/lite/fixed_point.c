@@ -32,16 +32,17 @@ tn_multiplier tn_multiplier_of(double factor)
                           : (tn_multiplier){(int32_t)multiplier, 31 - exponent};
 }
 
+/* (a * b) / 2^31, rounding halves up and saturating. */
+static int32_t multiply(int32_t a, int32_t b)
+{
+    return saturate(((int64_t)a * b + (1 << 30)) >> 31);
+}
+
 int32_t tn_apply_multiplier(int32_t x, tn_multiplier m)
 {
     if (m.shift < 31)
-        return tn_fixed_multiply(tn_fixed_shift_left(x, 31 - m.shift), m.multiplier);
-    return tn_fixed_shift_right(tn_fixed_multiply(x, m.multiplier), m.shift - 31);
-}
-
-int32_t tn_fixed_multiply(int32_t a, int32_t b)
-{
-    return saturate(((int64_t)a * b + (1 << 30)) >> 31);
+        return multiply(tn_fixed_shift_left(x, 31 - m.shift), m.multiplier);
+    return tn_fixed_shift_right(multiply(x, m.multiplier), m.shift - 31);
 }
 
 int32_t tn_fixed_shift_right(int32_t x, int bits)
@@ -60,11 +61,10 @@ int32_t tn_fixed_shift_left(int32_t x, int bits)
 static int32_t exp_of_small(int32_t x)
 {
     int32_t at_centre = fixed(exp(-0.125), 31), d = x + (1 << 28);
-    int32_t d2 = tn_fixed_multiply(d, d), d3 = tn_fixed_multiply(d2, d);
-    int32_t d4 = tn_fixed_multiply(d2, d2);
-    int32_t higher = tn_fixed_multiply(tn_fixed_shift_right(d4, 2) + d3, fixed(1.0 / 3, 31)) + d2;
-    return saturate((int64_t)at_centre +
-                    tn_fixed_multiply(at_centre, d + tn_fixed_shift_right(higher, 1)));
+    int32_t d2 = multiply(d, d), d3 = multiply(d2, d);
+    int32_t d4 = multiply(d2, d2);
+    int32_t higher = multiply(tn_fixed_shift_right(d4, 2) + d3, fixed(1.0 / 3, 31)) + d2;
+    return saturate((int64_t)at_centre + multiply(at_centre, d + tn_fixed_shift_right(higher, 1)));
 }
 
 int32_t tn_fixed_exp(int32_t x, int integer_bits)
@@ -80,7 +80,7 @@ int32_t tn_fixed_exp(int32_t x, int integer_bits)
     int32_t result = exp_of_small(tn_fixed_shift_left(small, integer_bits));
     for (int power = -2; power <= 4 && power < integer_bits; power++)
         if (rest >> (fraction_bits + power) & 1)
-            result = tn_fixed_multiply(result, fixed(exp(-ldexp(1, power)), 31));
+            result = multiply(result, fixed(exp(-ldexp(1, power)), 31));
     return result;
 }
 
@@ -88,10 +88,10 @@ int32_t tn_fixed_reciprocal(int32_t x)
 {
     /* Three Newton steps on half the denominator, in Q2.29. */
     int32_t half = (int32_t)(((int64_t)x + INT32_MAX + 1) / 2);
-    int32_t guess = fixed(48.0 / 17, 29) + tn_fixed_multiply(half, fixed(-32.0 / 17, 29));
+    int32_t guess = fixed(48.0 / 17, 29) + multiply(half, fixed(-32.0 / 17, 29));
     for (int step = 0; step < 3; step++) {
-        int32_t error = (1 << 29) - tn_fixed_multiply(half, guess);
-        guess += tn_fixed_shift_left(tn_fixed_multiply(guess, error), 2);
+        int32_t error = (1 << 29) - multiply(half, guess);
+        guess += tn_fixed_shift_left(multiply(guess, error), 2);
     }
     return tn_fixed_shift_left(guess, 1);
 }

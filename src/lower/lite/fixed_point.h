@@ -17,8 +17,6 @@ tn_multiplier tn_multiplier_of(double factor);
 /* TFLite's MultiplyByQuantizedMultiplier, which rounds twice. */
 int32_t tn_apply_multiplier(int32_t x, tn_multiplier m);
 
-/* (a * b) / 2^31, rounding halves up and saturating. */
-int32_t tn_fixed_multiply(int32_t a, int32_t b);
 /* x / 2^bits, rounding halves away from zero. */
 int32_t tn_fixed_shift_right(int32_t x, int bits);
 /* x * 2^bits, saturating. */

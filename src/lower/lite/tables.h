@@ -2,7 +2,7 @@
 #ifndef TN_LOWER_LITE_TABLES_H
 #define TN_LOWER_LITE_TABLES_H
 
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 /* The cheapest form of an int8 table: nothing, a CLAMP or a TABLE. Entry 0 is for -128. */
 tn_value *tn_make_lookup(tn_lowering *l, tn_value *x, const int8_t table[256]);

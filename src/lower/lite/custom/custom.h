@@ -3,7 +3,7 @@
 #ifndef TN_LOWER_LITE_CUSTOM_CUSTOM_H
 #define TN_LOWER_LITE_CUSTOM_CUSTOM_H
 
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 
 tn_lower_op tn_lower_detection, tn_lower_circular_buffer;
 tn_lower_op tn_lower_transpose_conv_bias, tn_lower_max_pool_argmax, tn_lower_max_unpool;

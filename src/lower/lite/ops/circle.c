@@ -1,6 +1,6 @@
 /* Circle's own normalisations and attention. ONE defines them on floats only, so a quantised one is
  * computed in float between its own scales. */
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Convolutions and pooling. */
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 
 static bool scales_differ(const tn_value *weights)
 {

@@ -1,6 +1,6 @@
 /* FULLY_CONNECTED and BATCH_MATMUL. */
 #include "lite/details.h"
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 
 /* The stored order is blocks of rows by columns, with either within a block running first. */
 static tn_value *unshuffled_weights(tn_lowering *l, const tn_node *node, tn_value *weights)

@@ -1,6 +1,6 @@
 /* Operators that move elements to places given by another tensor. An index out of range fails the
  * run, in TOSA's GATHER or in tenon.scatter_reduce. */
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 #include "lower/lite/row_counts.h"
 
 static tn_value *as_list(tn_lowering *l, tn_value *x)

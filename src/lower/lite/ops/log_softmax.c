@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 #include "lower/lite/ops/softmax.h"
 
 static int64_t q31(double x)

@@ -1,5 +1,5 @@
 /* Comparisons, logic and choices. */
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 /* TensorFlow compares int16 by its stored numbers. Its successors rescale in some operators. */
 static bool compares_real_values(const tn_lowering *l, const tn_node *node)

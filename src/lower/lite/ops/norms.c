@@ -1,7 +1,7 @@
 /* Normalisations along the last axis, and the Fourier transform. */
 #include <math.h>
 
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 static tn_value *sum_of_squares(tn_lowering *l, tn_value *x, int axis)
 {

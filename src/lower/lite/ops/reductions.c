@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "lite/rules.h"
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 enum {
     MOST_QUANTIZED_FACTORS = 4096 /* each is a step of its own */

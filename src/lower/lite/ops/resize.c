@@ -2,7 +2,7 @@
  * an index, and in units of 1/1024. */
 #include <math.h>
 
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 typedef struct side {
     int64_t in, out;

@@ -1,7 +1,7 @@
 /* Operators that find positions. */
 
 #include "lite/rules.h"
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 #include "lower/lite/row_counts.h"
 
 static bool is_number(const tn_value *x)

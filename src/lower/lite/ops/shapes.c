@@ -1,6 +1,6 @@
 /* Operators that read a shape, or make a tensor from one. */
 #include "lite/rules.h"
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 #include "lower/lite/row_counts.h"
 
 tn_value *tn_lower_shape(tn_lowering *l, const tn_node *node)

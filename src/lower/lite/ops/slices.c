@@ -1,6 +1,6 @@
 /* Reading and replacing a box of elements. */
 #include "lite/slicing.h"
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 #include "lower/lite/row_counts.h"
 
 /* Keeps `count` elements, `step` apart, from the axis's first. */

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 enum {
     LONGEST_WINDOW = 4096 /* along one axis; each place in it is a step of its own */

@@ -3,7 +3,7 @@
 #define TN_LOWER_LITE_RECURRENT_LSTM_H
 
 #include "lite/recurrent.h"
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 #include "lower/lite/scan.h"
 
 /* The gates' weights are stacked, so that one product serves them all, and the input's part of

@@ -1,6 +1,6 @@
 /* Plain recurrent layers, SVDF and Circle's GRU. */
 #include "lite/recurrent.h"
-#include "lower/lite/linear.h"
+#include "lower/lite/layers/layers.h"
 #include "lower/lite/scan.h"
 
 /* From [..., depth] to [..., units]. */

@@ -1,6 +1,6 @@
 /* Words that TOSA lacks, made from those of make.h and under its conventions. */
-#ifndef TN_LOWER_LITE_MAKE_MORE_H
-#define TN_LOWER_LITE_MAKE_MORE_H
+#ifndef TN_LOWER_LITE_IDIOMS_H
+#define TN_LOWER_LITE_IDIOMS_H
 
 #include "lower/lite/quantized.h"
 #include "tosa/tenon_arrays.h"
@@ -25,6 +25,14 @@ tn_value *tn_make_is_nonzero(tn_lowering *l, tn_value *x);
 tn_value *tn_make_truncate(tn_lowering *l, tn_value *x);
 tn_value *tn_make_round_to_even(tn_lowering *l, tn_value *x);
 
+/* An activation on floats, TANH and SIGN_BIT included, as the recurrent layers apply it. */
+tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activation);
+
+/* Floats over the root of their mean square along the axes in a mask, plus epsilon; `centred`
+ * takes their mean off first. */
+tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
+                             double epsilon);
+
 /* TFLite's MultiplyByQuantizedMultiplier for int32 tensors: the Q0.31 product of x << left and
  * `multiplier`, divided by 2^right with halves away from zero. `right` may be past 31. */
 tn_value *tn_make_scaled(tn_lowering *l, tn_value *x, tn_value *left, tn_value *multiplier,
@@ -32,6 +40,8 @@ tn_value *tn_make_scaled(tn_lowering *l, tn_value *x, tn_value *left, tn_value *
 /* TFLite's GetInvSqrtQuantizedMultiplierExp: 1 / sqrt(x) is the Q0.31 result over 2^*out_shift. */
 tn_value *tn_make_inverse_sqrt(tn_lowering *l, tn_value *x, tn_value **out_shift);
 
+/* A new value of x's elements, with the quantisation of `like`. */
+tn_value *tn_make_like(tn_lowering *l, tn_value *x, const tn_shape *shape, const tn_value *like);
 /* x as [outer, size of `axis`, inner]. */
 tn_value *tn_make_around(tn_lowering *l, tn_value *x, int axis);
 /* Indices of any type as int32. One that does not fit stays out of range. */

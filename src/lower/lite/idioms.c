@@ -1,6 +1,7 @@
-#include "lower/lite/make_more.h"
+#include "lower/lite/idioms.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 
 bool tn_input_is_uint8(const tn_lowering *l, size_t input)
@@ -84,6 +85,37 @@ tn_value *tn_make_round_to_even(tn_lowering *l, tn_value *x)
     return tn_make_select(l, fits, tn_make_cast(l, tn_make_cast(l, small, TN_INT32), x->dtype), x);
 }
 
+tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activation)
+{
+    double low, high;
+    if (activation == TN_ACTIVATION_TANH)
+        return tn_make_unary(l, TN_TOSA_TANH, x);
+    if (activation == TN_ACTIVATION_SIGN_BIT)
+        return tn_make_cast(l, tn_make_binary(l, TN_TOSA_GREATER, tn_make_float(l, 0), x),
+                            x->dtype);
+    if (activation < TN_ACTIVATION_NONE || activation > TN_ACTIVATION_SIGN_BIT)
+        return TN_REJECT(l, "activation %" PRId64 " is unknown", activation);
+    tn_activation_range(l, (tn_activation)activation, x, &low, &high);
+    return tn_make_clamp(l, x, low, high);
+}
+
+static tn_value *mean_along(tn_lowering *l, tn_value *x, uint32_t axes)
+{
+    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, axes);
+    return tn_make_with(l, TN_TOSA_MUL, sum,
+                        (double)tn_value_count(sum) / (double)tn_value_count(x));
+}
+
+tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
+                             double epsilon)
+{
+    if (centred)
+        x = tn_make_sub(l, x, mean_along(l, x, axes));
+    tn_value *spread =
+        tn_make_with(l, TN_TOSA_ADD, mean_along(l, tn_make_mul(l, x, x), axes), epsilon);
+    return tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RSQRT, spread));
+}
+
 tn_value *tn_make_scaled(tn_lowering *l, tn_value *x, tn_value *left, tn_value *multiplier,
                          tn_value *right)
 {
@@ -130,6 +162,13 @@ tn_value *tn_make_inverse_sqrt(tn_lowering *l, tn_value *x, tn_value **out_shift
     x = tn_make_binary(l, TN_TOSA_LOGICAL_LEFT_SHIFT, x, left);
     *out_shift = tn_make_sub(l, left, excess);
     return tn_make_select(l, is_general, x, tn_make_int(l, TN_INT32, INT32_MAX));
+}
+
+tn_value *tn_make_like(tn_lowering *l, tn_value *x, const tn_shape *shape, const tn_value *like)
+{
+    tn_value *view = tn_make_view(l, x, shape);
+    view->quant = like->quant;
+    return view;
 }
 
 tn_value *tn_make_around(tn_lowering *l, tn_value *x, int axis)

@@ -1,9 +1,9 @@
 /* Layers that multiply by weights, in float, hybrid and quantised arithmetic. */
-#ifndef TN_LOWER_LITE_LINEAR_H
-#define TN_LOWER_LITE_LINEAR_H
+#ifndef TN_LOWER_LITE_LAYERS_LAYERS_H
+#define TN_LOWER_LITE_LAYERS_LAYERS_H
 
 #include "lite/rules.h"
-#include "lower/lite/quantized.h"
+#include "lower/lite/idioms.h"
 
 /* The sums that a layer takes. Weights have the output channels first, except a depthwise
  * layer's, which have them last. */
@@ -14,6 +14,11 @@ typedef struct tn_product {
 } tn_product;
 
 extern const tn_product tn_dense_product;
+
+int64_t tn_layer_channels(const tn_product *product, const tn_value *weights);
+bool tn_has_one_zero_point(const tn_value *value);
+/* Refuses weights whose scales lie along another axis than the output channels. */
+bool tn_scales_follow_channels(tn_lowering *l, const tn_product *product, const tn_value *weights);
 
 /* Float32, int32 or int48 sums. `bias` may be NULL. Here and below, a dense layer's result has the
  * units last but any rank, so that what follows can be fused with it. */
@@ -47,15 +52,5 @@ tn_hybrid_input tn_make_hybrid_input(tn_lowering *l, tn_value *x, bool asymmetri
  * quantisation. */
 tn_value *tn_make_quantized_layer(tn_lowering *l, const tn_node *node, const tn_product *product,
                                   tn_value *x, tn_value *weights, tn_value *bias);
-
-/* A new value of x's elements, with the quantisation of `like`. */
-tn_value *tn_make_like(tn_lowering *l, tn_value *x, const tn_shape *shape, const tn_value *like);
-/* An activation on floats, TANH and SIGN_BIT included, as the recurrent layers apply it. */
-tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activation);
-
-/* Floats over the root of their mean square along the axes in a mask, plus epsilon; `centred`
- * takes their mean off first. */
-tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
-                             double epsilon);
 
 #endif

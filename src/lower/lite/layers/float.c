@@ -1,0 +1,162 @@
+/* Layers on float input, hybrid ones included. */
+#include "lower/lite/layers/layers.h"
+
+#include <math.h>
+
+tn_value *tn_float_layer_weights(tn_lowering *l, const tn_node *node, size_t index)
+{
+    tn_value *weights = tn_optional_input(node, index);
+    const tn_value *source = tn_optional_input(l->source, index);
+    if (!weights || source->dtype != TN_UINT8 || !tn_value_is_constant(source) ||
+        !source->quant.count || source->quant.zero_points[0] != 0 || !tn_has_one_zero_point(source))
+        return weights;
+    weights = tn_build_constant(&l->b, TN_INT8, &source->shape, source->data);
+    weights->quant = source->quant;
+    return weights;
+}
+
+static tn_value *quotient(tn_lowering *l, tn_value *x, tn_value *y)
+{
+    return tn_make_binary(l, TN_TOSA_DIVIDE, x, y);
+}
+
+/* `range`, or `otherwise` where it is 0. */
+static tn_value *unless_zero(tn_lowering *l, tn_value *range, double otherwise)
+{
+    return tn_make_select(l, tn_make_with(l, TN_TOSA_EQUAL, range, 0), tn_make_float(l, otherwise),
+                          range);
+}
+
+enum {
+    NUMBERS,
+    SCALES,
+    ZERO_POINTS
+};
+
+static void quantize_asymmetric(tn_lowering *l, tn_value *x, tn_value **results)
+{
+    tn_value *low = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MIN, x, 2), -INFINITY, 0);
+    tn_value *high = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, 2), 0, INFINITY);
+    tn_value *range = unless_zero(l, tn_make_sub(l, high, low), 255);
+    tn_value *scales = results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 255);
+    tn_value *zero = tn_make_sub(l, tn_make_float(l, -128), quotient(l, low, scales));
+    zero = results[ZERO_POINTS] =
+        tn_make_cast(l, tn_make_round(l, zero, 1, 0, TN_INT8), TN_FLOAT32);
+    x = tn_make_add(l, tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), scales)), zero);
+    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+}
+
+static void quantize_symmetric(tn_lowering *l, tn_value *x, tn_value **results)
+{
+    tn_value *range = tn_make_reduce(l, TN_TOSA_REDUCE_MAX, tn_make_unary(l, TN_TOSA_ABS, x), 2);
+    range = unless_zero(l, range, 127);
+    results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 127);
+    x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 127), range));
+    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+}
+
+tn_hybrid_input tn_make_hybrid_input(tn_lowering *l, tn_value *x, bool asymmetric)
+{
+    tn_shape shape = x->shape, per_item = x->shape;
+    for (int axis = 1; axis < per_item.rank; axis++)
+        per_item.dims[axis] = 1;
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(shape.dims[0], tn_shape_span(&shape, 1, shape.rank)));
+    tn_composite c = tn_begin_composite(l, "quantize_rows", &x, 1);
+    tn_value *results[3];
+    (asymmetric ? quantize_asymmetric : quantize_symmetric)(l, c.inputs[0], results);
+    tn_end_composite_list(l, &c, results, asymmetric ? 3 : 2);
+    tn_hybrid_input input = {.numbers = tn_make_reshape(l, results[NUMBERS], &shape)};
+    input.scales = tn_make_reshape(l, results[SCALES], &per_item);
+    if (asymmetric)
+        input.zero_points = tn_make_reshape(l, results[ZERO_POINTS], &per_item);
+    return input;
+}
+
+static tn_value *weight_totals(tn_lowering *l, const tn_product *product, const tn_value *weights)
+{
+    void *data;
+    size_t channels = (size_t)tn_layer_channels(product, weights), count = tn_value_count(weights);
+    tn_value *totals =
+        tn_build_blank_constant(&l->b, TN_INT32, &TN_SHAPE_OF((int64_t)channels), &data);
+    bool channels_last = product->id == TN_TOSA_DEPTHWISE_CONV2D;
+    for (size_t i = 0; data && i < count; i++)
+        ((uint32_t *)data)[channels_last ? i % channels : i / (count / channels)] +=
+            (uint32_t)((const int8_t *)weights->data)[i];
+    return totals;
+}
+
+/* The zero point is known only at run time, so the padding is added while it is still 0.0. */
+static tn_value *take_padding(tn_lowering *l, tn_product *product, tn_value *x)
+{
+    int64_t amounts[2 * TN_MAX_RANK] = {0};
+    for (int i = 0; i < 2; i++) {
+        tn_window_axis *axis = &product->axes[i];
+        amounts[2 + 2 * i] = axis->pad_before;
+        amounts[3 + 2 * i] = tn_max(axis->pad_after, 0);
+        axis->pad_before = 0;
+        axis->pad_after = tn_min(axis->pad_after, 0);
+    }
+    return tn_make_pad(l, x, amounts, tn_make_float(l, 0));
+}
+
+static tn_value *hybrid_layer(tn_lowering *l, tn_product product, tn_value *x, tn_value *weights,
+                              bool asymmetric)
+{
+    bool in_integers = product.id != TN_TOSA_TRANSPOSE_CONV2D && tn_value_is_constant(weights);
+    if (in_integers && asymmetric)
+        x = take_padding(l, &product, x);
+    tn_hybrid_input input = tn_make_hybrid_input(l, x, asymmetric);
+    tn_value *sums, *zero_points = input.zero_points;
+    if (in_integers) {
+        sums = tn_make_sums(l, &product, input.numbers, weights, NULL, 0, 0);
+    } else {
+        x = tn_make_cast(l, input.numbers, TN_FLOAT32);
+        sums = tn_make_sums(l, &product, asymmetric ? tn_make_sub(l, x, zero_points) : x,
+                            tn_make_cast(l, weights, TN_FLOAT32), NULL, 0, 0);
+    }
+    if (product.id == TN_TOSA_MATMUL)
+        sums = tn_make_reshape(l, sums, &TN_SHAPE_OF(x->shape.dims[0], weights->shape.dims[0]));
+    if (in_integers && asymmetric)
+        sums = tn_make_sub(l, sums,
+                           tn_make_mul(l, tn_make_cast(l, zero_points, TN_INT32),
+                                       weight_totals(l, &product, weights)));
+    tn_value *scales = tn_build_constant(
+        &l->b, TN_FLOAT32, &TN_SHAPE_OF((int64_t)weights->quant.count), weights->quant.scales);
+    /* For one row, a scale for each channel lets the two products share a step. */
+    if (weights->quant.count == 1 &&
+        (int64_t)tn_value_count(sums) == tn_layer_channels(&product, weights))
+        scales = tn_make_filled(l, TN_FLOAT32, &TN_SHAPE_OF(tn_layer_channels(&product, weights)),
+                                weights->quant.scales[0]);
+    return tn_make_mul(l, tn_make_cast(l, sums, TN_FLOAT32), tn_make_mul(l, input.scales, scales));
+}
+
+tn_value *tn_make_float_layer(tn_lowering *l, const tn_product *product, tn_value *x,
+                              tn_value *weights, tn_value *bias, bool asymmetric)
+{
+    if (bias && bias->dtype != TN_FLOAT32)
+        return tn_refuse_types(l);
+    if (weights->dtype == TN_INT8 && weights->quant.count && tn_has_one_zero_point(weights) &&
+        weights->quant.zero_points[0] == 0) {
+        if (!tn_scales_follow_channels(l, product, weights))
+            return x;
+        x = hybrid_layer(l, *product, x, weights, asymmetric);
+        tn_shape channels = TN_SHAPE_OF(tn_layer_channels(product, weights));
+        return bias ? tn_make_add(l, x, tn_make_reshape(l, bias, &channels)) : x;
+    }
+    weights = tn_dtype_is_integer(weights->dtype) ? tn_make_dequantize(l, weights)
+                                                  : tn_make_cast(l, weights, TN_FLOAT32);
+    return tn_make_sums(l, product, x, weights, bias, 0, 0);
+}
+
+tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value *bias,
+                        bool asymmetric)
+{
+    if (!tn_lowering_ok(l))
+        return x;
+    tn_shape shape = x->shape;
+    int last = shape.rank - 1;
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, last), shape.dims[last]));
+    shape.dims[last] = weights->shape.dims[0];
+    x = tn_make_float_layer(l, &tn_dense_product, x, weights, bias, asymmetric);
+    return tn_make_reshape(l, x, &shape);
+}
