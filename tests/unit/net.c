@@ -91,7 +91,7 @@ tn_value *convolve(net *n, tn_tosa_id id, const char *filter, int64_t pad, int64
     return end(n);
 }
 
-tn_value *rescale(net *n, int64_t live)
+tn_value *rescale_channels(net *n, int64_t live)
 {
     tn_builder *b = &n->s.b;
     bool wide = n->last->dtype == TN_INT48;

@@ -28,7 +28,7 @@ tn_value *transpose(net *n, tn_value *x, const int64_t *perms, size_t rank);
 /* With as much padding at each side, and the same stride along each axis. */
 tn_value *convolve(net *n, tn_tosa_id id, const char *filter, int64_t pad, int64_t stride);
 /* Only every `live`th channel has a multiplier other than 0. */
-tn_value *rescale(net *n, int64_t live);
+tn_value *rescale_channels(net *n, int64_t live);
 bool runs_right(net *n, tn_executor *executor);
 /* Plans the net, and runs it on three threads. One thread must give the same bits. */
 void compare_with_reference(net *n);

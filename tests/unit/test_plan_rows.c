@@ -65,7 +65,7 @@ TEST(integer_attention_is_exact)
     net n;
     begin(&n, "int8[5,61,23]");
     product(&n, n.input, transpose(&n, n.input, TN_INTS(0, 2, 1)));
-    product(&n, rescale(&n, 1), n.input);
+    product(&n, rescale_channels(&n, 1), n.input);
     expect_steps(&n, "bands");
     finish(&n);
 }
@@ -126,7 +126,7 @@ TEST(slices_cover_each_part_once)
     net n;
     begin(&n, "int8[1,80,80,32]");
     convolve(&n, TN_TOSA_CONV2D, "int8[16,1,1,32]", 0, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     convolve(&n, TN_TOSA_CONV2D, "int8[16,3,3,16]", 1, 1);
     compare_with_reference(&n);
     tn_error err;

@@ -76,9 +76,9 @@ TEST(dense_pieces_are_computed_inside_their_concatenation)
     for (int i = 0; i < 2; i++) {
         n.last = n.input;
         convolve(&n, TN_TOSA_CONV2D, i ? "int8[12,1,1,8]" : "int8[4,1,1,8]", 0, 1);
-        heads[i] =
-            apply(&n, TN_TOSA_RESHAPE,
-                  TN_VALUES(rescale(&n, 1), given(&n, i ? "shape[3] 1 48 4" : "shape[3] 1 16 4")));
+        heads[i] = apply(&n, TN_TOSA_RESHAPE,
+                         TN_VALUES(rescale_channels(&n, 1),
+                                   given(&n, i ? "shape[3] 1 48 4" : "shape[3] 1 16 4")));
     }
     tn_set_int(&n.s.b, start(&n, TN_TOSA_CONCAT, heads, 2, TN_INT8), "axis", 1);
     end(&n);
@@ -103,11 +103,11 @@ TEST(constant_channels_are_not_computed)
     net n;
     begin(&n, "int8[1,6,6,8]");
     convolve(&n, TN_TOSA_CONV2D, "int8[64,1,1,8]", 0, 1);
-    rescale(&n, 5);
+    rescale_channels(&n, 5);
     convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,64,1]", 1, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     convolve(&n, TN_TOSA_CONV2D, "int8[48,1,1,64]", 0, 1);
-    rescale(&n, 2);
+    rescale_channels(&n, 2);
     convolve(&n, TN_TOSA_CONV2D, "int8[5,3,3,48]", 1, 1);
     expect_steps(&n, "conv_s8 depthwise_s8 conv_s8 conv_s8");
     assert_int_equal(n.plan->entry->steps[1].multiply_adds, 36 * 9 * 16);
@@ -120,7 +120,7 @@ TEST(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely)
     net n;
     begin(&n, "int8[1,6,6,8]");
     convolve(&n, TN_TOSA_CONV2D, "int8[64,1,1,8]", 0, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, "shape[4] 1 6 12 32")));
     tn_attrs *relu = start(&n, TN_TOSA_CLAMP, TN_VALUES(n.last), TN_INT8);
     tn_set_int(&n.s.b, relu, "min_val", 3);
@@ -138,7 +138,7 @@ TEST(transposed_convolutions_take_the_convolution_kernels)
             net n;
             begin(&n, "int8[2,4,5,3]");
             convolve(&n, TN_TOSA_TRANSPOSE_CONV2D, "int8[6,3,4,3]", pad, stride);
-            rescale(&n, 1);
+            rescale_channels(&n, 1);
             expect_steps(&n, "conv_s8 copy copy");
             finish(&n);
         }
@@ -150,7 +150,7 @@ TEST(three_dimensional_convolutions_do_too)
     net n;
     begin(&n, "int8[2,5,5,7,3]");
     convolve(&n, TN_TOSA_CONV3D, "int8[6,3,3,3,3]", 1, 2);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     expect_steps(&n, "copy copy copy gather copy conv_s8");
     finish(&n);
 }
@@ -160,7 +160,7 @@ TEST(int16_layers_take_int32_sums_only_where_those_cannot_overflow)
     net n;
     begin(&n, "int16[1,4,4,20]");
     convolve(&n, TN_TOSA_CONV2D, "int8[20,3,3,20]", 1, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,20,1]", 1, 1);
     expect_steps(&n, "conv_s8 depthwise_s8 map_int");
     finish(&n);
@@ -236,9 +236,9 @@ TEST(threads_change_no_result_and_a_forked_child_still_runs)
     net n;
     begin(&n, "int8[1,48,48,32]");
     convolve(&n, TN_TOSA_CONV2D, "int8[64,3,3,32]", 1, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     convolve(&n, TN_TOSA_DEPTHWISE_CONV2D, "int8[3,3,64,1]", 1, 1);
-    rescale(&n, 1);
+    rescale_channels(&n, 1);
     convolve(&n, TN_TOSA_CONV2D, "int8[24,1,1,64]", 0, 1);
     expect_steps(&n, "conv_s8 depthwise_s8 conv_s8");
     assert_true(n.plan->most_threads >= 3);
