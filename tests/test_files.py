@@ -56,6 +56,24 @@ def test_a_full_disk_leaves_the_old_file(tenon, folder, line, name):
     assert not list(folder.rglob(".*"))
 
 
+def test_a_full_disk_leaves_no_mixture_of_two_models_sources(tenon, folder):
+    (folder / "small").write_bytes(adding(3).pack())
+    tenon("emit-c", "small", "-o", "out", "--main")
+    old = {path: path.read_bytes() for path in (folder / "out").iterdir()}
+    tenon("emit-c", "model", "-o", "out", status=3, **disk_of(100_000))
+    assert {path: path.read_bytes() for path in (folder / "out").iterdir()} == old
+
+
+def test_a_link_to_a_file_that_is_yet_to_be_written(tenon, folder):
+    (folder / "link").symlink_to("out/next")
+    (folder / "out" / "next").symlink_to("../made")
+    tenon("convert", "model", "-o", "link", "--to", "mlir")
+    assert (folder / "made").read_text().startswith("module")
+    assert (folder / "link").is_symlink()
+    (folder / "ring").symlink_to("ring")
+    assert "ring: cannot" in tenon("convert", "model", "-o", "ring", "--to=mlir", status=3).stderr
+
+
 def test_converting_a_file_onto_itself(tenon, folder):
     model, link = folder / "model", folder / "link"
     original = model.read_bytes()

@@ -78,6 +78,10 @@ def test_a_file_too_large_to_map(tenon, tmp_path):
     assert "ulimit -v" in tenon("info", file.name, status=3, preexec_fn=confined(200)).stderr
 
 
+def test_an_endless_stream(tenon):
+    assert "past the limit of 1 GiB" in tenon("info", "/dev/zero", status=3).stderr
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_max_memory(attempt, engine):
     model, flags = hostile.unary([2**20]), ("--engine", engine, "--max-memory")

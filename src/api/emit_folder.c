@@ -44,6 +44,31 @@ static tn_status remove_stale(const char *path, tn_emitted_file kind, tn_error *
     return TN_OK;
 }
 
+/* New code beside old weights might compile, and then compute nonsense. */
+static tn_status write_sources(const tn_emitted *emitted, const char *folder, const char *name,
+                               tn_buffer paths[TN_FILE_COUNT], tn_error *err)
+{
+    TN_TRY(tn_make_folder(folder, err));
+    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
+    tn_bytes texts[TN_FILE_COUNT];
+    tn_file_contents sources[TN_FILE_COUNT];
+    size_t count = 0;
+    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
+        texts[file] = tn_buffer_bytes(&emitted->files[file]);
+        tn_buffer_printf(&paths[file], "%s%s%s%s", folder, slash, name, tn_emitted_suffix(file));
+        TN_TRY(tn_buffer_status(&paths[file], err));
+        if (texts[file].size)
+            sources[count++] = (tn_file_contents){paths[file].data, &texts[file], 1};
+    }
+    TN_TRY(tn_file_write_together(sources, count, err));
+    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++)
+        if (!texts[file].size) {
+            TN_TRY(remove_stale(paths[file].data, file, err));
+            tn_buffer_free(&paths[file]);
+        }
+    return TN_OK;
+}
+
 tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,
                          const char *folder, tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
                          tn_error *err)
@@ -53,17 +78,5 @@ tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *optio
     tn_status status = tn_emit_plan(program->plan, options, emitted, err);
     if (tn_budget_close(&budget, status, err) != TN_OK)
         return tn_error_in_model(err, program->model);
-    TN_TRY(tn_make_folder(folder, err));
-    const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
-    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
-        tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
-        tn_buffer *path = &paths[file];
-        tn_buffer_printf(path, "%s%s%s%s", folder, slash, options->name, tn_emitted_suffix(file));
-        TN_TRY(tn_buffer_status(path, err));
-        TN_TRY(text.size ? tn_file_write(path->data, &text, 1, err)
-                         : remove_stale(path->data, file, err));
-        if (!text.size)
-            tn_buffer_free(path);
-    }
-    return TN_OK;
+    return write_sources(emitted, folder, options->name, paths, err);
 }

@@ -19,6 +19,8 @@
 #define MIN_MAPPED_BYTES 16384
 /* A signal does not interrupt a write to a disk. */
 #define MAX_WRITE_BYTES ((size_t)1 << 22)
+#define MAX_LINKS 40
+#define ASIDE_MAX (PATH_MAX + 64)
 
 static tn_status fail_errno(tn_error *err, const char *path, const char *action)
 {
@@ -36,7 +38,9 @@ static tn_status read_stream(int descriptor, const char *path, tn_file *file, tn
         if (got < 0 && errno != EINTR)
             status = fail_errno(err, path, "read");
         else if (buffer.size > MAX_STREAM_BYTES)
-            status = tn_fail(err, TN_LIMIT, "%s: a stream may hold 1 GiB; save it to a file", path);
+            status =
+                tn_fail(err, TN_LIMIT,
+                        "%s: is past the limit of 1 GiB for a stream; save it to a file", path);
         else {
             tn_buffer_append(&buffer, chunk, got > 0 ? (size_t)got : 0);
             status = tn_buffer_status(&buffer, err);
@@ -135,52 +139,98 @@ bool tn_path_is_stream(const char *path)
            (!S_ISREG(about.st_mode) || names_a_descriptor(path));
 }
 
-/* `old` is NULL if there is no such file yet. On failure errno says why. */
-static bool replace_file(const char *target, const struct stat *old, const tn_bytes *parts,
-                         size_t part_count)
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* The file that `path` leads to, which need not exist yet. On failure errno says why. */
+static bool follow_links(const char *path, char target[PATH_MAX])
+{
+    struct stat about;
+    if (stat(path, &about) != 0 && errno != ENOENT)
+        return false; /* such as a link that the system forbids to follow */
+    char link[PATH_MAX];
+    snprintf(target, PATH_MAX, "%s", path);
+    for (int hops = 0; hops < MAX_LINKS; hops++) {
+        ssize_t length = readlink(target, link, sizeof link);
+        if (length <= 0)
+            return true;
+        int kept = link[0] == '/' ? 0 : folder_length(target);
+        if (kept + length >= PATH_MAX)
+            break;
+        memcpy(target + kept, link, (size_t)length);
+        target[kept + length] = '\0';
+    }
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+/* Makes a new file beside `target`, with its permissions if it exists. */
+static int open_aside(const char *target, char aside[ASIDE_MAX])
 {
     static atomic_uint serial;
-    char aside[PATH_MAX + 64];
-    const char *slash = strrchr(target, '/');
     int descriptor;
     do {
-        snprintf(aside, sizeof aside, "%.*s.tenon-%ld-%u", slash ? (int)(slash + 1 - target) : 0,
-                 target, (long)getpid(), atomic_fetch_add(&serial, 1));
+        snprintf(aside, ASIDE_MAX, "%.*s.tenon-%ld-%u", folder_length(target), target,
+                 (long)getpid(), atomic_fetch_add(&serial, 1));
         descriptor = is_stopped() ? -1 : open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     } while (descriptor < 0 && errno == EEXIST);
+    struct stat old;
+    if (descriptor >= 0 && stat(target, &old) == 0)
+        fchmod(descriptor, old.st_mode & 0777);
+    return descriptor;
+}
+
+/* Anything but a regular file cannot be renamed over. Opening a folder gives the right error. */
+static bool is_written_directly(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && (!S_ISREG(about.st_mode) || names_a_descriptor(path));
+}
+
+/* The first is renamed only after the others are in place, and so on down the list. */
+static tn_status replace_files(const tn_file_contents *files, size_t count, tn_error *err)
+{
+    if (count == 0)
+        return TN_OK;
+    if (is_written_directly(files->path))
+        return replace_files(files + 1, count - 1, err);
+    char target[PATH_MAX], aside[ASIDE_MAX];
+    int descriptor = follow_links(files->path, target) ? open_aside(target, aside) : -1;
     if (descriptor < 0)
-        return false;
-    if (old)
-        fchmod(descriptor, old->st_mode & 0777);
-    if (write_and_close(descriptor, parts, part_count) && rename(aside, target) == 0)
-        return true;
-    int cause = errno;
-    unlink(aside);
-    errno = cause;
-    return false;
+        return fail_errno(err, files->path, "write");
+    tn_status status = write_and_close(descriptor, files->parts, files->part_count)
+                           ? replace_files(files + 1, count - 1, err)
+                           : fail_errno(err, files->path, "write");
+    if (status == TN_OK && rename(aside, target) != 0)
+        status = fail_errno(err, files->path, "write");
+    if (status != TN_OK)
+        unlink(aside);
+    return status;
+}
+
+tn_status tn_file_write_together(const tn_file_contents *files, size_t count, tn_error *err)
+{
+    /* A pipe may block, so it is not among the writers that a signal waits for. */
+    for (const tn_file_contents *file = files; file < files + count; file++) {
+        if (!is_written_directly(file->path))
+            continue;
+        int descriptor = open(file->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        if (descriptor < 0 || !write_and_close(descriptor, file->parts, file->part_count))
+            return fail_errno(err, file->path, "write");
+    }
+    atomic_fetch_add(&writers, 1);
+    tn_status status = replace_files(files, count, err);
+    if (atomic_fetch_sub(&writers, 1) == 1 && atomic_load(&when_stopped))
+        atomic_load (&when_stopped)();
+    return status;
 }
 
 tn_status tn_file_write(const char *path, const tn_bytes *parts, size_t part_count, tn_error *err)
 {
-    struct stat old;
-    bool exists = lstat(path, &old) == 0, is_link = exists && S_ISLNK(old.st_mode);
-    if (is_link)
-        exists = stat(path, &old) == 0;
-    if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
-        int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-        if (descriptor < 0 || !write_and_close(descriptor, parts, part_count))
-            return fail_errno(err, path, "write");
-        return TN_OK;
-    }
-
-    char resolved[PATH_MAX];
-    const char *target = exists && is_link && realpath(path, resolved) ? resolved : path;
-    atomic_fetch_add(&writers, 1);
-    bool written = replace_file(target, exists ? &old : NULL, parts, part_count);
-    tn_status status = written ? TN_OK : fail_errno(err, path, "write");
-    if (atomic_fetch_sub(&writers, 1) == 1 && atomic_load(&when_stopped))
-        atomic_load (&when_stopped)();
-    return status;
+    return tn_file_write_together(&(tn_file_contents){path, parts, part_count}, 1, err);
 }
 
 void tn_file_stop_writing(void (*then)(void))
