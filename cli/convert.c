@@ -72,6 +72,7 @@ const cli_command cli_convert = {
             {"optimise", 'O', NULL, "Run the passes that leave results unchanged"},
             {"passes", 0, "NAME,...", "Run these passes, under circle2circle's names"},
             {"verify", 0, NULL, "Run the model before and after the passes, and compare"},
+            CLI_LOOP_LIMIT_OPTION,
             CLI_GRAPH_OPTIONS,
             {0},
         },

@@ -113,6 +113,7 @@ const cli_command cli_emit_c = {
             {"main", 0, NULL, "Add a host program that takes raw input files, then output files"},
             {"selftest", 0, NULL, "Add NAME_selftest(), with one input and its expected output"},
             CLI_INPUT_OPTIONS,
+            CLI_LOOP_LIMIT_OPTION,
             CLI_MODEL_OPTIONS,
             CLI_JSON_OPTION,
             {0},

@@ -110,6 +110,12 @@ def test_loop_limit(attempt, tenon, tmp_path, engine):
     assert "memory limit" in tenon("refmodel", "--max-memory=2k", status=3, cwd=tmp_path).stderr
 
 
+@pytest.mark.parametrize("line", ["emit-c --selftest", "convert -O --verify --to circle"])
+def test_loop_limit_where_a_run_is_only_a_check(attempt, tmp_path, line):
+    command, *flags = *line.split(), "-o", tmp_path / "out", "--loop-limit", 9
+    assert "loop limit of 9 " in attempt(hostile.endless_loop(), *flags, command=command)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_run(tenon, tmp_path, number):
     (tmp_path / "model").write_bytes(hostile.endless_loop().pack())
