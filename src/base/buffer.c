@@ -6,6 +6,10 @@
 #include "base/checked.h"
 #include "base/memory.h"
 
+enum {
+    LARGE_BYTES = 64 << 20
+};
+
 static bool reserve(tn_buffer *buffer, size_t more)
 {
     size_t needed;
@@ -13,7 +17,8 @@ static bool reserve(tn_buffer *buffer, size_t more)
         return false;
     if (needed < buffer->capacity)
         return true;
-    size_t capacity = needed + needed / 2 + 64;
+    /* Spare room counts against memory limits, and a large block grows without being copied. */
+    size_t capacity = needed + needed / (needed < LARGE_BYTES ? 2 : 8) + 64;
     char *data = tn_resize(buffer->data, capacity, 1);
     if (!data)
         return false;

@@ -82,11 +82,13 @@ static void put_data(tn_writing *w, tn_fb_draft *draft, int slot, int offset_slo
                      const void *elements, size_t count)
 {
     size_t size = (size_t)tn_packed_size(dtype, w->version, count);
-    if (w->beyond && offset_slot && size >= LEAST_BEYOND) {
-        tn_fb_put_int(draft, offset_slot, TN_FB_U64, (int64_t)(w->beyond_at + w->beyond->size), 0);
+    if (w->beyond_end && offset_slot && size >= LEAST_BEYOND) {
+        tn_fb_put_int(draft, offset_slot, TN_FB_U64, (int64_t)w->beyond_end, 0);
         tn_fb_put_int(draft, offset_slot + 1, TN_FB_U64, (int64_t)size, 0);
-        uint8_t *place = tn_buffer_extend(w->beyond, tn_round_up(size, DATA_ALIGNMENT));
-        if (have_memory(w, place))
+        size_t room = tn_round_up(size, DATA_ALIGNMENT);
+        uint8_t *place = w->beyond ? tn_buffer_extend(w->beyond, room) : NULL;
+        w->beyond_end += room;
+        if (w->beyond && have_memory(w, place))
             tn_pack(dtype, w->version, elements, count, place);
         size = count = 0;
     }
@@ -291,6 +293,26 @@ static tn_status write_file(tn_writing w, const tn_module *module, tn_buffer *ou
     return w.status;
 }
 
+/* The offsets depend on the FlatBuffer's size, but its size does not depend on them. So a first
+ * pass measures it, and the second packs each constant straight into its place in the file. */
+static tn_status write_with_constants_beyond(tn_writing w, const tn_module *module, tn_buffer *out)
+{
+    tn_buffer tables = {0};
+    w.beyond_end = DATA_ALIGNMENT;
+    tn_status status = write_file(w, module, &tables);
+    w.beyond_end = tn_round_up(tables.size, DATA_ALIGNMENT);
+    w.beyond = out;
+    tn_buffer_free(&tables);
+    if (status == TN_OK && !tn_buffer_extend(out, (size_t)w.beyond_end))
+        status = tn_fail_memory(w.err);
+    if (status == TN_OK)
+        status = write_file(w, module, &tables);
+    if (status == TN_OK)
+        memcpy(out->data, tables.data, tables.size);
+    tn_buffer_free(&tables);
+    return status;
+}
+
 tn_status tn_write_tosa(const tn_module *module, const tn_tosa_write_options *options,
                         tn_buffer *out, tn_error *err)
 {
@@ -302,21 +324,5 @@ tn_status tn_write_tosa(const tn_module *module, const tn_tosa_write_options *op
         constant_bytes <= (options->most_inline ? options->most_inline : MOST_INLINE))
         return write_file(w, module, out);
 
-    /* The offsets depend on the FlatBuffer's size, but its size does not depend on them. */
-    tn_buffer beyond = {0};
-    w.beyond = &beyond;
-    w.beyond_at = DATA_ALIGNMENT;
-    tn_status status = write_file(w, module, out);
-    w.beyond_at = tn_round_up(out->size, DATA_ALIGNMENT);
-    tn_buffer_free(out);
-    tn_buffer_free(&beyond);
-    if (status == TN_OK)
-        status = write_file(w, module, out);
-    if (status == TN_OK) {
-        tn_buffer_extend(out, (size_t)w.beyond_at - out->size);
-        tn_buffer_append(out, beyond.data, beyond.size);
-        status = tn_buffer_status(out, err);
-    }
-    tn_buffer_free(&beyond);
-    return status;
+    return write_with_constants_beyond(w, module, out);
 }

@@ -31,8 +31,8 @@ typedef struct tn_writing {
     tn_ref_list operators, tensors, shapes;  /* of the block being written */
     uint64_t features;
 
-    tn_buffer *beyond;  /* the constants after the FlatBuffer; NULL if all lie within */
-    uint64_t beyond_at; /* where those start in the file */
+    uint64_t beyond_end; /* of the constants after the FlatBuffer; 0 if all lie within */
+    tn_buffer *beyond;   /* the file that those go into; NULL while measuring */
 } tn_writing;
 
 /* "TOSA 0.30 " is put before the message. */
