@@ -136,6 +136,8 @@ def zipped(name):
         (b"", "is empty"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "git lfs pull"),
         (b"\n\n<!DOCTYPE html><title>404</title>", "is a web page"),
+        (b"Entry not found", "perhaps a server's error"),
+        (b'{"error": "Invalid password"}\n', "perhaps a server's error"),
         (b"\x08\x08\x12\x07pytorch\x1a\x052.1.0:", "is an ONNX model"),
         (b"\x89HDF\r\n\x1a\n" + bytes(64), "Keras"),
         (zipped("model.weights.h5"), "Keras"),

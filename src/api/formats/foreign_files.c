@@ -7,6 +7,7 @@
 
 /* How far into a file a telling word is looked for. */
 #define SEARCHED_BYTES ((size_t)1 << 16)
+#define SHORT_TEXT_BYTES 1024
 
 #define FROM_KERAS "; convert it with tf.lite.TFLiteConverter.from_keras_model"
 #define FROM_PYTORCH "; export it to .tflite with litert-torch, or to .circle with tico"
@@ -78,6 +79,15 @@ static bool is_markup(tn_bytes bytes)
     return false;
 }
 
+static bool is_short_text(tn_bytes bytes)
+{
+    size_t length = 0;
+    while (length < bytes.size && length < SHORT_TEXT_BYTES &&
+           (isprint(bytes.data[length]) || isspace(bytes.data[length])))
+        length++;
+    return length == bytes.size;
+}
+
 /* A ModelProto opens with a small ir_version, and then one of its fields 2 to 7. */
 static bool is_onnx(tn_bytes bytes)
 {
@@ -105,5 +115,8 @@ const char *tn_foreign_file_advice(tn_bytes bytes)
         if (has_at(bytes, kind->offset, kind->signature) &&
             (!kind->word || has_near_an_end(bytes, kind->word)))
             advice = kind->advice;
+    if (!advice && is_short_text(bytes))
+        advice = "is not a TFLite, Circle or TOSA model but a short text, perhaps a server's error "
+                 "message; read it, and download the model again";
     return advice;
 }
