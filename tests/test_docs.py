@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -146,7 +147,7 @@ def run(samples, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("block", blocks("sh", "console"))
+@pytest.mark.parametrize("block", list(blocks("sh", "console")))
 def test_commands_run(run, block):
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M)
     for command in commands(block):
@@ -156,7 +157,7 @@ def test_commands_run(run, block):
             run("bash", "-c", command)
 
 
-@pytest.mark.parametrize("block", blocks("python"))
+@pytest.mark.parametrize("block", list(blocks("python")))
 def test_python_runs(run, block):
     given = (
         "import io, numpy as np, tenon\n"
@@ -188,9 +189,18 @@ def test_links_paths_and_targets_exist(page):
 def test_every_folder_is_in_the_architecture_and_every_page_in_the_readme():
     architecture, readme = (ROOT / "docs/architecture.md").read_text(), PAGES[0].read_text()
     for folder in (ROOT / "src").iterdir():
-        assert f"`src/{folder.name}/`" in architecture
+        row = re.search(rf"^\|.*`src/{folder.name}/`.*", architecture, re.M)
+        assert row, folder
+        for part in filter(Path.is_dir, folder.iterdir()):
+            assert f"`{part.name}/`" in row[0], part
     for page in PAGES[1:]:
         assert f"]({page.relative_to(ROOT)})" in readme
+
+
+def test_every_option_of_the_c_interface_is_in_the_manual():
+    setters = re.findall(r"tn_options_set_\w+", (ROOT / "include/tenon/tenon.h").read_text())
+    page = (ROOT / "docs/c-api.md").read_text()
+    assert [name for name in setters if f"| `{name}` |" not in page] == []
 
 
 def test_the_walkthroughs_quote_the_code():
