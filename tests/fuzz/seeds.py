@@ -74,11 +74,12 @@ def test_folder(folder: Path) -> bytes:
 def run_tests(folder: Path) -> None:
     """Leaves in `folder` the files that the tests make. They are not given the corpus."""
     tests = [ROOT / "tests" / f"test_{name}.py" for name in TESTS]
+    flags = ["-q", "-p", "fuzz.keep_models", "--basetemp", folder / "tests"]
     subprocess.run(
-        [Path(sys.executable).with_name("pytest"), "-q", "--basetemp", folder / "tests", *tests],
+        [sys.executable, "-m", "pytest", *flags, *tests],
         env={**os.environ, "TENON_CORPUS": str(folder / "none")},
         stdout=subprocess.DEVNULL,
-        check=False,
+        check=True,
     )
 
 
