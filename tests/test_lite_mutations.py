@@ -107,3 +107,22 @@ def test_senseless_operands_are_run_or_refused(tenon, tmp_path, family):
         done = tenon("bench", path, "--runs=1", "--engine", engine, status=None)
         assert done.returncode in (0, 1, 2, 3), f"{path}: {done.stderr}"
         assert done.returncode == 0 or done.stderr.startswith("tenon: "), f"{path}: {done.stderr}"
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_uint8_axis_or_size_is_refused_or_means_the_same(tenon, tmp_path, family):
+    """Lowering moves uint8 data down by 128, which must not happen to a parameter."""
+    c = compare.draw(family, FAMILIES[family], 0)
+    (tmp_path / "plain.tflite").write_bytes(c.pack())
+    for tensor in c.table.tensors:
+        if not tensor.buffer or tensor.type != tensor_type("int32") or tensor.quantization:
+            continue
+        kept = tensor.type, tensor.buffer
+        numbers = np.frombuffer(bytes(c.root.buffers[tensor.buffer].data), "int32")
+        if numbers.size and 0 <= numbers.min() <= numbers.max() <= 255:
+            tensor.type = tensor_type("uint8")
+            tensor.buffer = c.buffer(numbers.astype("uint8").tobytes())
+            (tmp_path / "narrow.tflite").write_bytes(c.pack())
+            done = tenon("diff", "plain.tflite", "narrow.tflite", status=None, cwd=tmp_path)
+            assert done.returncode in (0, 2, 3), done.stdout + done.stderr
+            tensor.type, tensor.buffer = kept

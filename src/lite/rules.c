@@ -26,7 +26,9 @@ tn_status tn_want_same_type(const tn_value *a, const tn_value *b, tn_error *err)
 
 tn_status tn_want_constant_ints(const tn_value *value, const char *what, tn_error *err)
 {
-    TN_EXPECT(tn_dtype_is_integer(value->dtype), "%s must be integers, not %s", what,
+    /* Lowering moves uint8 down by 128, so it would read other numbers than were checked here. */
+    TN_EXPECT(tn_dtype_is_integer(value->dtype) && value->dtype != TN_UINT8,
+              "%s must be integers of a type such as int32, not %s", what,
               tn_lite_type_label(value));
     if (!tn_value_is_constant(value))
         return tn_fail(err, TN_UNSUPPORTED,
