@@ -125,4 +125,6 @@ def test_a_uint8_axis_or_size_is_refused_or_means_the_same(tenon, tmp_path, fami
             (tmp_path / "narrow.tflite").write_bytes(c.pack())
             done = tenon("diff", "plain.tflite", "narrow.tflite", status=None, cwd=tmp_path)
             assert done.returncode in (0, 2, 3), done.stdout + done.stderr
+            if family in ("split", "transpose", "tile", "pad"):
+                assert "not uint8" in done.stderr
             tensor.type, tensor.buffer = kept
