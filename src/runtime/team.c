@@ -3,7 +3,6 @@
  * slower one has not reached. */
 #include "runtime/team.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
 
 enum {
@@ -23,7 +22,7 @@ typedef struct shared_job {
 tn_status tn_team_start(tn_team *team, int threads, size_t scratch_bytes, tn_arena *memory,
                         tn_error *err)
 {
-    size_t seat_bytes = tn_round_up(TN_SEAT_HEADER + scratch_bytes + 1, 4 * (size_t)TN_CACHE_LINE);
+    size_t seat_bytes = tn_round_up(TN_CACHE_LINE + scratch_bytes + 1, 4 * (size_t)TN_CACHE_LINE);
     *team =
         (tn_team){threads, NULL, tn_arena_alloc(memory, (size_t)threads, seat_bytes), seat_bytes};
     if (!team->seats)
@@ -53,7 +52,7 @@ static int32_t share_start(int32_t count, int share, int shares)
 
 static void run_parts(shared_job *shared, int share, int32_t begin, int32_t end)
 {
-    tn_call call = {shared->operands, seat_of(shared->team, share) + TN_SEAT_HEADER, begin, end};
+    tn_call call = {shared->operands, seat_of(shared->team, share) + TN_CACHE_LINE, begin, end};
     if (tn_is_cancelled(shared->cancelled) || shared->job->run(shared->job->layer, &call))
         atomic_store(&shared->failed, 1);
 }

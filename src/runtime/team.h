@@ -2,13 +2,10 @@
 #ifndef TN_RUNTIME_TEAM_H
 #define TN_RUNTIME_TEAM_H
 
+#include "base/memory.h"
 #include "base/stop.h"
 #include "plan/steps.h"
 #include "runtime/pool.h"
-
-enum {
-    TN_SEAT_HEADER = 64
-};
 
 typedef struct tn_team {
     int threads;
@@ -24,7 +21,7 @@ void tn_team_stop(tn_team *team);
 
 static inline void *tn_callers_scratch(const tn_team *team)
 {
-    return team->seats + TN_SEAT_HEADER;
+    return team->seats + TN_CACHE_LINE;
 }
 
 /* Runs all of the step's job. Returns the kernel's result, or 1 if it was cancelled. */

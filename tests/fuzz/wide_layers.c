@@ -47,20 +47,12 @@ static tn_value *scale_down(maker *m, tn_value *x, tn_dtype to, int64_t bits, bo
         return NULL;
     bool scale32 = x->dtype != TN_INT48;
     int64_t count = per_channel ? x->shape.dims[x->shape.rank - 1] : 1, one = scale32 ? 30 : 14;
-    int64_t multipliers[MOST_ELEMENTS], shifts[MOST_ELEMENTS];
+    int64_t multipliers[MOST_ELEMENTS] = {0}, shifts[MOST_ELEMENTS] = {0};
     for (int64_t i = 0; i < count; i++) {
         multipliers[i] = (INT64_C(1) << one) + between(m, 0, 1) * between(m, 0, (1 << one) - 1);
         shifts[i] = one + bits + between(m, 0, 2);
     }
-    tn_node *made = node(m, TN_TOSA_RESCALE,
-                         TN_VALUES(x,
-                                   tn_build_int_list(&m->b, scale32 ? TN_INT32 : TN_INT16,
-                                                     multipliers, (size_t)count),
-                                   tn_build_int_list(&m->b, TN_INT8, shifts, (size_t)count),
-                                   zero_point(m, x->dtype), zero_point(m, to)),
-                         to);
-    tn_set_int(&m->b, &made->attrs, "scale32", scale32);
-    tn_set_int(&m->b, &made->attrs, "per_channel", per_channel);
+    tn_node *made = rescale_node(m, x, to, multipliers, shifts, scale32, per_channel);
     tn_set_int(&m->b, &made->attrs, "rounding_mode",
                scale32 && between(m, 0, 3) ? TN_DOUBLE_ROUND : TN_SINGLE_ROUND);
     return settle(m, made);

@@ -27,6 +27,9 @@ tn_value *input(maker *m, tn_dtype dtype, const tn_shape *shape);
 tn_value *partner(maker *m, const tn_value *x, tn_dtype dtype);
 tn_value *scalar(maker *m, tn_dtype dtype, int64_t number);
 tn_value *zero_point(maker *m, tn_dtype dtype);
+/* A RESCALE with random zero points, and no rounding mode yet. */
+tn_node *rescale_node(maker *m, tn_value *x, tn_dtype to, const int64_t *multipliers,
+                      const int64_t *shifts, bool scale32, bool per_channel);
 tn_value *shape_list(maker *m, const int64_t *items, int count);
 tn_dtype sum_type(const tn_value *x);
 

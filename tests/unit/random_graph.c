@@ -147,6 +147,21 @@ tn_node *clamp(maker *m, tn_value *x)
     return made;
 }
 
+tn_node *rescale_node(maker *m, tn_value *x, tn_dtype to, const int64_t *multipliers,
+                      const int64_t *shifts, bool scale32, bool per_channel)
+{
+    size_t count = per_channel ? (size_t)x->shape.dims[x->shape.rank - 1] : 1;
+    tn_node *made = node(
+        m, TN_TOSA_RESCALE,
+        TN_VALUES(x, tn_build_int_list(&m->b, scale32 ? TN_INT32 : TN_INT16, multipliers, count),
+                  tn_build_int_list(&m->b, TN_INT8, shifts, count), zero_point(m, x->dtype),
+                  zero_point(m, to)),
+        to);
+    tn_set_int(&m->b, &made->attrs, "scale32", scale32);
+    tn_set_int(&m->b, &made->attrs, "per_channel", per_channel);
+    return made;
+}
+
 tn_node *rescale(maker *m, tn_value *x, tn_dtype to)
 {
     bool per_channel = between(m, 0, 1), scale32 = x->dtype != TN_INT48 && between(m, 0, 5);
@@ -156,15 +171,7 @@ tn_node *rescale(maker *m, tn_value *x, tn_dtype to)
         multipliers[i] = between(m, 0, scale32 ? INT32_MAX : INT16_MAX);
         shifts[i] = between(m, least, 40) - (scale32 ? 0 : 16);
     }
-    tn_node *made = node(m, TN_TOSA_RESCALE,
-                         TN_VALUES(x,
-                                   tn_build_int_list(&m->b, scale32 ? TN_INT32 : TN_INT16,
-                                                     multipliers, (size_t)count),
-                                   tn_build_int_list(&m->b, TN_INT8, shifts, (size_t)count),
-                                   zero_point(m, x->dtype), zero_point(m, to)),
-                         to);
-    tn_set_int(&m->b, &made->attrs, "scale32", scale32);
-    tn_set_int(&m->b, &made->attrs, "per_channel", per_channel);
+    tn_node *made = rescale_node(m, x, to, multipliers, shifts, scale32, per_channel);
     tn_set_int(&m->b, &made->attrs, "rounding_mode",
                scale32 && between(m, 0, 1) ? TN_DOUBLE_ROUND : TN_SINGLE_ROUND);
     tn_set_int(&m->b, &made->attrs, "input_unsigned", x->dtype == TN_INT8 && !between(m, 0, 4));
