@@ -9,8 +9,9 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-static const char *const names[TN_ISA_COUNT] = {"portable", "avx2", "avxvnni", "avx512vnni"};
-static const char choices[] = "portable, avx2, avxvnni or avx512vnni";
+static const char *const names[TN_ISA_COUNT] = {"portable",   "avx2",       "avxvnni",
+                                                "avx512vnni", "avx512vbmi", "avx512bf16"};
+static const char choices[] = "portable, avx2, avxvnni, avx512vnni, avx512vbmi or avx512bf16";
 
 /* __builtin_cpu_supports also asks whether the operating system saves the registers. */
 static unsigned detect(void)
@@ -20,13 +21,19 @@ static unsigned detect(void)
     unsigned sets = SET(AVX2);
 #ifndef TN_NO_DOT_PRODUCTS
     /* Few compilers know AVX-VNNI by name there. It needs no registers beyond AVX2's. */
-    unsigned last_subleaf, a, b, c, d;
-    if (__get_cpuid_count(7, 0, &last_subleaf, &b, &c, &d) && last_subleaf >= 1 &&
-        __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & 1U << 4))
+    unsigned last_subleaf, features = 0, b, c, d;
+    if (__get_cpuid_count(7, 0, &last_subleaf, &b, &c, &d) && last_subleaf >= 1)
+        __get_cpuid_count(7, 1, &features, &b, &c, &d);
+    const unsigned avxvnni = 1U << 4, bf16 = 1U << 5;
+    if (features & avxvnni)
         sets |= SET(AVXVNNI);
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-        __builtin_cpu_supports("avx512vnni"))
-        sets |= SET(AVX512VNNI);
+    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
+        !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512vnni") ||
+        !__builtin_cpu_supports("bmi2"))
+        return sets;
+    sets |= SET(AVX512VNNI);
+    if (__builtin_cpu_supports("avx512vbmi"))
+        sets |= SET(AVX512VBMI) | (features & bf16 ? SET(AVX512BF16) : 0);
 #endif
     return sets;
 }

@@ -13,7 +13,9 @@ typedef enum tn_isa {
 #if defined(__x86_64__)
     TN_ISA_AVX2, /* with FMA */
     TN_ISA_AVXVNNI,
-    TN_ISA_AVX512VNNI,
+    TN_ISA_AVX512VNNI, /* with BW, DQ and VL */
+    TN_ISA_AVX512VBMI,
+    TN_ISA_AVX512BF16, /* with VBMI */
 #elif defined(__AARCH64EL__)
     TN_ISA_NEON,
     TN_ISA_DOTPROD,

@@ -1,30 +1,33 @@
 #include "kernels/job.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "kernels/arm/neon.h"
 #include "kernels/tuned/tuners.h"
+#include "kernels/vector/loops.h"
 #include "kernels/x86/avx2.h"
 
-typedef struct kernel_form {
-    const char *name;
-    tn_kernel_function *run;
-} kernel_form;
-
-/* On x86-64 the portable kernels are compiled again for AVX2. On AArch64 they have NEON already. */
-#ifdef __x86_64__
-#define TN_KERNEL(id, name, tune) tn_kernel_function tn_##name, tn_##name##_avx2;
-#define VECTORISED(name) #name "_avx2", tn_##name##_avx2
+/* On x86-64 the portable kernels are compiled again for each width of vector. On AArch64 they have
+ * NEON already. */
+#if !defined(__x86_64__)
+#define FORMS(name) tn_##name
+#elif defined(TN_NO_DOT_PRODUCTS)
+#define FORMS(name) tn_##name, tn_##name##_avx2
 #else
-#define TN_KERNEL(id, name, tune) tn_kernel_function tn_##name;
-#define VECTORISED(name) #name, tn_##name
+#define FORMS(name) tn_##name, tn_##name##_avx2, tn_##name##_avx512
 #endif
+
+#define TN_KERNEL(id, name, tune) tn_kernel_function FORMS(name);
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 
 static const struct {
-    kernel_form portable, vectorised;
+    const char *name;
+    tn_kernel_function *forms[3]; /* by the vector's bytes, over 32 */
     tn_tuner *tune;
 } kernels[] = {
-#define TN_KERNEL(id, name, tune) {{#name, tn_##name}, {VECTORISED(name)}, tune},
+#define TN_KERNEL(id, name, tune) {#name, {FORMS(name)}, tune},
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 };
@@ -38,6 +41,8 @@ const tn_micro *tn_micro_for(tn_isa isa)
 #ifndef TN_NO_DOT_PRODUCTS
         [TN_ISA_AVXVNNI] = &tn_micro_avxvnni,
         [TN_ISA_AVX512VNNI] = &tn_micro_avx512vnni,
+        [TN_ISA_AVX512VBMI] = &tn_micro_avx512vnni,
+        [TN_ISA_AVX512BF16] = &tn_micro_avx512vnni,
 #endif
 #elif defined(__AARCH64EL__)
         [TN_ISA_NEON] = &tn_micro_neon,
@@ -52,16 +57,24 @@ const tn_micro *tn_micro_for(tn_isa isa)
 
 const char *tn_kernel_name(tn_kernel_id kernel)
 {
-    return kernels[kernel].portable.name;
+    return kernels[kernel].name;
 }
 
 tn_status tn_job_create(tn_kernel_id kernel, const void *layer, int32_t parts,
                         const tn_tuning *tuning, tn_job *job, tn_error *err)
 {
-    bool portable = tuning->isa == TN_ISA_PORTABLE;
-    kernel_form form = portable ? kernels[kernel].portable : kernels[kernel].vectorised;
-    *job = (tn_job){form.name, form.run, layer, parts};
-    if (portable || !kernels[kernel].tune)
+    const tn_loops *loops = tn_loops_for(tuning->isa);
+    *job = (tn_job){kernels[kernel].name, kernels[kernel].forms[loops->vector_bytes / 32], layer,
+                    parts};
+    if (tuning->isa == TN_ISA_PORTABLE)
         return TN_OK;
-    return kernels[kernel].tune(layer, tuning, job) ? TN_OK : tn_fail_memory(err);
+    if (kernels[kernel].tune && !kernels[kernel].tune(layer, tuning, job))
+        return tn_fail_memory(err);
+    size_t size = strlen(job->name) + strlen(loops->name) + sizeof "_";
+    char *name = TN_NEW(tuning->arena, char, size);
+    if (!name)
+        return tn_fail_memory(err);
+    snprintf(name, size, "%s_%s", job->name, loops->name);
+    job->name = name;
+    return TN_OK;
 }

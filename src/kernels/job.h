@@ -24,7 +24,7 @@ typedef enum tn_layout {
 } tn_layout;
 
 typedef struct tn_job {
-    const char *name;
+    const char *name; /* a tuner gives its start, and the instruction set's is added */
     tn_kernel_function *run;
     const void *layer;
     int32_t parts;

@@ -165,7 +165,10 @@ static void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int3
     const void *wanted = output->data;
     for (size_t set = 0; set < set_count; set++) {
         const char *name = run_form(t, sets[set], kernel, layer, parts, operands, count);
-        assert_true(tn_name_map_put(&names_met, &names_arena, name, t));
+        const char *suffix = sets[set] == TN_ISA_PORTABLE ? strchr(name, 0) : strrchr(name, '_');
+        char *met = TN_NEW(&names_arena, char, strlen(name) + 1);
+        assert_true(tn_name_map_put(&names_met, &names_arena,
+                                    memcpy(met, name, (size_t)(suffix - name)), t));
         for (size_t i = 0; tolerance && i < output->pixels * output->channels; i++)
             if (!(fabsf(((const float *)wanted)[i] - ((float *)output->data)[i]) <= tolerance))
                 fail_msg("%s differs at element %zu, seed %d", name, i, (int)t->seed);
@@ -431,7 +434,7 @@ TEST(peak_loops_count_their_work)
 static bool can_run(tn_isa isa)
 {
 #ifdef EMULATED_VNNI
-    return isa > TN_ISA_AVX2 && tn_isa_offered(TN_ISA_AVX2);
+    return isa > TN_ISA_AVX2 && isa <= TN_ISA_AVX512VNNI && tn_isa_offered(TN_ISA_AVX2);
 #else
     return tn_isa_offered(isa);
 #endif

@@ -1,0 +1,39 @@
+/* The loops of one instruction set. Packing, blocking and the choice between algorithms are the
+ * same for all sets, and live in kernels/tuned. */
+#ifndef TN_KERNELS_VECTOR_LOOPS_H
+#define TN_KERNELS_VECTOR_LOOPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/cpu.h"
+
+/* What the loops take. Each is defined, with its contract, in a header of kernels/tuned. */
+typedef struct tn_activation tn_activation;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration
+#define TN_LOOP(family, result, name, parameters) typedef result tn_##name##_loop parameters;
+#include "kernels/vector/loops.def"
+#undef TN_LOOP
+
+typedef struct tn_loops {
+    const char *name; /* ends the names of its jobs */
+    int32_t vector_bytes;
+#define TN_LOOP(family, result, name, parameters) tn_##name##_loop *name;
+#include "kernels/vector/loops.def"
+#undef TN_LOOP
+} tn_loops;
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* For any set but the portable one. */
+const tn_loops *tn_loops_for(tn_isa isa);
+
+#ifdef TN_SET /* a body is being compiled */
+#include "kernels/simd/simd.h"
+#define TN_LOOP(family, result, name, parameters) tn_##name##_loop LOOP(name);
+#include "kernels/vector/loops.def"
+#undef TN_LOOP
+#endif
+
+#endif
