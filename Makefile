@@ -176,6 +176,10 @@ bench: all ## Time Tenon beside its peers, then as bench-tosa; BENCH=--core is q
 	@"$$(scripts/python-env $(if $(filter --core,$(BENCH)),litert,bench))/bin/python" -m bench $(BENCH)
 	@$(if $(BENCH),,$(MAKE) bench-tosa)
 
+.PHONY: sweep
+sweep: all ## Time each operator alone beside LiteRT; SWEEP=--help
+	@"$$(scripts/python-env test)/bin/python" -m bench.sweep $(SWEEP)
+
 .PHONY: bench-tosa
 bench-tosa: all ## Time Tenon beside Arm's TOSA reference model; BENCH_TOSA=--help
 	@"$$(scripts/python-env tosa)/bin/python" -m bench.arm_model $(BENCH_TOSA)
