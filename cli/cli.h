@@ -108,8 +108,11 @@ void cli_prepare_process(void);
                                      "NAME may be a position: input_0, output_0"}
 #define CLI_ENGINE_OPTION \
     {"engine", 0, "fast|reference", "Tuned kernels (the default), or the specification's plain loops"}
+#define CLI_PRECISION_OPTION \
+    {"precision", 0, "fp32|bf16", "bf16 lets float layers use the CPU's faster, coarser products"}
 #define CLI_ENGINE_OPTIONS \
     CLI_ENGINE_OPTION, \
+    CLI_PRECISION_OPTION, \
     {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}, \
     CLI_LOOP_LIMIT_OPTION
 #define CLI_NORMALISATION_OPTIONS \

@@ -130,6 +130,7 @@ const cli_command cli_eval = {
             {"scores", 0, "K", "The output that holds the scores, if several could"},
             CLI_JSON_OPTION,
             CLI_ENGINE_OPTION,
+            CLI_PRECISION_OPTION,
             {"threads", 0, "N", "How many samples to run at once (default: one for each CPU)"},
             CLI_LOOP_LIMIT_OPTION,
             CLI_MODEL_OPTIONS,

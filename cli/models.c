@@ -152,6 +152,9 @@ tn_status cli_load_model(const cli_args *args, const char *path, tn_options *opt
     int engine = TN_ENGINE_FAST;
     TN_TRY(cli_choice(args, "engine", "fast|reference", &engine, err));
     options->engine = (tn_engine)engine;
+    int precision = TN_PRECISION_FP32;
+    TN_TRY(cli_choice(args, "precision", "fp32|bf16", &precision, err));
+    options->precision = (tn_precision)precision;
     TN_TRY(cli_integer(args, "threads", 1, TN_MAX_THREADS, &options->threads, err));
     TN_TRY(cli_amount(args, "loop-limit", 1000, &options->loop_limit, err));
     TN_TRY(cli_amount(args, "max-memory", 1024, &options->max_memory, err));

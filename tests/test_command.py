@@ -80,6 +80,7 @@ def test_version_and_help(tenon):
         ("run MODEL --eng fast", "no option --eng"),
         ("run MODEL -i", "-i needs a value"),
         ("run MODEL --engine=quick", "wanted fast|reference"),
+        ("run MODEL --precision fp8", "wanted fp32|bf16"),
         ("run MODEL --threads 0", "wanted a whole number from 1"),
         ("run MODEL --signature other", 'the model has "sum"'),
         ("run MODEL --shape 1,-1", "wanted sizes such as"),

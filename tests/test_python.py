@@ -187,6 +187,7 @@ def test_a_tosa_model_is_given_scales():
         (models.arithmetic(), {"shapes": [(1,) * 99]}, (errors.LimitError,), "rank 99"),
         (models.account(), {"signature": "x"}, (errors.ArgumentError,), 'has "deposit"'),
         (models.account(), {"engine": "gpu"}, (errors.ArgumentError,), "fast, reference"),
+        (models.account(), {"precision": "fp8"}, (errors.ArgumentError,), "fp32, bf16"),
         (models.account(), {"threads": 9999}, (errors.ArgumentError,), "9999 threads"),
         (models.account(), {"max_memory": 1000}, (errors.LimitError,), "memory"),
         (models.account(), {"thread": 1}, (TypeError,), "no option 'thread'"),

@@ -36,6 +36,11 @@ typedef enum tn_engine {
     TN_ENGINE_REFERENCE = 1 /* plain loops that follow the specification; the same integers */
 } tn_engine;
 
+typedef enum tn_precision {
+    TN_PRECISION_FP32 = 0, /* the default */
+    TN_PRECISION_BF16 = 1  /* float layers may round their factors to bfloat16; sums stay float32 */
+} tn_precision;
+
 TN_API tn_status tn_options_create(tn_options **out_options);
 TN_API void tn_options_free(tn_options *options);
 TN_API tn_status tn_options_set_engine(tn_options *options, tn_engine engine);
@@ -43,6 +48,9 @@ TN_API tn_status tn_options_set_engine(tn_options *options, tn_engine engine);
  * use, up to 8. A small model stays on the calling thread. Results do not depend on it. */
 TN_API tn_status tn_options_set_threads(tn_options *options, int threads);
 TN_API tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding);
+/* bf16 is faster and coarser, where the CPU has bf16 products. Elsewhere, and in the reference
+ * engine, it changes nothing. */
+TN_API tn_status tn_options_set_precision(tn_options *options, tn_precision precision);
 /* Compiles this signature of the model, in place of its first graph. NULL undoes that. */
 TN_API tn_status tn_options_set_signature(tn_options *options, const char *name);
 /* Compiles a TFLite or Circle model for this shape of an input, in place of the file's. */

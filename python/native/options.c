@@ -46,13 +46,13 @@ static bool read_shapes(PyObject *shapes, tn_options *options)
 int py_read_options(PyObject *given, void *out_options)
 {
     tn_options *options = out_options;
-    int engine, threads, rounding, keep_intermediates;
+    int engine, threads, rounding, keep_intermediates, precision;
     const char *signature, *tosa_version;
     PyObject *shapes, *io_quant; /* the latter is for source.c */
     long long max_memory, loop_limit;
-    if (!PyArg_ParseTuple(given, "iiizzO!LLpO", &engine, &threads, &rounding, &signature,
+    if (!PyArg_ParseTuple(given, "iiizzO!LLpOi", &engine, &threads, &rounding, &signature,
                           &tosa_version, &PyTuple_Type, &shapes, &max_memory, &loop_limit,
-                          &keep_intermediates, &io_quant))
+                          &keep_intermediates, &io_quant, &precision))
         return false;
     options->keep_intermediates = keep_intermediates;
     options->max_memory = (uint64_t)max_memory;
@@ -61,6 +61,7 @@ int py_read_options(PyObject *given, void *out_options)
     return is_set(tn_options_set_engine(options, (tn_engine)engine)) &&
            (!threads || is_set(tn_options_set_threads(options, threads))) &&
            is_set(tn_options_set_rounding(options, (tn_rounding)rounding)) &&
+           is_set(tn_options_set_precision(options, (tn_precision)precision)) &&
            is_set(tn_options_set_signature(options, signature)) &&
            (!tosa_version ||
             succeeds(tn_tosa_parse_version(tosa_version, &options->tosa_versions, &err), &err)) &&

@@ -200,6 +200,7 @@ def load(model: ModelFile | Model, **options: Unpack[LoadOptions]) -> Model:
     threads       the most for one call (default 1; 0 for the CPUs, up to 8)
     engine        "fast" (the default) or "reference"
     rounding      whose reference kernels to equal: "tensorflow" (the default), "litert", "micro"
+    precision     "fp32" (the default), or "bf16" for the CPU's faster, coarser float products
     tosa_version  what wrote a .tosa file that does not say
     io_quant      {name: (scale, zero_point)}, for a TOSA model's inputs and outputs
     max_memory    the most bytes for the model and one running call

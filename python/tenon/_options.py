@@ -14,10 +14,12 @@ Shape = tuple[int, ...]
 Shapes = Mapping[str, Sequence[int]] | Sequence[Sequence[int] | None]
 Engine = Literal["fast", "reference"]
 Rounding = Literal["tensorflow", "litert", "micro"]
+Precision = Literal["fp32", "bf16"]
 
-# In the order of tn_engine and tn_rounding.
+# In the order of tn_engine, tn_rounding and tn_precision.
 ENGINES = ("fast", "reference")
 ROUNDINGS = ("tensorflow", "litert", "micro")
+PRECISIONS = ("fp32", "bf16")
 
 
 class LoadOptions(TypedDict, total=False):
@@ -28,6 +30,7 @@ class LoadOptions(TypedDict, total=False):
     threads: int
     engine: Engine
     rounding: Rounding
+    precision: Precision
     tosa_version: str | None
     max_memory: int | None
     loop_limit: int | None
@@ -47,6 +50,7 @@ class Options(NamedTuple):
     loop_limit: int = 0
     keep_intermediates: bool = False
     io_quant: tuple[tuple[str, float, int], ...] = ()
+    precision: int = 0
 
 
 # A name, a place among the graph's inputs or outputs (or -1), and the index of a tensor.
@@ -84,6 +88,9 @@ def updated(options: Options, given: LoadOptions) -> Options:
     return options._replace(
         engine=choice("engine", given.get("engine", ENGINES[options.engine]), ENGINES),
         rounding=choice("rounding", given.get("rounding", ROUNDINGS[options.rounding]), ROUNDINGS),
+        precision=choice(
+            "precision", given.get("precision", PRECISIONS[options.precision]), PRECISIONS
+        ),
         threads=count_of("threads", given.get("threads", options.threads)),
         max_memory=count_of("max_memory", given.get("max_memory", options.max_memory) or 0),
         loop_limit=count_of("loop_limit", given.get("loop_limit", options.loop_limit) or 0),

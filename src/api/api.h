@@ -10,6 +10,7 @@
 #include "api/formats/formats.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/rounding_mode.h"
 #include "lower/lite/lower.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
@@ -24,6 +25,7 @@ struct tn_options {
     tn_engine engine;
     int threads;
     tn_rounding rounding;
+    tn_precision precision;
     const char *signature;         /* NULL for the first graph */
     const tn_shape **input_shapes; /* by input; NULL keeps the file's */
     size_t input_shape_count;

@@ -55,9 +55,12 @@ tn_status tn_context_execute(tn_context *context, const void *const *inputs, voi
 {
     if (context->all_outputs)
         outputs = tn_with_kept_tensors(context, outputs);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = context->executor
                            ? tn_executor_run(context->executor, inputs, outputs, step_seconds, err)
                            : tn_interpreter_run(context->interpreter, inputs, outputs, err);
+    tn_restore_mode(&mode);
     if (status == TN_CANCELLED)
         atomic_store(&context->cancelled, false);
     return status == TN_OK ? TN_OK : tn_error_in_model(err, context->program->model);

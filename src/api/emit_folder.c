@@ -75,7 +75,10 @@ tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *optio
 {
     tn_budget budget;
     tn_model_open_budget(program->model, program->options.max_memory, &budget);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = tn_emit_plan(program->plan, options, emitted, err);
+    tn_restore_mode(&mode);
     if (tn_budget_close(&budget, status, err) != TN_OK)
         return tn_error_in_model(err, program->model);
     return write_sources(emitted, folder, options->name, paths, err);

@@ -60,7 +60,10 @@ static tn_status read_within_limits(tn_model *model, const tn_options *options,
 {
     tn_budget budget;
     tn_model_open_budget(model, 0, &budget);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = tn_model_read(model, model->bytes, options, more, err);
+    tn_restore_mode(&mode);
     model->heap_bytes = tn_budget_held(&budget);
     return tn_budget_close(&budget, status, err) == TN_OK ? TN_OK : tn_error_in_model(err, model);
 }

@@ -20,7 +20,10 @@ tn_status tn_model_optimise(const tn_model *model, const tn_pass_options *passes
     size_t rewrites[TN_PASS_COUNT];
     tn_budget budget;
     tn_model_open_budget(model, 0, &budget);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = tn_optimise(model->module, passes, &module, rewrites, err);
+    tn_restore_mode(&mode);
     uint64_t heap_bytes = tn_budget_held(&budget);
     if (tn_budget_close(&budget, status, err) != TN_OK) {
         tn_module_free(status == TN_OK ? module : NULL);

@@ -45,6 +45,15 @@ tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding)
     return TN_OK;
 }
 
+tn_status tn_options_set_precision(tn_options *options, tn_precision precision)
+{
+    TN_NEED(options);
+    if (precision != TN_PRECISION_FP32 && precision != TN_PRECISION_BF16)
+        return tn_publish_misuse(__func__, "%d is not a tn_precision", (int)precision);
+    options->precision = precision;
+    return TN_OK;
+}
+
 tn_status tn_options_set_max_memory(tn_options *options, uint64_t bytes)
 {
     TN_NEED(options);

@@ -99,6 +99,7 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     if (program->model->dialect == TN_DIALECT_TOSA)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
+                               .bf16 = program->options.precision == TN_PRECISION_BF16,
                                .iteration_limit = program->options.loop_limit,
                                .source = &program->model->file,
                                .firmware = program->options.firmware};
@@ -123,6 +124,8 @@ static tn_status make_program(const tn_model *model, const tn_options *options, 
         kept->max_memory = model->max_memory;
     tn_budget budget;
     tn_model_open_budget(model, kept->max_memory, &budget);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = lower(program, kept, err);
     kept->signature = NULL;
     kept->input_shapes = NULL;
@@ -131,6 +134,7 @@ static tn_status make_program(const tn_model *model, const tn_options *options, 
     kept->arena = (tn_arena){0};
     if (status == TN_OK && !only_lowers)
         status = check_and_plan(program, err);
+    tn_restore_mode(&mode);
     program->heap_bytes = tn_budget_held(&budget);
     if (tn_budget_close(&budget, status, err) == TN_OK)
         return TN_OK;

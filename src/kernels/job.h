@@ -42,6 +42,7 @@ typedef struct tn_tuning {
     bool plain_floats; /* sum products one by one: no Winograd, and no skipping of zeros */
     tn_arena *arena;   /* for packed weights */
     bool as_row_stage; /* the parts must stay the layer's own: see tuned/rows.h */
+    bool bf16;         /* float products may round their factors to bfloat16 */
 } tn_tuning;
 
 const char *tn_kernel_name(tn_kernel_id kernel);

@@ -38,7 +38,8 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
             step->work = tn_estimate_work(step);
             if (share_job(step, p->blocks[g]->steps))
                 continue;
-            tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena};
+            tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena,
+                                .bf16 = p->bf16 && !step->local_bound};
             if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
                                                      &tuning, &step->job, p->b.err)))
                 return;
@@ -57,6 +58,7 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
                             tn_error *err)
 {
     tn_planner p = {.checked = options->checked && !module->wraps, .firmware = options->firmware};
+    p.bf16 = options->bf16 && !options->checked && !options->firmware;
     tn_builder_init(&p.b, module, err);
     tn_plan *plan = tn_build_array(&p.b, 1, sizeof *plan);
     if (!plan)

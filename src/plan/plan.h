@@ -24,6 +24,7 @@ enum {
 /* Zeroed options give the defaults. */
 typedef struct tn_plan_options {
     bool checked; /* report every failed REQUIRE, as the reference interpreter does */
+    bool bf16;    /* allow bf16 products, unless the plan is checked or for firmware */
     /* A run that takes more loop iterations and branches fails with TN_LIMIT. 0 is no limit. */
     uint64_t iteration_limit;
     /* The file that the constants lie in, if any. Its pages are let go as they are packed. */

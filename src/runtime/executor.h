@@ -17,7 +17,8 @@ void tn_executor_free(tn_executor *e);
 void tn_executor_watch(tn_executor *e, const atomic_bool *cancelled);
 
 /* Runs the entry graph on dense buffers of tn_value_bytes each, aligned for their types. Outputs
- * must not overlap anything. Allocates nothing. `step_seconds` may be NULL; otherwise the time of
+ * must not overlap anything. The thread must round to nearest. Allocates nothing.
+ * `step_seconds` may be NULL; otherwise the time of
  * each step is added to its entry. */
 tn_status tn_executor_run(tn_executor *executor, const void *const *inputs, void *const *outputs,
                           double *step_seconds, tn_error *err);

@@ -1,5 +1,6 @@
 #include "runtime/pool.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -70,6 +71,7 @@ static void *work(void *argument)
 {
     worker *w = argument;
     tn_pool *pool = w->pool;
+    fesetround(FE_TONEAREST); /* a thread starts in its creator's mode */
     while (atomic_load(&w->state) != STOPPING) {
         for (int spin = 0; spin < SPINS_BEFORE_SLEEP && !is_wanted(w); spin++)
             relax();

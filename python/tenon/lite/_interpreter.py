@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenon._options import Options, Rounding, Shape, Signature, open_source, updated
+from tenon._options import Options, Precision, Rounding, Shape, Signature, open_source, updated
 from tenon._state import State, read_state, write_state
 from tenon._tensor import Array
 from tenon.errors import Error
@@ -31,7 +31,7 @@ class _Loan:
 class Interpreter:
     """Runs a TFLite or Circle model. Like LiteRT's, it serves one thread at a time.
 
-    `rounding`, `max_memory` and `loop_limit` are those of `tenon.load`.
+    `rounding`, `precision`, `max_memory` and `loop_limit` are those of `tenon.load`.
     """
 
     def __init__(
@@ -51,6 +51,7 @@ class Interpreter:
         rounding: Rounding | None = None,
         max_memory: int = 0,
         loop_limit: int = 0,
+        precision: Precision = "fp32",
     ) -> None:
         # By name, so that LiteRT's own enum will do.
         resolver = getattr(experimental_op_resolver_type, "name", None)
@@ -67,6 +68,7 @@ class Interpreter:
             {
                 "threads": num_threads or 1,
                 "rounding": rounding or ("litert" if resolver == "BUILTIN_REF" else "tensorflow"),
+                "precision": precision,
                 "max_memory": max_memory,
                 "loop_limit": loop_limit,
             },

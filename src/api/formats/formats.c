@@ -72,7 +72,10 @@ tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
     tn_buffer contents = {0};
     tn_budget budget;
     tn_model_open_budget(model, 0, &budget);
+    tn_callers_mode mode;
+    tn_round_to_nearest(&mode);
     tn_status status = format->write(format, model, options, &contents, err);
+    tn_restore_mode(&mode);
     if (status == TN_OK)
         status = tn_buffer_status(&contents, err);
     status = tn_budget_close(&budget, status, err);

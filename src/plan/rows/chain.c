@@ -97,7 +97,7 @@ static tn_row_stage make_stage(assembly *a, const tn_step *step, tn_isa isa)
         const tn_link *link = tn_link_giving(a->chain, step->operands[i].value);
         operands[i] = link ? a->results[link->maker] : outer_operand(a, step->operands[i].value);
     }
-    tn_tuning tuning = {isa, .arena = &b->module->arena, .as_row_stage = true};
+    tn_tuning tuning = {isa, .arena = &b->module->arena, .as_row_stage = true, .bf16 = a->p->bf16};
     if (tn_is_matmul(step) && b->status == TN_OK)
         tn_build_check(
             b, tn_job_create(step->kernel, step->layer, step->parts, &tuning, &stage.job, b->err));
