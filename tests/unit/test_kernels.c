@@ -4,13 +4,11 @@
  *
  * It tries each instruction set that the CPU offers, or only the one that its argument names, which
  * must then be the CPU's best. TENON_TEST_PERCENT scales the number of layers. */
-#include "testing.h"
+#include "fences.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/name_map.h"
 #include "base/numbers.h"
@@ -79,36 +77,6 @@ static void change_layout(const tensor *x, const char *from, char *to, bool to_b
         }
     }
 }
-
-#ifdef __SANITIZE_ADDRESS__
-static void *fenced(size_t bytes, size_t alignment)
-{
-    void *data = NULL;
-    assert_int_equal(posix_memalign(&data, tn_round_up(alignment, sizeof data), bytes + !bytes), 0);
-    return data;
-}
-
-static void release(void *data, size_t bytes)
-{
-    (void)bytes;
-    free(data);
-}
-#else
-static void *fenced(size_t bytes, size_t alignment)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), room = tn_round_up(bytes, page);
-    char *pages =
-        mmap(NULL, room + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(pages != MAP_FAILED && mprotect(pages + room, page, PROT_NONE) == 0);
-    return pages + room - tn_round_up(bytes, alignment);
-}
-
-static void release(void *data, size_t bytes)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    munmap((char *)data - (uintptr_t)data % page, tn_round_up(bytes, page) + page);
-}
-#endif
 
 /* Runs the job in two random ranges of its parts, in any layout that it takes. */
 static void run(trial *t, const tn_job *job, const tensor *operands, size_t count)

@@ -28,4 +28,26 @@ static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
     return tn_least(tn_most((int32_t)copysignf(magnitude + 0.49999997F, value), low), high);
 }
 
+/* A row's numbers are its floats times `factor`, plus `zero`. */
+typedef struct tn_row_scale {
+    float scale, factor, zero;
+} tn_row_scale;
+
+/* From the least and the greatest of the row and 0. */
+static inline tn_row_scale tn_row_scale_of(float low, float high, int32_t asymmetric)
+{
+    tn_row_scale s = {0, 0, 0};
+    if (asymmetric) {
+        s.scale = (high - low == 0 ? 255 : high - low) / 255;
+        s.factor = 1 / s.scale;
+        s.zero = (float)tn_round_within(-128 - low / s.scale, -128, 127);
+    } else {
+        float range = -low > high || low != low ? -low : high;
+        range = range == 0 ? 127 : range;
+        s.scale = range / 127;
+        s.factor = 127 / range;
+    }
+    return s;
+}
+
 #endif

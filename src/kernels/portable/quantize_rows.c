@@ -23,22 +23,14 @@ int tn_quantize_rows(const void *layer, const tn_call *call)
     for (int32_t r = call->begin; r < call->end; r++) {
         const float *row = (const float *)call->operands[0] + r * length;
         int8_t *TN_RESTRICT numbers = (int8_t *)call->operands[1] + r * length;
-        float low, high, scale, factor, zero = 0;
+        float low, high;
         quantize_find_range(row, length, &low, &high);
-        if (quantize->asymmetric) {
-            scale = (high - low == 0 ? 255 : high - low) / 255;
-            factor = 1 / scale;
-            zero = (float)tn_round_within(-128 - low / scale, -128, 127);
-            ((float *)call->operands[3])[r] = zero;
-        } else {
-            float range = -low > high || low != low ? -low : high;
-            range = range == 0 ? 127 : range;
-            scale = range / 127;
-            factor = 127 / range;
-        }
-        ((float *)call->operands[2])[r] = scale;
+        const tn_row_scale s = tn_row_scale_of(low, high, quantize->asymmetric);
+        ((float *)call->operands[2])[r] = s.scale;
+        if (quantize->asymmetric)
+            ((float *)call->operands[3])[r] = s.zero;
         for (int32_t i = 0; i < length; i++)
-            numbers[i] = (int8_t)tn_round_within(row[i] * factor + zero, -128, 127);
+            numbers[i] = (int8_t)tn_round_within(row[i] * s.factor + s.zero, -128, 127);
     }
     return 0;
 }

@@ -33,6 +33,81 @@ TEMPLATE vf32 clamp_floats(vf32 values, vf32 min, vf32 max)
     return _mm256_min_ps(max, _mm256_max_ps(min, values));
 }
 
+TEMPLATE vs32 lane_numbers(void)
+{
+    return (vs32){0, 1, 2, 3, 4, 5, 6, 7};
+}
+
+TEMPLATE vf32 where_less(vf32 x, vf32 y, vf32 a, vf32 b)
+{
+    return _mm256_blendv_ps(b, a, _mm256_cmp_ps(x, y, _CMP_LT_OQ));
+}
+
+TEMPLATE vf32 larger(vf32 a, vf32 b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+TEMPLATE vf32 smaller(vf32 a, vf32 b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+TEMPLATE vf32 max_floats(vf32 a, vf32 b)
+{
+    return _mm256_or_ps(_mm256_max_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
+}
+
+TEMPLATE vf32 min_floats(vf32 a, vf32 b)
+{
+    return _mm256_or_ps(_mm256_min_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
+}
+
+TEMPLATE vs32 larger_signed(vs32 a, vs32 b)
+{
+    return (vs32)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
+TEMPLATE vector larger_unsigned(vector a, vector b)
+{
+    return (vector)_mm256_max_epu32((__m256i)a, (__m256i)b);
+}
+
+TEMPLATE uint32_t lanes_not_less(vf32 a, vf32 b)
+{
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_NLT_UQ));
+}
+
+TEMPLATE vf32 square_root(vf32 x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+TEMPLATE vf32 round_down(vf32 x)
+{
+    return _mm256_round_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+TEMPLATE vf32 round_to_even(vf32 x)
+{
+    return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+TEMPLATE vf32 even_floats(vf32 a, vf32 b)
+{
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xd8);
+}
+
+TEMPLATE vf32 odd_floats(vf32 a, vf32 b)
+{
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0xdd), 0xd8);
+}
+
+TEMPLATE vf32 pick_floats(vf32 values, vs32 lanes)
+{
+    return _mm256_permutevar8x32_ps(values, (__m256i)lanes);
+}
+
 TEMPLATE vf32 where_negative(vf32 x, vf32 a, vf32 b)
 {
     return _mm256_blendv_ps(b, a, _mm256_cmp_ps(x, (vf32){0}, _CMP_LT_OQ));

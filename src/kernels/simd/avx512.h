@@ -41,6 +41,81 @@ TEMPLATE vf32 clamp_floats(vf32 values, vf32 min, vf32 max)
     return _mm512_min_ps(max, _mm512_max_ps(min, values));
 }
 
+TEMPLATE vs32 lane_numbers(void)
+{
+    return (vs32){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+}
+
+TEMPLATE vf32 where_less(vf32 x, vf32 y, vf32 a, vf32 b)
+{
+    return _mm512_mask_mov_ps(b, _mm512_cmp_ps_mask(x, y, _CMP_LT_OQ), a);
+}
+
+TEMPLATE vf32 larger(vf32 a, vf32 b)
+{
+    return _mm512_max_ps(a, b);
+}
+
+TEMPLATE vf32 smaller(vf32 a, vf32 b)
+{
+    return _mm512_min_ps(a, b);
+}
+
+TEMPLATE vf32 max_floats(vf32 a, vf32 b)
+{
+    return _mm512_mask_max_ps(b, _mm512_cmp_ps_mask(b, b, _CMP_ORD_Q), b, a);
+}
+
+TEMPLATE vf32 min_floats(vf32 a, vf32 b)
+{
+    return _mm512_mask_min_ps(b, _mm512_cmp_ps_mask(b, b, _CMP_ORD_Q), b, a);
+}
+
+TEMPLATE vs32 larger_signed(vs32 a, vs32 b)
+{
+    return (vs32)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
+TEMPLATE vector larger_unsigned(vector a, vector b)
+{
+    return (vector)_mm512_max_epu32((__m512i)a, (__m512i)b);
+}
+
+TEMPLATE uint32_t lanes_not_less(vf32 a, vf32 b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ);
+}
+
+TEMPLATE vf32 square_root(vf32 x)
+{
+    return _mm512_sqrt_ps(x);
+}
+
+TEMPLATE vf32 round_down(vf32 x)
+{
+    return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+TEMPLATE vf32 round_to_even(vf32 x)
+{
+    return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+TEMPLATE vf32 even_floats(vf32 a, vf32 b)
+{
+    return _mm512_permutex2var_ps(a, (__m512i)(2 * lane_numbers()), b);
+}
+
+TEMPLATE vf32 odd_floats(vf32 a, vf32 b)
+{
+    return _mm512_permutex2var_ps(a, (__m512i)(2 * lane_numbers() + 1), b);
+}
+
+TEMPLATE vf32 pick_floats(vf32 values, vs32 lanes)
+{
+    return _mm512_permutexvar_ps((__m512i)lanes, values);
+}
+
 TEMPLATE vf32 where_negative(vf32 x, vf32 a, vf32 b)
 {
     return _mm512_mask_mov_ps(b, _mm512_cmp_ps_mask(x, (vf32){0}, _CMP_LT_OQ), a);

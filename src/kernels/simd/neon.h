@@ -48,6 +48,81 @@ TEMPLATE vf32 clamp_floats(vf32 values, vf32 min, vf32 max)
     return (vf32)vminq_f32(vmaxq_f32((float32x4_t)values, (float32x4_t)min), (float32x4_t)max);
 }
 
+TEMPLATE vs32 lane_numbers(void)
+{
+    return (vs32){0, 1, 2, 3};
+}
+
+TEMPLATE vf32 where_less(vf32 x, vf32 y, vf32 a, vf32 b)
+{
+    return (vf32)vbslq_f32((uint32x4_t)(x < y), (float32x4_t)a, (float32x4_t)b);
+}
+
+TEMPLATE vf32 larger(vf32 a, vf32 b)
+{
+    return (vf32)vmaxq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+TEMPLATE vf32 smaller(vf32 a, vf32 b)
+{
+    return (vf32)vminq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+TEMPLATE vf32 max_floats(vf32 a, vf32 b)
+{
+    return larger(a, b);
+}
+
+TEMPLATE vf32 min_floats(vf32 a, vf32 b)
+{
+    return smaller(a, b);
+}
+
+TEMPLATE vs32 larger_signed(vs32 a, vs32 b)
+{
+    return (vs32)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+TEMPLATE vector larger_unsigned(vector a, vector b)
+{
+    return (vector)vmaxq_u32((uint32x4_t)a, (uint32x4_t)b);
+}
+
+TEMPLATE uint32_t lanes_not_less(vf32 a, vf32 b)
+{
+    return vaddvq_u32((uint32x4_t)(~(a < b) & (vs32){1, 2, 4, 8}));
+}
+
+TEMPLATE vf32 square_root(vf32 x)
+{
+    return (vf32)vsqrtq_f32((float32x4_t)x);
+}
+
+TEMPLATE vf32 round_down(vf32 x)
+{
+    return (vf32)vrndmq_f32((float32x4_t)x);
+}
+
+TEMPLATE vf32 round_to_even(vf32 x)
+{
+    return (vf32)vrndnq_f32((float32x4_t)x);
+}
+
+TEMPLATE vf32 even_floats(vf32 a, vf32 b)
+{
+    return (vf32)vuzp1q_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+TEMPLATE vf32 odd_floats(vf32 a, vf32 b)
+{
+    return (vf32)vuzp2q_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+TEMPLATE vf32 pick_floats(vf32 values, vs32 lanes)
+{
+    return (vf32)vqtbl1q_u8((uint8x16_t)values, (uint8x16_t)(lanes * 0x04040404 + 0x03020100));
+}
+
 TEMPLATE vf32 where_negative(vf32 x, vf32 a, vf32 b)
 {
     return (vf32)vbslq_f32(vcltzq_f32((float32x4_t)x), (float32x4_t)a, (float32x4_t)b);

@@ -6,6 +6,15 @@
  *   load_bytes, store_bytes                likewise the first bytes, of 0 to VECTOR_BYTES
  *   multiply_add                           a * b + c, rounded once
  *   clamp_floats                           a NaN passes through
+ *   lane_numbers                           0, 1, 2 and so on
+ *   where_less                             a's lanes where x < y, and b's elsewhere
+ *   max_floats, min_floats                 a NaN wins
+ *   larger, smaller                        quicker, but only b's NaN is sure to win
+ *   larger_signed, larger_unsigned         of 32-bit lanes
+ *   lanes_not_less                         a bit for each lane where a < b is false
+ *   square_root, round_down, round_to_even
+ *   even_floats, odd_floats                every other lane of a, and then of b
+ *   pick_floats                            the lanes with these numbers
  *   where_negative                         a's lanes where x < 0, and b's elsewhere
  *   clamp_s8, clamp_s16, add_saturated
  *   load_as_s16, load_as_s32               half or a quarter of a vector of int8, widened

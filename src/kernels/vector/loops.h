@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/cpu.h"
+#include "kernels/portable/kernel.h"
 
 /* What the loops take. Each is defined, with its contract, in a header of kernels/tuned. */
 typedef struct tn_activation tn_activation;

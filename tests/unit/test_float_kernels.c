@@ -1,0 +1,424 @@
+/* The vector loops over floats against their portable twins, in each instruction set that the CPU
+ * offers, on seeded random layers. NaNs and infinities must fall in the same places. */
+#include "fences.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/portable/pool.h"
+#include "kernels/portable/quantize.h"
+#include "kernels/portable/reduce.h"
+#include "kernels/portable/resize.h"
+#include "kernels/portable/softmax.h"
+#include "kernels/tuned/map_float.h"
+
+enum {
+    MOST_OPERANDS = 8
+};
+
+typedef struct trial {
+    int seed;
+    test_random random;
+    tn_arena arena;
+    void *data[MOST_OPERANDS];
+    size_t bytes[MOST_OPERANDS], inputs, operands;
+    bool floats[MOST_OPERANDS];
+} trial;
+
+static int32_t between(trial *t, int64_t low, int64_t high)
+{
+    return (int32_t)random_between(&t->random, low, high);
+}
+
+/* Mostly around the lanes of a vector, and sometimes long. */
+static int32_t any_size(trial *t, int32_t most)
+{
+    int32_t style = between(t, 0, 3);
+    return style == 0 ? 1 << between(t, 0, 5) : between(t, 1, style == 1 ? most : 40);
+}
+
+static void *add_input(trial *t, size_t bytes)
+{
+    void *data = t->data[t->inputs] = tn_arena_alloc(&t->arena, bytes, 1);
+    random_bytes(&t->random, data, bytes);
+    t->bytes[t->inputs] = bytes;
+    t->operands = ++t->inputs;
+    return data;
+}
+
+/* Whole numbers give ties, and some trials have values that are not finite. */
+static float *add_floats(trial *t, int32_t count, float size)
+{
+    static const float specials[] = {NAN, INFINITY, -INFINITY, -INFINITY};
+    float *data = add_input(t, (size_t)count * sizeof *data);
+    for (int32_t i = 0; i < count; i++) {
+        data[i] = random_float(&t->random, -size, size);
+        data[i] = t->seed % 3 ? data[i] : rintf(4 * data[i]) / 2;
+    }
+    for (int32_t i = t->seed % 4 ? 0 : between(t, 1, 4); i > 0; i--)
+        data[between(t, 0, count - 1)] = specials[between(t, 0, 3)];
+    return data;
+}
+
+static void add_output(trial *t, int32_t count, size_t size, bool floats)
+{
+    t->floats[t->operands] = floats;
+    t->bytes[t->operands++] = (size_t)count * size;
+}
+
+/* Runs the parts in two ranges, and leaves the outputs in `buffers`. */
+static void run_form(trial *t, const tn_job *job, int32_t cut, void **buffers)
+{
+    for (size_t i = 0; i < t->operands; i++) {
+        buffers[i] = memset(fenced(t->bytes[i], 1), 0x55, t->bytes[i]);
+        if (i < t->inputs)
+            memcpy(buffers[i], t->data[i], t->bytes[i]);
+    }
+    void *scratch = memset(fenced(job->scratch_bytes, 64), 0xff, job->scratch_bytes);
+    if (cut < job->parts)
+        assert_int_equal(job->run(job->layer, &(tn_call){buffers, scratch, cut, job->parts}), 0);
+    if (cut > 0)
+        assert_int_equal(job->run(job->layer, &(tn_call){buffers, scratch, 0, cut}), 0);
+    release(scratch, job->scratch_bytes);
+}
+
+static void release_all(const trial *t, void **buffers)
+{
+    for (size_t i = 0; i < t->operands; i++)
+        release(buffers[i], t->bytes[i]);
+}
+
+/* The tolerance is relative to a value's size, or to `floor` if that is more. */
+static void expect_close(const trial *t, const char *name, const float *got, const float *wanted,
+                         size_t count, float tolerance, float floor)
+{
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(wanted[i])
+                ? !(fabsf(got[i] - wanted[i]) <= tolerance * fmaxf(fabsf(wanted[i]), floor))
+                : got[i] != wanted[i] && !(isnan(got[i]) && isnan(wanted[i])))
+            fail_msg("%s gives %.9g for %.9g at %zu, seed %d", name, got[i], wanted[i], i, t->seed);
+}
+
+static tn_job job_for(trial *t, tn_isa isa, tn_kernel_id kernel, const void *layer, int32_t parts)
+{
+    tn_job job;
+    tn_error err;
+    assert_ok(
+        tn_job_create(kernel, layer, parts, &(tn_tuning){isa, .arena = &t->arena}, &job, &err),
+        &err);
+    return job;
+}
+
+/* Each set must have a loop of its own, whose bits do not depend on how the parts are cut. */
+static void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int32_t parts,
+                          float tolerance, float floor)
+{
+    void *wanted[MOST_OPERANDS], *got[MOST_OPERANDS], *uncut[MOST_OPERANDS];
+    tn_job job = job_for(t, TN_ISA_PORTABLE, kernel, layer, parts);
+    job.scratch_bytes = 1 << 16;
+    run_form(t, &job, 0, wanted);
+    for (tn_isa isa = TN_ISA_PORTABLE + 1; isa < TN_ISA_COUNT; isa++) {
+        if (!tn_isa_offered(isa))
+            continue;
+        job = job_for(t, isa, kernel, layer, parts);
+        assert_non_null(strstr(job.name, "_vectors_"));
+        run_form(t, &job, between(t, 0, job.parts), got);
+        run_form(t, &job, 0, uncut);
+        for (size_t i = t->inputs; i < t->operands; i++) {
+            if (t->floats[i]) {
+                expect_close(t, job.name, got[i], wanted[i], t->bytes[i] / 4, tolerance, floor);
+                expect_close(t, job.name, got[i], uncut[i], t->bytes[i] / 4, 0, 0);
+            } else if (memcmp(got[i], wanted[i], t->bytes[i]) != 0) {
+                fail_msg("%s differs, seed %d", job.name, t->seed);
+            }
+        }
+        release_all(t, got);
+        release_all(t, uncut);
+    }
+    release_all(t, wanted);
+}
+
+static void repeat(void (*try_one)(trial *t), int count)
+{
+    const char *percent = getenv("TENON_TEST_PERCENT");
+    count = percent ? count * (int)strtol(percent, NULL, 10) / 100 + 1 : count;
+    for (int seed = 0; seed < count; seed++) {
+        trial t = {seed, {(uint64_t)seed}};
+        try_one(&t);
+        tn_arena_free(&t.arena);
+    }
+}
+
+static void try_softmax(trial *t)
+{
+    const tn_softmax_f32_layer softmax = {any_size(t, 700), t->seed % 2 ? 1 : 0.7F};
+    const int32_t rows = between(t, 1, 40);
+    add_floats(t, rows * softmax.depth, t->seed % 5 ? 5 : 60);
+    add_output(t, rows * softmax.depth, 4, true);
+    compare_forms(t, TN_KERNEL_SOFTMAX_F32, &softmax, rows, 2e-6F, 1e-30F);
+}
+
+static void try_reduction(trial *t)
+{
+    static const tn_reduction kinds[] = {TN_REDUCE_SUM, TN_REDUCE_MAX, TN_REDUCE_MIN,
+                                         TN_REDUCE_ARG_MAX, TN_REDUCE_ARG_MIN};
+    const tn_reduce_layer reduce = {kinds[t->seed % 5], TN_F32, any_size(t, 400),
+                                    between(t, 0, 1) ? 1 : any_size(t, 150)};
+    const int32_t outer = between(t, 1, reduce.inner > 1 ? 3 : 50);
+    add_floats(t, outer * reduce.length * reduce.inner, 1);
+    add_output(t, outer * reduce.inner, 4, reduce.reduction < TN_REDUCE_ARG_MAX);
+    compare_forms(t, TN_KERNEL_REDUCE_F32, &reduce, outer,
+                  reduce.reduction == TN_REDUCE_SUM ? 2e-6F : 0, sqrtf((float)reduce.length));
+}
+
+static void try_quantizing(trial *t)
+{
+    static const float sizes[] = {1, 63.5F, 0, 1e-38F, 1e38F, 1000, 1e-33F};
+    const tn_quantize_layer quantize = {any_size(t, 900), between(t, 0, 1)};
+    const int32_t rows = between(t, 1, 4);
+    add_floats(t, rows * quantize.length, sizes[t->seed % 7]);
+    add_output(t, rows * quantize.length, 1, false);
+    for (int32_t i = 0; i <= quantize.asymmetric; i++)
+        add_output(t, rows, 4, true);
+    compare_forms(t, TN_KERNEL_QUANTIZE_ROWS, &quantize, rows, 0, 0);
+}
+
+static tn_axis pooled_axis(trial *t)
+{
+    tn_axis axis = {between(t, 1, 20), .stride = between(t, 1, 3), .dilation = 1};
+    axis.kernel = between(t, 0, 3) ? between(t, 1, 5) : axis.in;
+    axis.pad = between(t, 0, 1) ? 0 : between(t, axis.in > 1 ? -1 : 0, axis.kernel - 1);
+    axis.out = tn_most((axis.in + axis.pad - between(t, 1, axis.kernel)) / axis.stride + 1, 1);
+    return axis;
+}
+
+static void try_pool(trial *t)
+{
+    const int32_t channels = any_size(t, 100), batch = between(t, 1, 2);
+    const bool averages = between(t, 0, 1), clamps = between(t, 0, 1);
+    const tn_axis y = pooled_axis(t), x = pooled_axis(t);
+    const tn_pool_f32_layer pool = {
+        {batch, channels, channels, y, x}, clamps ? 0 : -INFINITY, clamps ? 0.8F : INFINITY};
+    add_floats(t, batch * y.in * x.in * channels, 1);
+    add_output(t, batch * y.out * x.out * channels, 4, true);
+    compare_forms(t, averages ? TN_KERNEL_AVERAGE_POOL_F32 : TN_KERNEL_MAX_POOL_F32, &pool,
+                  batch * y.out, averages ? 1e-6F : 0, 1);
+}
+
+static tn_resize_axis resized_axis(trial *t)
+{
+    const int32_t in = between(t, 1, 20), out = between(t, 1, 50);
+    return (tn_resize_axis){in, out, 2 * out, 2 * in, between(t, 0, 1) ? in - out : 0};
+}
+
+static void try_resize(trial *t)
+{
+    const tn_resize_axis y = resized_axis(t), x = resized_axis(t);
+    const tn_resize_layer resize = {y, x, between(t, 1, t->seed % 2 ? 40 : 4)};
+    const int32_t batch = between(t, 1, 2);
+    add_floats(t, batch * y.in * x.in * resize.channels, 1);
+    add_output(t, batch * y.out * x.out * resize.channels, 4, true);
+    compare_forms(t, TN_KERNEL_RESIZE_BILINEAR_F32, &resize, batch * y.out, 1e-6F, 1);
+}
+
+/* Axes are stretched and not by turns. */
+static tn_map_input add_broadcast(trial *t, const int32_t *sizes, int32_t rank)
+{
+    tn_map_input input = {TN_F32};
+    int32_t count = 1, cuts = between(t, 0, (1 << rank) - 1), axes = 0;
+    for (int32_t axis = 0; axis < rank; axis++) {
+        if (axis == 0 || cuts >> axis & 1)
+            input.sizes[axes++] = 1;
+        input.sizes[axes - 1] *= sizes[axis];
+    }
+    for (int32_t axis = axes; axis-- > 0;) {
+        input.strides[axis] = (axis + cuts) % 2 ? 0 : count;
+        count *= input.strides[axis] ? input.sizes[axis] : 1;
+    }
+    input.rank = axes == 1 && input.strides[0] ? 0 : axes;
+    add_floats(t, count, 2);
+    return input;
+}
+
+enum {
+    FLOAT_REGISTERS = 5,
+    INTEGERS = FLOAT_REGISTERS,
+    MORE_INTEGERS,
+    TILE = 512
+};
+
+/* One or two instructions that give a float register from the others, and are exact. */
+static tn_map_instruction *add_random_step(trial *t, tn_map_instruction *next)
+{
+    static const uint8_t binary[] = {TN_MAP_ADD, TN_MAP_SUBTRACT, TN_MAP_MULTIPLY, TN_MAP_MIN,
+                                     TN_MAP_MAX};
+    static const uint8_t unary[] = {TN_MAP_ABS, TN_MAP_CEIL, TN_MAP_FLOOR, TN_MAP_SPLAT};
+    static const uint8_t integer[] = {TN_MAP_ADD, TN_MAP_SUBTRACT, TN_MAP_MULTIPLY,
+                                      TN_MAP_MIN, TN_MAP_MAX,      TN_MAP_EQUAL,
+                                      TN_MAP_AND, TN_MAP_OR,       TN_MAP_XOR};
+    const uint8_t to = (uint8_t)between(t, 0, FLOAT_REGISTERS - 1);
+    tn_map_instruction step = {binary[between(t, 0, 4)], TN_LANE_FLOAT, to, .c = INTEGERS};
+    step.a = (uint8_t)((to + between(t, 1, FLOAT_REGISTERS - 1)) % FLOAT_REGISTERS);
+    step.b = (uint8_t)((to + between(t, 1, FLOAT_REGISTERS - 1)) % FLOAT_REGISTERS);
+    step.b = between(t, 0, 2) ? step.b : TN_MAP_IMMEDIATE;
+    step.real = random_float(&t->random, -2, 2);
+    switch (between(t, 0, 6)) {
+    case 0:
+        step.op = unary[between(t, 0, 3)];
+        step.b = TN_MAP_IMMEDIATE;
+        break;
+    case 1:
+        *next = step;
+        next->op = (uint8_t)between(t, TN_MAP_EQUAL, TN_MAP_GREATER_EQUAL);
+        next++->to = INTEGERS;
+        step.op = TN_MAP_SELECT;
+        break;
+    case 2:
+        *next++ =
+            (tn_map_instruction){TN_MAP_CONVERT, TN_LANE_INT, INTEGERS, step.a, TN_LANE_FLOAT};
+        *next++ = (tn_map_instruction){integer[between(t, 0, 8)], TN_LANE_INT, MORE_INTEGERS,
+                                       INTEGERS, between(t, 0, 1) ? INTEGERS : TN_MAP_IMMEDIATE};
+        next[-1].integer = between(t, -3, 3);
+        step = (tn_map_instruction){TN_MAP_CONVERT, TN_LANE_FLOAT, to, MORE_INTEGERS, TN_LANE_INT};
+        break;
+    default: break;
+    }
+    *next = step;
+    return next + 1;
+}
+
+static void try_map(trial *t)
+{
+    const int32_t sizes[] = {between(t, 1, 3), between(t, 1, 5), between(t, 1, 9),
+                             any_size(t, 700)};
+    const int32_t count = sizes[0] * sizes[1] * sizes[2] * sizes[3];
+    const uint8_t bytes = t->seed % 2 ? TN_S8 : TN_U8, last = FLOAT_REGISTERS - 1;
+    tn_map_input inputs[FLOAT_REGISTERS];
+    tn_map_instruction program[64], *next = program;
+    for (uint8_t i = 0; i < last; i++) {
+        inputs[i] = add_broadcast(t, sizes, 4);
+        *next++ = (tn_map_instruction){TN_MAP_LOAD, TN_LANE_FLOAT, i, i};
+    }
+    inputs[last] = (tn_map_input){bytes, between(t, 0, 1) ? 0 : sizes[3]};
+    int8_t *narrow = add_input(t, (size_t)(inputs[last].period ? sizes[3] + TILE : count));
+    for (int32_t i = 0; inputs[last].period && i < TILE; i++)
+        narrow[sizes[3] + i] = narrow[i];
+    *next++ = (tn_map_instruction){TN_MAP_LOAD, TN_LANE_INT, INTEGERS, last};
+    *next++ = (tn_map_instruction){TN_MAP_CONVERT, TN_LANE_FLOAT, last, INTEGERS, TN_LANE_INT};
+    for (int32_t steps = between(t, 1, 12); steps > 0; steps--)
+        next = add_random_step(t, next);
+    const bool quantizes = between(t, 0, 1);
+    uint8_t result = next[-1].to;
+    if (quantizes) {
+        *next++ = (tn_map_instruction){TN_MAP_QUANTIZE,  TN_LANE_FLOAT, INTEGERS,    result,
+                                       TN_MAP_IMMEDIATE, bytes,         .integer = 9};
+        result = INTEGERS;
+    }
+    *next++ = (tn_map_instruction){TN_MAP_STORE, quantizes ? TN_LANE_INT : TN_LANE_FLOAT,
+                                   TN_MAP_OUTPUT, result, quantizes ? bytes : TN_F32};
+    add_output(t, count, quantizes ? 1 : 4, !quantizes);
+    const tn_map_layer map = {program,         inputs, (int32_t)(next - program),
+                              FLOAT_REGISTERS, TILE,   4 * TILE};
+    compare_forms(t, TN_KERNEL_MAP_FLOAT, &map, count, 0, 0);
+}
+
+/* On every 65521st float, which takes in all exponents, both signs, subnormals and NaNs. */
+static void compare_function(tn_map_op op, float number, float tolerance, float floor)
+{
+    enum {
+        COUNT = 65552
+    };
+    trial t = {(int)op};
+    uint32_t *bits = add_input(&t, 4 * COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        bits[i] = i * 65521;
+    memcpy(bits + 1, (float[]){INFINITY, -INFINITY, -0.0F, 1}, 4 * sizeof(float));
+    const tn_map_instruction program[] = {
+        {TN_MAP_LOAD, TN_LANE_FLOAT},
+        {(uint8_t)op, TN_LANE_FLOAT, TN_MAP_OUTPUT, 0, TN_MAP_IMMEDIATE, .real = number}};
+    const tn_map_layer map = {program, &(tn_map_input){TN_F32}, 2, 1, TILE, 4 * TILE};
+    add_output(&t, COUNT, 4, true);
+    compare_forms(&t, TN_KERNEL_MAP_FLOAT, &map, COUNT, tolerance, floor);
+    tn_arena_free(&t.arena);
+}
+
+TEST(functions_agree)
+{
+    static const tn_map_op ops[] = {TN_MAP_EXP,   TN_MAP_SIGMOID, TN_MAP_TANH,      TN_MAP_ERF,
+                                    TN_MAP_RSQRT, TN_MAP_LOG,     TN_MAP_RECIPROCAL};
+    for (size_t i = 0; i < TN_COUNT_OF(ops); i++)
+        compare_function(ops[i], 0, 4e-7F, 1e-37F);
+    compare_function(TN_MAP_SIN, 0, 4e-7F, 1e-37F);
+    compare_function(TN_MAP_COS, 0, 4e-7F, 1e-37F);
+    compare_function(TN_MAP_DIVIDE, 3, 0, 0);
+    compare_function(TN_MAP_POWER, 2, 2e-7F, 1e-37F);
+    compare_function(TN_MAP_POWER, 3, 2e-7F, 1e-37F);
+}
+
+TEST(a_function_applies_in_place)
+{
+    const tn_map_instruction silu[] = {{TN_MAP_LOAD, TN_LANE_FLOAT},
+                                       {TN_MAP_SIGMOID, TN_LANE_FLOAT, 1, 0, TN_MAP_IMMEDIATE},
+                                       {TN_MAP_MULTIPLY, TN_LANE_FLOAT, TN_MAP_OUTPUT, 0, 1}};
+    const tn_map_layer map = {silu, &(tn_map_input){TN_F32}, 3, 1, TILE, 4 * TILE};
+    float values[301], wanted[TN_COUNT_OF(values)];
+    trial t = {0};
+    for (tn_isa isa = TN_ISA_PORTABLE; isa < TN_ISA_COUNT; isa++) {
+        if (!tn_isa_offered(isa))
+            continue;
+        const tn_job job = job_for(&t, isa, TN_KERNEL_MAP_FLOAT, &map, 1);
+        assert_int_equal(tn_applies_in_place(&map, &job), isa != TN_ISA_PORTABLE);
+        if (isa == TN_ISA_PORTABLE)
+            continue;
+        for (size_t i = 0; i < TN_COUNT_OF(values); i++) {
+            values[i] = random_float(&t.random, -9, 9);
+            wanted[i] = values[i] / (1 + expf(-values[i]));
+        }
+        tn_apply_in_place(&job, values, TN_COUNT_OF(values));
+        expect_close(&t, job.name, values, wanted, TN_COUNT_OF(values), 1e-6F, 0);
+    }
+    tn_arena_free(&t.arena);
+}
+
+TEST(maps_are_identical)
+{
+    repeat(try_map, 400);
+}
+
+TEST(softmaxes_agree)
+{
+    repeat(try_softmax, 200);
+}
+
+TEST(reductions_agree)
+{
+    repeat(try_reduction, 500);
+}
+
+TEST(quantized_rows_are_identical)
+{
+    repeat(try_quantizing, 300);
+}
+
+TEST(pools_agree)
+{
+    repeat(try_pool, 300);
+}
+
+TEST(resizes_agree)
+{
+    repeat(try_resize, 200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(functions_agree),    cmocka_unit_test(a_function_applies_in_place),
+        cmocka_unit_test(maps_are_identical), cmocka_unit_test(softmaxes_agree),
+        cmocka_unit_test(reductions_agree),   cmocka_unit_test(quantized_rows_are_identical),
+        cmocka_unit_test(pools_agree),        cmocka_unit_test(resizes_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
