@@ -172,9 +172,8 @@ install-refmodel: all ## Put tenon in PREFIX/bin, with links named tosa_referenc
 	ln -sf tenon "$(DESTDIR)$(PREFIX)/bin/tosa_verify"
 
 .PHONY: bench
-bench: all ## Time Tenon beside its peers, then as bench-tosa; BENCH=--core is quick; BENCH=--help
-	@"$$(scripts/python-env $(if $(filter --core,$(BENCH)),litert,bench))/bin/python" -m bench $(BENCH)
-	@$(if $(BENCH),,$(MAKE) bench-tosa)
+bench: python ## Time Tenon beside the best of its peers; BENCH=--core is quick; BENCH=--help
+	@"$$(scripts/python-env bench)/bin/python" -m bench $(BENCH)
 
 .PHONY: sweep
 sweep: all ## Time each operator alone beside LiteRT; SWEEP=--help

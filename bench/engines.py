@@ -20,7 +20,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from .models import Arrays
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-TN_ROUNDING_LITERT = 1
+TN_ENGINE_REFERENCE = TN_ROUNDING_LITERT = TN_PRECISION_BF16 = 1
 
 
 class Engine(Protocol):
@@ -28,7 +28,10 @@ class Engine(Protocol):
         """Runs once. The inputs stay in place for `time`."""
 
     def time(self, count: int) -> float:
-        """Seconds a run, over `count` runs."""
+        """Seconds a run, over `count` runs, without Python's share."""
+
+    def python_call(self, inputs: Arrays) -> Callable[[], object]:
+        """What a Python program would do for each set of inputs. It follows a `run`."""
 
 
 def time_calls(call: Callable[[], object], count: int) -> float:
@@ -59,9 +62,16 @@ def tenon_library() -> ctypes.CDLL:
 
 class Tenon:
     def __init__(
-        self, path: Path, threads: int, rounds_as_litert: bool = False, shape: Sequence[int] = ()
+        self,
+        path: Path,
+        threads: int,
+        rounds_as_litert: bool = False,
+        shape: Sequence[int] = (),
+        precision: str = "fp32",
+        reference: bool = False,
     ):
         """`shape` replaces that of the first input."""
+        self.path, self.threads = path, threads
         c = self.library = tenon_library()
         options, model, program, self.context = (c_void_p() for _ in range(4))
         try:
@@ -69,6 +79,10 @@ class Tenon:
             self.check(c.tn_options_set_threads(options, threads))
             if rounds_as_litert:
                 self.check(c.tn_options_set_rounding(options, TN_ROUNDING_LITERT))
+            if precision == "bf16":
+                self.check(c.tn_options_set_precision(options, TN_PRECISION_BF16))
+            if reference:
+                self.check(c.tn_options_set_engine(options, TN_ENGINE_REFERENCE))
             if shape:
                 sizes, rank = (c_int64 * len(shape))(*shape), c_size_t(len(shape))
                 self.check(c.tn_options_set_input_shape(options, c_size_t(0), sizes, rank))
@@ -130,6 +144,12 @@ class Tenon:
         self.check(status)
         return seconds / count
 
+    def python_call(self, inputs: Arrays) -> Callable[[], object]:
+        import tenon
+
+        model = tenon.load(self.path, threads=self.threads)
+        return lambda: model(*inputs)
+
 
 @contextmanager
 def without_banners() -> Iterator[None]:
@@ -175,6 +195,19 @@ class LiteRT:
         if any(each["quantization"][1] or each["dtype"]().itemsize > 1 for each in quantised):
             return "int8"
         return "hybrid" if quantised else "fp32"
+
+    def rounds_computed_floats(self) -> bool:
+        """There a difference in a float's last bit can become a whole step."""
+        inputs = {detail["index"] for detail in self.input_details}
+        return self.kind() == "hybrid" or any(
+            node["op_name"] == "QUANTIZE"
+            and node["operand_types"][0] == np.float32
+            and node["inputs"][0] not in inputs
+            for node in self.interpreter._get_ops_details()
+        )
+
+    def python_call(self, inputs: Arrays) -> Callable[[], object]:
+        return lambda: self.run(inputs)
 
     def time_with_python(self, count: int) -> float:
         return time_calls(self.interpreter.invoke, count)

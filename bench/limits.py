@@ -2,7 +2,6 @@
 
 import statistics
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 
@@ -11,6 +10,7 @@ import numpy as np
 from tests import tflite_builder as builder
 
 from .engines import Engine, LiteRT, Tenon, tenon_library
+from .figures import Growth, Rate
 from .graphs import residual_chain
 from .measure import interleave, isolated, layers_report
 from .models import Model, random_inputs
@@ -23,21 +23,6 @@ LARGE_LAYERS = {
 PEAK_OF = {"fp32": "fp32", "int8": "int16"}
 LAYER_RUNS = 60
 COMPILATIONS = 5
-
-
-@dataclass
-class Rate:
-    name: str
-    kernel: str
-    gmacs: float
-    peak_gmacs: float
-
-
-@dataclass
-class Growth:
-    name: str
-    small_seconds: float
-    large_seconds: float
 
 
 def one_layer(operator: str, shape: list[int], weights_shape: list[int], floats: bool) -> bytes:

@@ -4,21 +4,30 @@ import json
 import math
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .convert import one_line
-from .engines import BUILD, Engine, LiteRT, Tenon, without_banners
-from .models import Case, Model, count_differences, largest_error, random_inputs, stored_cases
+from .engines import BUILD, Engine, LiteRT, Tenon, time_calls, without_banners
+from .figures import Profile, Result, Timing, mode
+from .models import (
+    Arrays,
+    Case,
+    Model,
+    count_differences,
+    largest_error,
+    random_inputs,
+    stored_cases,
+)
 from .peers import PEERS
 from .prepare import add_expected_outputs, why_missing
-from .startup import Startup
 
 ROUND_SECONDS = 0.01
 MIN_ROUNDS = 5
@@ -34,40 +43,28 @@ UNTUNED = (
     *("gather_rows", "scatter", "rank_largest", "suppress", "rescale_int", "rescale_real"),
     *("narrow_floats", "widen_floats"),
 )
+SET_SUFFIX = r"_(avx|neon).*"
 
 T = TypeVar("T")
 
 
 @dataclass
-class Profile:
-    """Tenon's steps. Those inside loops and branches are not told apart."""
+class Answers:
+    cases: list[Case]
+    of_reference_engine: Arrays  # to the first case
+    most_error: float  # that a peer is allowed: at least twice XNNPACK's own
 
-    untuned_share: float
-    control_share: float
-    inner_transposes: int
+
+class Timer(Protocol):
+    def time(self, count: int) -> float: ...
 
 
 @dataclass
-class Result:
-    name: str
-    kind: str  # int8, int16, fp32, hybrid, or tosa for a second form of another model
-    threads: int
-    seconds: dict[str, float]  # by engine
-    differing: dict[str, float]  # the share of output elements
-    startup: dict[str, Startup] = field(default_factory=dict)
-    profile: Profile | None = None
+class FromPython:
+    call: Callable[[], object]
 
-    @property
-    def ratio(self) -> float:
-        return self.seconds["XNNPACK"] / self.seconds["Tenon"]
-
-    @property
-    def best_peer(self) -> str:
-        return min((name for name in self.seconds if name != "Tenon"), key=self.seconds.__getitem__)
-
-    @property
-    def best_ratio(self) -> float:
-        return self.seconds[self.best_peer] / self.seconds["Tenon"]
+    def time(self, count: int) -> float:
+        return time_calls(self.call, count)
 
 
 def _pinned(threads: int, function: Callable[..., T], *arguments: Any) -> T:
@@ -88,7 +85,7 @@ def isolated(threads: int, function: Callable[..., T], *arguments: Any) -> T:
             raise RuntimeError("crashed") from None
 
 
-def interleave(engines: dict[str, Engine], seconds: float, threads: int) -> dict[str, float]:
+def interleave(engines: Mapping[str, Timer], seconds: float, threads: int) -> dict[str, float]:
     """Each engine's median over short rounds, so that a change in the machine's speed hits all."""
     pace = dict.fromkeys(engines, math.inf)  # the least that a call has taken, Python included
 
@@ -116,13 +113,20 @@ def interleave(engines: dict[str, Engine], seconds: float, threads: int) -> dict
     return {name: statistics.median(times) for name, times in rounds.items()}
 
 
+def judge_of(model: Model) -> LiteRT:
+    try:
+        return LiteRT(model.tflite, 1, reference=True)
+    except RuntimeError:  # some custom operators have no reference kernel
+        return LiteRT(model.tflite, 1)
+
+
 def cases_of(model: Model) -> list[Case]:
     add_expected_outputs(model)
     if stored := stored_cases(model.tflite):
         return stored
-    details = LiteRT(model.tflite, 1, reference=True).input_details
+    details = judge_of(model).input_details
     inputs = [random_inputs(details, seed) for seed in range(RANDOM_CASES)]
-    return [Case(each, LiteRT(model.tflite, 1, reference=True).run(each)) for each in inputs]
+    return [Case(each, judge_of(model).run(each)) for each in inputs]
 
 
 def share_differing(make_engine: Callable[[], Engine], cases: list[Case]) -> float:
@@ -136,20 +140,32 @@ def share_differing(make_engine: Callable[[], Engine], cases: list[Case]) -> flo
     return sum(count_differences(*pair) for pair in pairs) / max(total, 1)
 
 
-def check_both_sides(model: Model) -> tuple[list[Case], float]:
-    """The cases, and the error that a peer is allowed: at least twice XNNPACK's own."""
-    Tenon(model.path, 1)
+def check_both_sides(model: Model) -> tuple[Result, Answers]:
+    """A result that has no timings yet."""
+    reference = Tenon(model.path, 1, reference=True)
     cases, litert = cases_of(model), LiteRT(model.tflite, 1)
+    result = Result(
+        model.name, model.group, litert.kind() if model.path == model.tflite else "tosa"
+    )
+    result.may_drift = litert.rounds_computed_floats()
+    result.differing = {
+        "Tenon": share_differing(lambda: Tenon(model.path, 1, model.judged_by_litert), cases),
+        "XNNPACK": share_differing(lambda: LiteRT(model.tflite, 1), cases),
+    }
     error = largest_error(litert.run(cases[0].inputs), cases[0].expected)
-    return cases, min(max(MOST_ERROR[litert.kind()], 2 * error), 0.5)
+    most_error = min(max(MOST_ERROR[litert.kind()], 2 * error), 0.5)
+    return result, Answers(cases, reference.run(cases[0].inputs), most_error)
 
 
 def check_peer(model: Model, peer: str, cases: list[Case], most_error: float) -> None:
-    engine, file, _ = PEERS[peer]
-    if why := why_missing(model.converted / file):
+    """A conversion may have lost some of the work, but a peer that reads the file itself counts
+    whatever its values."""
+    if why := why_missing(PEERS[peer].path(model)):
         raise RuntimeError(why)
+    if not PEERS[peer].file:
+        cases, most_error = cases[:1], math.inf
     for case in cases:
-        got = engine(model.converted / file, 1).run(case.inputs)
+        got = PEERS[peer].open(model, 1).run(case.inputs)
         if [a.size for a in got] != [a.size for a in case.expected]:
             raise RuntimeError("wrong answer: its outputs have other sizes")
         got = [
@@ -172,26 +188,33 @@ def refusals(
     return found
 
 
+def disagreement(got: Arrays, expected: Arrays) -> float:
+    """0 if integers are equal and floats near; otherwise the largest error."""
+    agrees = not any(count_differences(*pair) for pair in zip(got, expected, strict=True))
+    return 0 if agrees else largest_error(got, expected)
+
+
 def compare(
-    model: Model, peers: list[str], cases: list[Case], threads: int, seconds: float
-) -> Result:
-    differing = {
-        "Tenon": share_differing(lambda: Tenon(model.path, threads, model.judged_by_litert), cases),
-        "XNNPACK": share_differing(lambda: LiteRT(model.tflite, threads), cases),
+    model: Model, peers: list[str], answers: Answers, threads: int, precision: str, seconds: float
+) -> tuple[dict[str, Timing], float]:
+    """Timings by mode, and how far the engine that was timed is from the reference engine."""
+    engines: dict[str, Engine] = {
+        "Tenon": Tenon(model.path, threads, precision=precision),
+        "XNNPACK": LiteRT(model.tflite, threads),
+        **{peer: PEERS[peer].open(model, threads, precision) for peer in peers},
     }
-    litert = LiteRT(model.tflite, threads)
-    engines: dict[str, Engine] = {"Tenon": Tenon(model.path, threads), "XNNPACK": litert}
-    for peer in peers:
-        engine, file, _ = PEERS[peer]
-        engines[peer] = engine(model.converted / file, threads)
-    for each in engines.values():
-        each.run(cases[0].inputs)
-    medians = interleave(engines, seconds, threads)
-    if min(medians["Tenon"], medians["XNNPACK"]) <= 0:
-        raise RuntimeError("a run is too short to tell from the cost of the call")
-    medians = {name: each for name, each in medians.items() if each > 0}
-    kind = litert.kind() if model.path == model.tflite else "tosa"
-    return Result(model.name, kind, threads, medians, differing)
+    inputs = answers.cases[0].inputs
+    outputs = {name: engine.run(inputs) for name, engine in engines.items()}
+    doors = {"C": interleave(engines, seconds, threads)}
+    if precision == "fp32":
+        calls = {name: FromPython(engine.python_call(inputs)) for name, engine in engines.items()}
+        doors["Python"] = interleave(calls, seconds, threads)
+    timings = {
+        mode(threads, door, precision): Timing(medians)
+        for door, medians in doors.items()
+        if min(medians.values()) > 0  # or else a run is too short to tell from the call's cost
+    }
+    return timings, disagreement(outputs["Tenon"], answers.of_reference_engine)
 
 
 def layers_report(path: Path, runs: int) -> Any:
@@ -212,7 +235,7 @@ def profile(model: Model, seconds_a_run: float) -> Profile:
     total = sum(step["mean_us"] for step in steps) or 1
 
     def share(*kernels: str) -> float:
-        taken = (step for step in steps if step["kernel"].removesuffix("_avx2") in kernels)
+        taken = (step for step in steps if re.sub(SET_SUFFIX, "", step["kernel"]) in kernels)
         return float(sum(step["mean_us"] for step in taken) / total)
 
     layers = [index for index, step in enumerate(steps) if step["multiply_adds"]] or [0]

@@ -38,6 +38,7 @@ class Case:
 @dataclass
 class Model:
     name: str
+    group: str
     path: Path  # what Tenon reads
     tflite: Path  # what LiteRT reads: the same file, or the same network
     converted: Path  # the folder of the other peers' files

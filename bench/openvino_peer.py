@@ -11,7 +11,7 @@ HINTS = {"fp32": "f32", "bf16": "bf16"}
 
 class OpenVino:
     def __init__(self, path: Path, threads: int, precision: str = "fp32"):
-        import openvino  # starts threads, so only in the process that uses it
+        import openvino
 
         self.core = openvino.Core()
         self.model = self.core.read_model(path)

@@ -1,19 +1,21 @@
-"""ONNX Runtime, ncnn and IREE behind the engines' interface.
+"""The table of peers, and those that need a conversion: ONNX Runtime, ncnn and IREE.
 
 Each is called from Python, so each subtracts what the same call costs on a model that does nothing.
-That includes the peer's own fixed cost, which errs in its favour. Imports are late, since only the
-full benchmark installs these.
+That includes the peer's own fixed cost, which errs in its favour. Imports are late, since these are
+timed only on request.
 """
 
 import statistics
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .engines import Engine, time_calls
-from .models import Arrays
+from .models import Arrays, Model
+from .openvino_peer import OpenVino
 
 IDLE_IREE = "idle.vmfb"  # beside the models' folders
 ONE_FLOAT = [np.zeros(1, np.float32)]
@@ -26,6 +28,9 @@ class PythonPeer:
     def time(self, count: int) -> float:
         seconds = time_calls(self.call, count)
         return seconds - statistics.median(time_calls(self.idle_call, 10) for _ in range(5))
+
+    def python_call(self, inputs: Arrays) -> Callable[[], object]:
+        return self.call
 
 
 def identity_onnx() -> bytes:
@@ -135,9 +140,25 @@ class Iree(PythonPeer):
         return [np.array(r.to_host()) for r in (results if type(results) is tuple else [results])]
 
 
-# Each peer's engine, its file in a model's folder of conversions, and its package.
-PEERS: dict[str, tuple[Callable[[Path, int], Engine], str, str]] = {
-    "ONNX Runtime": (OnnxRuntime, "model.onnx", "onnxruntime"),
-    "ncnn": (Ncnn, "model.param", "ncnn"),
-    "IREE": (Iree, "model.vmfb", "iree-base-runtime"),
+class Peer(NamedTuple):
+    flag: str
+    package: str
+    engine: Callable[[Path, int], Engine]
+    file: str | None = None  # in a model's folder of conversions; None if it reads the .tflite
+    bf16_engine: Callable[[Path, int], Engine] | None = None
+
+    def path(self, model: Model) -> Path:
+        return model.converted / self.file if self.file else model.tflite
+
+    def open(self, model: Model, threads: int, precision: str = "fp32") -> Engine:
+        """A peer without bf16 runs in fp32."""
+        engine = self.bf16_engine if precision == "bf16" and self.bf16_engine else self.engine
+        return engine(self.path(model), threads)
+
+
+PEERS = {
+    "OpenVINO": Peer("openvino", "openvino", OpenVino, None, partial(OpenVino, precision="bf16")),
+    "ONNX Runtime": Peer("onnx", "onnxruntime", OnnxRuntime, "model.onnx"),
+    "ncnn": Peer("ncnn", "ncnn", Ncnn, "model.param"),
+    "IREE": Peer("iree", "iree-base-runtime", Iree, "model.vmfb"),
 }

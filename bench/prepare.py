@@ -29,11 +29,12 @@ IREE_FLAGS = (
 )
 
 
-def models_in(folder: Path) -> list[Model]:
+def models_in(folder: Path, group: str) -> list[Model]:
     """The checksum keeps a changed file from meeting its old conversions."""
     return [
         Model(
             name,
+            group,
             path,
             path,
             CACHE / f"{Path(name).name}-{zlib.crc32(path.read_bytes()):08x}",
@@ -45,10 +46,13 @@ def models_in(folder: Path) -> list[Model]:
 
 def hub_models() -> list[Model]:
     files = {name: CACHE / name / "model.tflite" for name in HUB_FORMS}
-    models = [Model(n, path, path, path.parent, not n.endswith("f32")) for n, path in files.items()]
-    twin = files[f"{AS_TOSA}_f32"]
-    tosa = Model(f"{AS_TOSA}_executorch", twin.with_suffix(".tosa"), twin, twin.parent, False)
-    return [*models, tosa]
+    return [Model(n, "hub", p, p, p.parent, not n.endswith("f32")) for n, p in files.items()]
+
+
+def executorch_model() -> Model:
+    twin = CACHE / f"{AS_TOSA}_f32" / "model.tflite"
+    tosa = twin.with_suffix(".tosa")
+    return Model(f"{AS_TOSA}_executorch", "executorch", tosa, twin, twin.parent, False)
 
 
 @functools.cache

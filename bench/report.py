@@ -1,28 +1,9 @@
 """The figures as Markdown."""
 
-import statistics
 from collections import defaultdict
-from dataclasses import dataclass, field
 
-from .limits import Growth, Rate
-from .measure import Result
-from .peers import PEERS
-
-KINDS = ("int8", "fp32", "hybrid", "int16")
-LONG_SECONDS = 1e-3
-
-
-@dataclass
-class Figures:
-    machine: str
-    results: list[Result] = field(default_factory=list)
-    rates: list[Rate] = field(default_factory=list)
-    growths: list[Growth] = field(default_factory=list)
-    not_timed: dict[str, str] = field(default_factory=dict)
-    refusals: dict[str, dict[str, str]] = field(default_factory=dict)  # by model, then by peer
-
-    def on(self, threads: int) -> list[Result]:
-        return [result for result in self.results if result.threads == threads]
+from . import goals
+from .figures import SHORT_SECONDS, Figures, Result, mean, mode, ratios
 
 
 def duration(seconds: float) -> str:
@@ -30,8 +11,8 @@ def duration(seconds: float) -> str:
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}"
 
 
-def mean_ratio(results: list[Result]) -> float:
-    return statistics.geometric_mean(result.ratio for result in results)
+def share(fraction: float) -> str:
+    return f"{fraction:.2%}" if fraction else "0"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -47,21 +28,40 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(lines)
 
 
-def speeds(results: list[Result]) -> str:
-    others = [peer for peer in PEERS if any(peer in r.seconds for r in results)]
+def speeds(results: list[Result], counts: list[int], with_means: bool = True) -> str:
+    """Times on the fewest threads, and the ratio to the best peer in every mode."""
+    first = mode(counts[0])
+    results = [r for r in results if first in r.timings]
+    engines = list(dict.fromkeys(name for r in results for name in r.timings[first].seconds))
+    modes = {"Speed": first} | {f"On {count} threads": mode(count) for count in counts[1:]}
+    modes |= {"From Python": mode(counts[0], "Python")}
+    modes |= {f"From Python, on {count}": mode(count, "Python") for count in counts[1:]}
+    modes |= {"bf16": mode(counts[0], precision="bf16")}
+    columns = {title: found for title, each in modes.items() if (found := ratios(results, each))}
     rows = []
-    for r in sorted(results, key=lambda r: (*KINDS, "tosa").index(r.kind)):
-        row = [r.name, r.kind, duration(r.seconds["Tenon"]), duration(r.seconds["XNNPACK"])]
-        row += [f"{r.ratio:.2f}x"]
-        row += [duration(r.seconds[peer]) if peer in r.seconds else "-" for peer in others]
-        row += [r.best_peer, f"{r.best_ratio:.2f}x"] if others else []
-        rows.append(row + [f"{share:.2%}" if share else "0" for share in r.differing.values()])
-    for kind in KINDS:
-        if group := [r for r in results if r.kind == kind]:
-            rows.append(["**Geometric mean**", kind, "", "", f"**{mean_ratio(group):.2f}x**"])
-    header = ["Model", "Type", "Tenon", "XNNPACK", "Speed", *others]
-    header += ["Best peer", "Against it"] if others else []
-    return table([*header, "Tenon differs", "XNNPACK differs"], rows)
+    for r in results:
+        seconds = r.timings[first].seconds
+        times = [duration(seconds[name]) if name in seconds else "-" for name in engines]
+        gains = [f"{each[r.name]:.2f}x" if r.name in each else "-" for each in columns.values()]
+        rows.append([r.name, r.kind, *times, *gains])
+    if rows and with_means:
+        means = [f"**{mean(each):.2f}x**" for each in columns.values()]
+        rows.append(["**Geometric mean**", *[""] * (1 + len(engines)), *means])
+    return table(["Model", "Type", *engines, *columns], rows)
+
+
+def exactness(results: list[Result]) -> str:
+    rows = [
+        [
+            r.name,
+            *map(share, r.differing.values()),
+            share(r.disagreement) + " (drift)" * bool(r.disagreement and r.may_drift),
+            share(r.bf16_error) if r.bf16_error else "",
+        ]
+        for r in results
+    ]
+    header = ["Model", "Tenon differs", "XNNPACK differs", "Fast against reference", "bf16's error"]
+    return table(header, rows)
 
 
 def startups(results: list[Result]) -> str:
@@ -110,85 +110,56 @@ def growths(figures: Figures) -> str:
     return table(["Case", "Large", "Small", "Cost"], rows)
 
 
-def goal(measure: str, values: dict[str, float], bound: float, form: str, least: bool) -> list[str]:
-    """A row for a bound that each of `values` is to keep. No values make no row."""
-    if not values:
-        return []
-    worst = (min if least else max)(values, key=values.__getitem__)
-    met = sum(value >= bound if least else value <= bound for value in values.values())
-    wanted = f"{'at least' if least else 'at most'} {form.format(bound)}"
-    verdict = f"{met} of {len(values)}" if len(values) > 1 else "yes" if met else "no"
-    return [measure, wanted, f"{form.format(values[worst])} ({worst})", verdict]
+def speed_goals(figures: Figures) -> str:
+    rows = []
+    for goal in goals.speed_goals(figures):
+        found, from_python = goal.ratios(), goal.ratios("Python")
+        worst = min(found, key=found.__getitem__)
+        row = [goal.title, str(len(found)), f"{mean(found):.2f}x", f"{found[worst]:.2f}x ({worst})"]
+        row += [f"{mean(from_python):.2f}x" if from_python else "-"]
+        if goal.least_mean:
+            reached = sum(ratio >= goal.least_each for ratio in found.values())
+            row += [f"{goal.least_mean}x", f"{goal.least_each}x: {reached} of {len(found)}"]
+            row += ["yes" if goal.is_met() else "no"]
+        rows.append(row)
+    header = ["Against the best peer", "Models", "Mean", "Worst", "Mean from Python"]
+    return table([*header, "Goal for the mean", "For each", "Met"], rows)
 
 
-def goals(figures: Figures) -> str:
-    def mean(results: list[Result]) -> dict[str, float]:
-        return {f"mean of {len(results)}": mean_ratio(results)} if results else {}
-
-    one, times = figures.on(1), "{:.2f}x"
-    fair = [r for r in one if r.kind not in ("int16", "tosa")]
-    long = {r.name for r in fair if r.seconds["XNNPACK"] > LONG_SECONDS}
-    starts = {r.name: (r.startup["Tenon"], r.startup["LiteRT"]) for r in one if r.startup}
-    floors = [
-        ("int8 against XNNPACK, 1 thread", mean([r for r in one if r.kind == "int8"]), 1.5, times),
-        ("fp32 against XNNPACK, 1 thread", mean([r for r in one if r.kind == "fp32"]), 1.2, times),
-        (
-            "Each model against its best peer, 1 thread",
-            {r.name: r.best_ratio for r in one},
-            0.95,
-            times,
-        ),
-        (
-            "Each model against its best peer, 2 threads",
-            {r.name: r.best_ratio for r in figures.on(2)},
-            0.95,
-            times,
-        ),
-        (
-            "Models over 1 ms against XNNPACK, 2 threads",
-            mean([r for r in figures.on(2) if r.name in long]),
-            1.25,
-            times,
-        ),
-        (
-            "Large layers against the peak",
-            {r.name: r.gmacs / r.peak_gmacs for r in figures.rates},
-            0.8,
-            "{:.0%}",
-        ),
+def other_goals(figures: Figures) -> str:
+    rows = [
+        [
+            each.title,
+            f"at {'least' if each.is_floor else 'most'} {each.form.format(each.bound)}",
+            f"{each.form.format(each.values[each.worst()])} ({each.worst()})",
+            f"{each.count_met()} of {len(each.values)}",
+        ]
+        for each in goals.bounds(figures)
     ]
-    first = {name: ours.seconds / theirs.seconds for name, (ours, theirs) in starts.items()}
-    memory = {name: ours.peak_bytes / theirs.peak_bytes for name, (ours, theirs) in starts.items()}
-    tenfold = {g.name: g.large_seconds / g.small_seconds for g in figures.growths}
-    slow = {r.name: r.profile.untuned_share for r in one if r.profile}
-    ceilings = [
-        ("File to first result, over LiteRT's", first, 1.0, times),
-        ("Growth of peak memory, over LiteRT's", memory, 1.0, times),
-        ("The cost of ten times the work", tenfold, 11.0, "{:.1f}x"),
-        ("Time in untuned steps", slow, 0.1, "{:.0%}"),
-    ]
-    rows = [goal(*row, least=True) for row in floors] + [
-        goal(*row, least=False) for row in ceilings
-    ]
-    return table(["Measure", "Goal", "Measured, or the worst", "Met"], [row for row in rows if row])
+    return table(["Measure", "Goal", "Worst", "Met"], rows)
 
 
 def omissions(figures: Figures) -> str:
     lines = [f"- {name}: {why}" for name, why in figures.not_timed.items()]
     grouped = defaultdict(list)
-    for name, by_peer in figures.refusals.items():
-        for peer, why in by_peer.items():
-            grouped[peer, why].append(name)
+    for result in figures.results:
+        for peer, why in result.refusals.items():
+            grouped[peer, why].append(result.name)
     for (peer, why), names in sorted(grouped.items()):
         lines.append(f"- {peer} on {', '.join(names)}: `{why.replace('`', '')}`")
     return "\n".join(lines)
 
 
 def markdown(figures: Figures) -> str:
-    counts = sorted({result.threads for result in figures.results})
+    counts = figures.thread_counts() or [1]
+    short = [r for r in figures.results if not r.takes_over(SHORT_SECONDS)]
+    as_tosa = [r for r in figures.results if r.kind == "tosa"]
     sections = {
-        "Goals": goals(figures),
-        **{f"{n} thread{'s' * (n > 1)}": speeds(figures.on(n)) for n in counts},
+        "Goals": f"{speed_goals(figures)}\n\n{other_goals(figures)}".strip(),
+        **{s.title: speeds(s.results, counts) for s in goals.model_sets(figures, counts[0])},
+        f"Under {SHORT_SECONDS * 1e6:.0f} µs, and in no mean": speeds(short, counts, False),
+        "As TOSA, and in no mean": speeds(as_tosa, counts, False),
+        "Exactness": exactness(figures.results),
         "Start-up and memory": startups(figures.results),
         "Untuned steps": profiles(figures.results),
         "Against the core's peak": rates(figures),
@@ -196,4 +167,4 @@ def markdown(figures: Figures) -> str:
         "Not timed": omissions(figures),
     }
     parts = [f"## {title}\n\n{body}" for title, body in sections.items() if body]
-    return "\n\n".join([figures.machine, *parts]) + "\n"
+    return "\n\n".join([f"{figures.cpu}; {figures.peers}.", *parts]) + "\n"

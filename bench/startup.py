@@ -2,48 +2,36 @@
 
 import json
 import re
-import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 from .engines import BUILD, LiteRT, Tenon, tenon_library
-from .models import random_inputs
+from .figures import Startup
+from .models import Model, random_inputs
 
 
-@dataclass
-class Startup:
-    seconds: float
-    peak_bytes: float  # the growth of a Python process that has already loaded the library
-    process_bytes: float = 0  # all of the command's process
+def reported(*command: str | Path) -> Startup:
+    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return Startup(report["load_us"] / 1e6, report["peak_resident_bytes"])
 
 
-def medians(command: list[str | Path], repeats: int) -> tuple[float, float]:
-    """Seconds and bytes."""
-    reports = [
-        json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+def of_both(model: Model, threads: int, repeats: int) -> dict[str, Startup]:
+    """Medians. The sides take turns, so that a change in the machine's speed hits both."""
+    files = {"Tenon": model.path, "LiteRT": model.tflite}
+    rounds = [
+        [reported(sys.executable, "-m", __name__, *side, str(threads)) for side in files.items()]
         for _ in range(repeats)
     ]
-    return (
-        statistics.median(report["load_us"] for report in reports) / 1e6,
-        statistics.median(report["peak_resident_bytes"] for report in reports),
-    )
-
-
-def from_python(side: str, model: Path, threads: int, repeats: int) -> tuple[float, float]:
-    return medians([sys.executable, "-m", __name__, side, model, str(threads)], repeats)
-
-
-def of_tenon(model: Path, threads: int, repeats: int) -> Startup:
-    flags = ["--json", "--runs", "1", "--threads", str(threads)]
-    _, process_bytes = medians([BUILD / "tenon", "bench", model, *flags], 1)
-    return Startup(*from_python("Tenon", model, threads, repeats), process_bytes)
-
-
-def of_litert(model: Path, threads: int, repeats: int) -> Startup:
-    return Startup(*from_python("LiteRT", model, threads, repeats))
+    found = {
+        side: Startup(median(s.seconds for s in starts), median(s.peak_bytes for s in starts))
+        for side, starts in zip(files, zip(*rounds, strict=True), strict=True)
+    }
+    flags = "--json", "--runs", "1", "--threads", str(threads)
+    found["Tenon"].process_bytes = reported(BUILD / "tenon", "bench", model.path, *flags).peak_bytes
+    return found
 
 
 def memory(field: str) -> int:

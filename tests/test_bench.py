@@ -5,9 +5,11 @@ import os
 import numpy as np
 import pytest
 
-from bench import measure, report
+from bench import chart, measure, report
 from bench.convert import attempt
+from bench.figures import Figures, Result, Timing, mode
 from bench.models import Case, Model
+from bench.peers import Peer
 from bench.prepare import why_missing
 
 
@@ -23,13 +25,13 @@ from bench.prepare import why_missing
 )
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_peer_is_timed_only_if_right(answer, reason, tmp_path, monkeypatch):
-    class Peer:
+    class Engine:
         def run(self, inputs):
             return answer()
 
-    monkeypatch.setitem(measure.PEERS, "peer", (lambda path, threads: Peer(), "file", ""))
+    monkeypatch.setitem(measure.PEERS, "peer", Peer("", "", lambda *_: Engine(), "file"))
     (tmp_path / "file").touch()
-    model = Model("m", tmp_path, tmp_path, tmp_path, judged_by_litert=False)
+    model = Model("m", "own", tmp_path, tmp_path, tmp_path, judged_by_litert=False)
     cases = [Case([], [np.float32([0, 1])])]
     assert measure.refusals(model, ["peer"], cases, 1e-3).get("peer") == reason
 
@@ -44,17 +46,27 @@ def test_a_failed_conversion_leaves_only_its_reason(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx.failed"]
 
 
-def test_goals_name_the_worst_and_leave_out_what_xnnpack_does_not_run():
-    def result(name, kind, **peers):
-        return measure.Result(name, kind, 1, {"Tenon": 1.0, **peers}, {})
+def result(name, tenon, group="corpus", kind="int8", **peers):
+    return Result(name, group, kind, {mode(): Timing({"Tenon": tenon, **peers})})
 
+
+def test_a_mean_is_against_the_best_peer_capped_and_without_short_models():
     results = [
-        result("a", "int8", XNNPACK=4.0, ncnn=0.5),
-        result("b", "int8", XNNPACK=1.0),
-        result("c", "int16", XNNPACK=50.0),
+        result("beaten", 1.0, XNNPACK=8.0, OpenVINO=0.25),
+        result("capped", 1.0, XNNPACK=50.0),
+        result("short", 1e-6, XNNPACK=1.0, OpenVINO=39e-6),
+        result("fine", 1e-5, "published", "hybrid", XNNPACK=5e-5),
     ]
-    lines = report.goals(report.Figures("", results)).splitlines()[2:]
-    assert [[cell.strip() for cell in line.split("|")[3:5]] for line in lines] == [
-        ["2.00x (mean of 2)", "yes"],
-        ["0.50x (a)", "2 of 3"],
+    figures = Figures(results=results)
+    lines = report.speed_goals(figures).splitlines()[2:]
+    assert [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines] == [
+        ["2", "1.00x", "0.25x (beaten)", "-", "2.2x", "1.3x: 1 of 2", "no"],
+        ["1", "4.00x", "5.00x (fine)", "-", "1.7x", "1.05x: 1 of 1", "yes"],
     ]
+    assert "short" in report.markdown(figures).split("## Under 40 µs")[1].split("##")[0]
+    assert "beaten" in chart.svg(figures)
+
+
+def test_engines_agree_only_on_equal_integers_and_near_floats():
+    assert measure.disagreement([np.float32([0, 1.00001])], [np.float32([0, 1])]) == 0
+    assert measure.disagreement([np.int8([0, 101])], [np.int8([0, 100])]) == 0.01

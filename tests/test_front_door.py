@@ -48,15 +48,25 @@ def check_c_example(folder):
 
 
 def check_benchmark(folder):
-    flags = "--seconds", "0", "--starts", "1", "--threads", "1", "--output", folder / "out"
+    flags = (
+        "--seconds",
+        "0",
+        "--starts",
+        "1",
+        "--threads",
+        "1",
+        "--peers",
+        "--output",
+        folder / "out",
+    )
     (folder / "broken.tflite").write_text("not a model")
     table = call(sys.executable, "-m", "bench", folder, *flags, cwd=ROOT)
-    assert "Geometric mean" in table
+    assert "File to first result" in table
+    assert call(sys.executable, "-m", "bench", "--report", *flags, cwd=ROOT) == table
     assert "- broken: is not a TFLite" in table
     [result] = json.loads((folder / "out" / "figures.json").read_text())["results"]
-    assert result["differing"]["Tenon"] == 0
-    assert result["seconds"]["Tenon"] > 0 < result["seconds"]["XNNPACK"]
-    assert result["name"] in (folder / "out" / "speed.svg").read_text()
+    assert result["differing"]["Tenon"] == result["disagreement"] == 0
+    assert set(result["timings"]["1 Python fp32"]["seconds"]) == {"Tenon", "XNNPACK"}
 
 
 def test_the_demo_model_through_every_door(tenon, tmp_path):
