@@ -13,7 +13,6 @@
 #include "base/name_map.h"
 #include "base/numbers.h"
 #include "kernels/job.h"
-#include "kernels/portable/add.h"
 #include "kernels/portable/conv.h"
 #include "kernels/portable/matmul.h"
 #include "kernels/tuned/micro.h"
@@ -301,28 +300,6 @@ static void try_conv_f32(trial *t, bool depthwise)
                   conv.afterwards.has_residual ? 3 : 2, 2e-5F * sqrtf((float)depth));
 }
 
-static void try_add_s8(trial *t)
-{
-    tn_add_term coarse = {between(t, -128, 127), 1 << 30, 31, 1};
-    tn_add_term fine = {between(t, -128, 127), random_multiplier(t), between(t, 31, 36), 1};
-    bool swapped = one_in(t, 2);
-    tn_add_s8_layer add = {.period = between(t, 1, 400),
-                           .left_shift = 20,
-                           .a = swapped ? fine : coarse,
-                           .b = swapped ? coarse : fine,
-                           .multiplier = random_multiplier(t),
-                           .shift = between(t, 47, 52),
-                           .zero_point = between(t, -128, 127),
-                           .min = between(t, -128, -100),
-                           .max = between(t, 100, 127)};
-    (one_in(t, 2) ? &add.a : &add.b)->sign = one_in(t, 2) ? -1 : 1;
-    size_t period = (size_t)add.period, repeats = (size_t)between(t, 1, 3);
-    tensor operands[] = {{repeats, period, 1, random_data(t, repeats * period, false)},
-                         {1, period, 1, random_data(t, period, false)},
-                         {repeats, period, 1}};
-    compare_forms(t, TN_KERNEL_ADD_S8, &add, (int32_t)(repeats * period), operands, 3, 0);
-}
-
 static void try_matmul(trial *t, bool floats)
 {
     tn_matmul_layer m = {between(t, 1, 3),
@@ -384,13 +361,6 @@ TEST(float_depthwise_agrees)
     EXPECT_MET(set->f32.names.depthwise, set->depthwise_f32_row_name);
 }
 
-TEST(int8_addition_is_identical)
-{
-    FOR_TRIALS (2000)
-        try_add_s8(&t);
-    EXPECT_MET(set->add_s8_name);
-}
-
 TEST(peak_loops_count_their_work)
 {
     for (size_t i = 0; i < set_count && sets[i] != TN_ISA_PORTABLE; i++) {
@@ -432,7 +402,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(int8_depthwise_is_identical),
         cmocka_unit_test(float_convolutions_agree),
         cmocka_unit_test(float_depthwise_agrees),
-        cmocka_unit_test(int8_addition_is_identical),
         cmocka_unit_test(products_of_two_inputs_agree),
         cmocka_unit_test(peak_loops_count_their_work),
     };

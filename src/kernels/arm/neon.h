@@ -23,8 +23,6 @@ void tn_depthwise_s8_4x16_neon(const tn_depthwise *depthwise);
 void tn_depthwise_f32_4x16_neon(const tn_depthwise *depthwise);
 void tn_depthwise_f32_3x3_neon(const tn_depthwise_row *row);
 void tn_activate_f32_neon(const tn_activation *activation);
-void tn_add_s8_16_neon(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
-                       int8_t *out, int32_t count);
 
 void tn_gemm_s8_6x16c4_dotprod(const tn_gemm *gemm);
 void tn_gemv_s8_dotprod(const tn_gemv *gemv);

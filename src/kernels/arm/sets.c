@@ -19,8 +19,6 @@
     .make_finish = tn_finish_s8_neon,                                                              \
     .gemm_lanes = {IN_ORDER, IN_ORDER},                                                            \
     .depthwise_lanes = {IN_ORDER, IN_ORDER},                                                       \
-    .add_s8 = tn_add_s8_16_neon,                                                                   \
-    .add_s8_name = "add_s8_16_neon",                                                               \
     .depthwise_f32_row = tn_depthwise_f32_3x3_neon,                                                \
     .depthwise_f32_row_name = "depthwise_f32_3x3_neon"
 

@@ -141,13 +141,6 @@ typedef struct tn_activation {
     float min, max;
 } tn_activation;
 
-/* sum(coarse_sign * (coarse << (left_shift - 1)) + fine_sign * fine(fine << left_shift)), where
- * both finishes are the same in all lanes. */
-typedef struct tn_quantized_add {
-    tn_finish fine, sum;
-    int32_t left_shift, coarse_sign, fine_sign;
-} tn_quantized_add;
-
 typedef struct tn_typed_micro {
     void (*stage)(const tn_staging *staging);
     void (*gemm)(const tn_gemm *gemm);
@@ -171,9 +164,6 @@ typedef struct tn_micro {
     bool pairs_rows;      /* in integer depthwise planes */
     tn_finish_maker *make_finish;
     tn_lanes gemm_lanes, depthwise_lanes;
-    void (*add_s8)(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
-                   int8_t *out, int32_t count);
-    const char *add_s8_name;
     void (*depthwise_f32_row)(const tn_depthwise_row *row); /* may be NULL */
     const char *depthwise_f32_row_name;
     tn_peak_loop *peak_floats, *peak_integers;

@@ -23,8 +23,6 @@ void tn_depthwise_s8_4x16_avx2(const tn_depthwise *depthwise);
 void tn_depthwise_f32_4x16_avx2(const tn_depthwise *depthwise);
 void tn_depthwise_f32_3x3_avx2(const tn_depthwise_row *row);
 void tn_activate_f32_avx2(const tn_activation *activation);
-void tn_add_s8_32_avx2(const tn_quantized_add *add, const int8_t *coarse, const int8_t *fine,
-                       int8_t *out, int32_t count);
 
 /* The VNNI sets replace the integer products, and keep the rest. */
 void tn_gemm_s8_6x16_avxvnni(const tn_gemm *gemm);

@@ -24,8 +24,6 @@
                    {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15}},                        \
     .depthwise_lanes = {{0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15},                    \
                         {0, 2, 1, 3, 8, 10, 9, 11, 4, 6, 5, 7, 12, 14, 13, 15}},                   \
-    .add_s8 = tn_add_s8_32_avx2,                                                                   \
-    .add_s8_name = "add_s8_32_avx2",                                                               \
     .depthwise_f32_row = tn_depthwise_f32_3x3_avx2,                                                \
     .depthwise_f32_row_name = "depthwise_f32_3x3_avx2"
 

@@ -1,0 +1,56 @@
+/* Elementwise operations from one or two int8 to an int8, on any run of bytes. They run as steps of
+ * their own, or on what a layer has just finished. */
+#ifndef TN_KERNELS_TUNED_BYTEWISE_H
+#define TN_KERNELS_TUNED_BYTEWISE_H
+
+#include "kernels/job.h"
+#include "kernels/portable/add.h"
+#include "kernels/tuned/scaling.h"
+
+/* `b` has `count` bytes too, unless the operation has one operand. `out` may be `a` or `b`. */
+typedef void tn_byte_loop(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                          ptrdiff_t count);
+
+typedef struct tn_byte_op {
+    tn_byte_loop *run;
+    const void *constants;
+    int32_t period; /* with which the step's second operand repeats; 0 if it has none */
+} tn_byte_op;
+
+/* The operation of a job that one of the tuners here has made, and otherwise NULL. */
+const tn_byte_op *tn_byte_op_of(const tn_job *job);
+
+/* Fills `count` bytes with repeats of the `period` bytes at `from`. */
+void tn_repeat_bytes(int8_t *to, size_t count, const int8_t *from, size_t period);
+
+/* The constants of the loops. look_up_s8 takes its 256 entries, and the two extremes nothing. */
+
+/* (x ^ flip), clamped */
+typedef struct tn_byte_clamp {
+    int32_t flip, min, max;
+} tn_byte_clamp;
+
+/* (start + a * weights[0] + b * weights[1]) >> shift, clamped. The weights have 24 bits. */
+typedef struct tn_linear_add {
+    int32_t weights[2];
+    uint32_t start;
+    int32_t shift, min, max;
+} tn_linear_add;
+
+/* Whether it finds that form with the layer's own result for every pair of inputs. */
+bool tn_fit_linear_add(const tn_add_s8_layer *add, tn_linear_add *fitted);
+
+/* For the few additions that have no such form. */
+typedef struct tn_scaled_add {
+    const tn_add_s8_layer *layer;
+    tn_scaling_form terms[2], sum;
+} tn_scaled_add;
+
+typedef struct tn_scaled_mul {
+    int32_t zero_points[2];
+    tn_scaling_form product;
+    tn_byte_range range;
+    const uint8_t *above; /* as in tn_mul_s8_layer */
+} tn_scaled_mul;
+
+#endif

@@ -1,0 +1,73 @@
+#include "kernels/tuned/bytewise.h"
+
+#include "kernels/vector/loops.h"
+#include "kernels/vector/scaling.h"
+
+void LOOP(clamp_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                       ptrdiff_t count)
+{
+    const tn_byte_clamp *clamp = constants;
+    const vs8 flip = broadcast_s8(clamp->flip);
+    const vs8 min = broadcast_s8(clamp->min), max = broadcast_s8(clamp->max);
+    (void)b;
+    MAP_VECTORS(out, count, clamp_s8(NEXT(a) ^ flip, min, max));
+}
+
+void LOOP(larger_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                        ptrdiff_t count)
+{
+    (void)constants;
+    MAP_VECTORS(out, count, larger_s8(NEXT(a), NEXT(b)));
+}
+
+void LOOP(smaller_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                         ptrdiff_t count)
+{
+    (void)constants;
+    MAP_VECTORS(out, count, smaller_s8(NEXT(a), NEXT(b)));
+}
+
+TEMPLATE vs8 linear_sums(const tn_linear_add *add, vs32 shift, vs8 a, vs8 b)
+{
+    vs32 sums[4];
+    weigh_bytes(a, b, add->weights, broadcast(add->start), sums);
+    vs8 bytes = narrow_to_s8(narrow_to_s16(sums[0] >> shift, sums[1] >> shift),
+                             narrow_to_s16(sums[2] >> shift, sums[3] >> shift));
+    return clamp_s8(bytes, broadcast_s8(add->min), broadcast_s8(add->max));
+}
+
+void LOOP(add_linear)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                      ptrdiff_t count)
+{
+    const tn_linear_add add = *(const tn_linear_add *)constants;
+    const vs32 shift = shift_counts(add.shift);
+    MAP_VECTORS(out, count, linear_sums(&add, shift, NEXT(a), NEXT(b)));
+}
+
+/* The sign goes in after the rounding, which is not symmetrical. */
+TEMPLATE vs32 term_of(int quarter, const tn_add_term *term, const scaler *s, vs8 x)
+{
+    vs16 centred = widen_s8(quarter / 2, x) - (int16_t)term->zero_point;
+    return scaled(s, widen_s16(quarter % 2, centred)) * term->sign;
+}
+
+TEMPLATE vs8 scaled_sums(const tn_add_s8_layer *add, const scaler scalers[3], vs8 a, vs8 b)
+{
+    vs32 sums[4];
+    UNROLLED (q, 4)
+        sums[q] = scaled(&scalers[2],
+                         term_of(q, &add->a, &scalers[0], a) + term_of(q, &add->b, &scalers[1], b));
+    return within_range(&(tn_byte_range){add->zero_point, add->min, add->max}, sums);
+}
+
+void LOOP(add_scaled)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
+                      ptrdiff_t count)
+{
+    const tn_scaled_add *forms = constants;
+    const tn_add_s8_layer add = *forms->layer;
+    scaler scalers[] = {scaler_of(&forms->terms[0]), scaler_of(&forms->terms[1]),
+                        scaler_of(&forms->sum)};
+    scalers[0].left += add.left_shift;
+    scalers[1].left += add.left_shift;
+    MAP_VECTORS(out, count, scaled_sums(&add, scalers, NEXT(a), NEXT(b)));
+}

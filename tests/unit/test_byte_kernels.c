@@ -1,0 +1,151 @@
+/* The vector loops over integers against their portable twins, on seeded random layers. */
+#include "trials.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/portable/bytes.h"
+#include "kernels/portable/pairs.h"
+#include "kernels/tuned/bytewise.h"
+
+static int32_t any_byte(trial *t)
+{
+    return between(t, INT8_MIN, INT8_MAX);
+}
+
+static void any_range(trial *t, int32_t *min, int32_t *max)
+{
+    *min = between(t, 0, 1) ? INT8_MIN : between(t, INT8_MIN, 0);
+    *max = between(t, 0, 1) ? INT8_MAX : between(t, 0, INT8_MAX);
+}
+
+/* Powers of two give ties. */
+static double any_scale(trial *t, int least, int most)
+{
+    return ldexp(t->seed % 4 ? random_float(&t->random, 1, 2) : 1, between(t, least, most));
+}
+
+static void set_scale(double scale, int32_t *multiplier, int32_t *shift)
+{
+    int exponent;
+    *multiplier = (int32_t)ldexp(frexp(scale, &exponent), 31);
+    *shift = 31 - exponent;
+}
+
+static void compare_bytes(trial *t, tn_kernel_id kernel, const void *layer, int32_t count)
+{
+    add_output(t, count, 1, false);
+    compare_forms(t, kernel, layer, count, 0, 0);
+}
+
+/* Either all 65,536 pairs, or a second operand that repeats. */
+static void compare_pairs(trial *t, tn_kernel_id kernel, const void *layer, int32_t *period)
+{
+    const bool all = t->seed % 3 == 0;
+    *period = all ? 256 : any_size(t, 3000);
+    const int32_t count = *period * (all ? 256 : any_size(t, 1 + 9000 / *period));
+    uint8_t *a = add_input(t, (size_t)count), *b = add_input(t, (size_t)*period);
+    for (int32_t i = 0; all && i < count; i++) {
+        a[i] = (uint8_t)(i / 256);
+        b[i % 256] = (uint8_t)i;
+    }
+    compare_bytes(t, kernel, layer, count);
+}
+
+static tn_add_s8_layer any_addition(trial *t, int spread)
+{
+    tn_add_s8_layer add = {.left_shift = 20,
+                           .a = {any_byte(t), .sign = 1},
+                           .b = {any_byte(t), .sign = between(t, 0, 2) ? 1 : -1},
+                           .zero_point = any_byte(t)};
+    double a = any_scale(t, -spread, 0), b = any_scale(t, -spread, 0), common = 2 * fmax(a, b);
+    set_scale(a / common, &add.a.multiplier, &add.a.shift);
+    set_scale(b / common, &add.b.multiplier, &add.b.shift);
+    set_scale(0x1p-19 / any_scale(t, -spread, spread), &add.multiplier, &add.shift);
+    any_range(t, &add.min, &add.max);
+    return add;
+}
+
+static void try_addition(trial *t)
+{
+    tn_add_s8_layer add = any_addition(t, t->seed % 5 ? 2 : 9);
+    compare_pairs(t, TN_KERNEL_ADD_S8, &add, &add.period);
+}
+
+TEST(additions_are_identical)
+{
+    repeat(try_addition, 600);
+}
+
+TEST(most_ordinary_additions_are_one_weighted_sum)
+{
+    int fitted = 0;
+    for (int seed = 0; seed < 200; seed++) {
+        trial t = {1, {(uint64_t)seed}};
+        tn_add_s8_layer add = any_addition(&t, 1);
+        fitted += tn_fit_linear_add(&add, &(tn_linear_add){0});
+    }
+    assert_in_range(fitted, 180, 200);
+}
+
+static void try_product(trial *t)
+{
+    uint8_t above[256];
+    random_bytes(&t->random, above, sizeof above);
+    tn_mul_s8_layer mul = {.a_zero_point = any_byte(t),
+                           .b_zero_point = any_byte(t),
+                           .round_twice = between(t, 0, 1),
+                           .zero_point = any_byte(t),
+                           .above = between(t, 0, 2) ? NULL : above};
+    set_scale(any_scale(t, t->seed % 5 ? -9 : -30, t->seed % 5 ? -5 : 12), &mul.multiplier,
+              &mul.shift);
+    any_range(t, &mul.min, &mul.max);
+    compare_pairs(t, TN_KERNEL_MUL_S8, &mul, &mul.period);
+}
+
+TEST(products_are_identical)
+{
+    repeat(try_product, 300);
+}
+
+static void try_extreme(trial *t)
+{
+    tn_extreme_s8_layer extreme = {.least = between(t, 0, 1)};
+    compare_pairs(t, TN_KERNEL_EXTREME_S8, &extreme, &extreme.period);
+}
+
+TEST(extremes_are_identical)
+{
+    repeat(try_extreme, 40);
+}
+
+static void try_table(trial *t)
+{
+    uint8_t table[256];
+    int32_t min, max, count = any_size(t, 3000);
+    any_range(t, &min, &max);
+    random_bytes(&t->random, table, sizeof table);
+    for (int x = INT8_MIN; t->seed % 3 == 0 && x <= INT8_MAX; x++)
+        table[(uint8_t)x] = (uint8_t)tn_clamp(x, min, max);
+    add_input(t, (size_t)count);
+    compare_bytes(t, t->seed % 7 ? TN_KERNEL_LOOKUP : TN_KERNEL_FLIP_SIGN,
+                  &(tn_lookup_layer){table}, count);
+}
+
+TEST(tables_are_identical)
+{
+    repeat(try_table, 200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(additions_are_identical),
+        cmocka_unit_test(most_ordinary_additions_are_one_weighted_sum),
+        cmocka_unit_test(products_are_identical),
+        cmocka_unit_test(extremes_are_identical),
+        cmocka_unit_test(tables_are_identical),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
