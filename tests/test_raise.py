@@ -163,7 +163,8 @@ def test_softmax(tenon, tmp_path, exponentials, changes, raised):
 def test_what_tenon_exports_is_raised_again(tenon, tmp_path):
     model = Model()
     x = model.input("int8", [3, 4, 5, 16], scale=0.5, zero_point=-3)
-    y = model.op("ADD", [x, x], model.tensor("int8", [3, 4, 5, 16], 0.9, 5), options("Add"))
+    y = model.constant(random_int8(16), 0.3, 4)
+    y = model.op("ADD", [x, y], model.tensor("int8", [3, 4, 5, 16], 0.9, 5), options("Add"))
     axes = model.constant(np.array([1, 2], np.int32))
     y = model.op("MEAN", [y, axes], model.tensor("int8", [3, 16], 0.4, 1), options("Reducer"))
     y = model.op(

@@ -9,14 +9,20 @@ typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 
 tn_matcher tn_match_conv, tn_match_pool, tn_match_composite;
 tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize, tn_match_fourier, tn_match_top_k;
-tn_matcher tn_match_lookup, tn_match_map, tn_match_move;
+tn_matcher tn_match_lookup, tn_match_pair, tn_match_map, tn_match_move;
 /* Offered last, and whatever the operands. */
 tn_matcher tn_match_general;
 
 /* Adds a step that copies integers into a wider type. */
 void tn_add_widening(tn_planner *p, tn_value *from, tn_value *to);
 
+/* Adds a step that broadcasts `from` to a shape of its own rank, and returns the result. */
+tn_value *tn_add_broadcast(tn_planner *p, tn_value *from, const tn_shape *shape);
+
 /* Whether tn_match_composite will take this composite, which then need not be expanded. */
-bool tn_composite_has_kernel(const tn_node *node);
+bool tn_composite_has_kernel(const tn_planner *p, const tn_node *node);
+
+/* Whether tn_match_lookup will want this node, with others before it or after it. */
+bool tn_is_function_of_a_byte(const tn_planner *p, const tn_node *node);
 
 #endif

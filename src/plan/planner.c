@@ -18,11 +18,13 @@ struct tn_value_facts {
 };
 
 /* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
- * Chains are then grown from their last node backwards. */
+ * Chains are then grown from their last node backwards. What may become part of a table waits for
+ * that second round. */
 static tn_matcher *const layer_matchers[] = {tn_match_conv,    tn_match_pool,   tn_match_composite,
                                              tn_match_matmul,  tn_match_reduce, tn_match_resize,
-                                             tn_match_fourier, tn_match_top_k};
-static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_map, tn_match_move};
+                                             tn_match_fourier, tn_match_top_k,  tn_match_pair};
+static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_composite, tn_match_pair,
+                                             tn_match_map, tn_match_move};
 
 static struct tn_value_facts *facts_of(const tn_planner *p, const tn_node *node)
 {
@@ -67,6 +69,11 @@ size_t tn_use_count(const tn_planner *p, const tn_value *value)
     return p->facts[value->id].uses;
 }
 
+void tn_add_uses(tn_planner *p, const tn_value *value, int count)
+{
+    p->facts[value->id].uses += (uint32_t)count;
+}
+
 tn_node *tn_open_producer(const tn_planner *p, const tn_value *value)
 {
     return is_open(p, value->producer) ? value->producer : NULL;
@@ -75,6 +82,11 @@ tn_node *tn_open_producer(const tn_planner *p, const tn_value *value)
 tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value)
 {
     return tn_use_count(p, value) == 1 ? tn_open_producer(p, value) : NULL;
+}
+
+size_t tn_nodes_up_to(const tn_planner *p, const tn_value *value)
+{
+    return value->producer ? facts_of(p, value->producer)->position + 1 : 0;
 }
 
 void tn_claim(tn_planner *p, const tn_node *node)
@@ -254,7 +266,8 @@ static tn_block *cover_graph(tn_planner *p, const tn_graph *graph)
 
     note_nodes(p, graph);
     for (size_t n = 0; n < graph->node_count; n++)
-        offer(p, n, layer_matchers, TN_COUNT_OF(layer_matchers));
+        if (is_open(p, graph->nodes[n]) && !tn_is_function_of_a_byte(p, graph->nodes[n]))
+            offer(p, n, layer_matchers, TN_COUNT_OF(layer_matchers));
     for (size_t n = graph->node_count; n-- > 0;)
         offer(p, n, chain_matchers, TN_COUNT_OF(chain_matchers));
     for (size_t n = 0; n < graph->node_count && p->b.status == TN_OK; n++) {

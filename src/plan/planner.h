@@ -29,10 +29,14 @@ tn_node *tn_last_user(const tn_planner *p, const tn_value *value);
 tn_node *tn_sole_user(const tn_planner *p, const tn_value *value);
 /* By nodes, and as an output of a graph. */
 size_t tn_use_count(const tn_planner *p, const tn_value *value);
+/* For a match that reads past a shared node, which stays for its other users. */
+void tn_add_uses(tn_planner *p, const tn_value *value, int count);
 /* The producer, if it is unclaimed; otherwise NULL. */
 tn_node *tn_open_producer(const tn_planner *p, const tn_value *value);
 /* The same, for a value that has one use. */
 tn_node *tn_sole_producer(const tn_planner *p, const tn_value *value);
+/* How many of the graph's nodes have run once the value is there. */
+size_t tn_nodes_up_to(const tn_planner *p, const tn_value *value);
 /* Takes a neighbour into the current match. The matcher's own node is claimed for it. */
 void tn_claim(tn_planner *p, const tn_node *node);
 

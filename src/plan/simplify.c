@@ -85,7 +85,7 @@ static bool sweep(tn_planner *p)
     for (size_t n = 0; n < old.count && b->status == TN_OK; n++) {
         tn_node *node = old.nodes[n];
         b->origin = node->origin;
-        if (tn_is_tosa(node, TN_TOSA_COMPOSITE) && !tn_composite_has_kernel(node)) {
+        if (tn_is_tosa(node, TN_TOSA_COMPOSITE) && !tn_composite_has_kernel(p, node)) {
             tn_inline_graph(b, tn_attr_graph(&node->attrs, "body"), node->inputs, node->outputs,
                             tn_tosa_op(TN_TOSA_IDENTITY));
             expanded = true;

@@ -1,36 +1,38 @@
-/* The composite quantized_add, where one operand has the output's shape and
- * the other repeats along its leading axes. */
+/* The composite quantized_add. */
 #include "kernels/portable/add.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "kernels/portable/element.h"
 #include "plan/match/composites.h"
 #include "plan/match/epilogue.h"
+#include "plan/match/pairs.h"
 
-/* Shorter repeats leave the vectors empty. */
+/* In firmware, shorter repeats leave the vectors empty. */
 enum {
     SHORTEST_PERIOD = 8
 };
 
-static bool repeats_in(const tn_value *part, const tn_value *whole)
+bool tn_is_quantized_add(const tn_node *node)
 {
-    int64_t period = tn_shape_count(&part->shape);
-    int axis = 0;
-    while (axis < part->shape.rank && part->shape.dims[axis] == 1)
-        axis++;
-    return part->shape.rank == whole->shape.rank &&
-           period == tn_shape_span(&whole->shape, axis, whole->shape.rank) &&
-           (period >= SHORTEST_PERIOD || period == tn_shape_count(&whole->shape));
+    return tn_is_tosa(node, TN_TOSA_COMPOSITE) &&
+           strcmp(tn_attr_string(&node->attrs, "name"), "quantized_add") == 0;
 }
 
-/* Which input has the output's shape, if the other repeats in it; otherwise -1. */
+/* Which input the kernel takes first. */
 static int full_operand(const tn_node *node)
 {
-    for (int i = 0; i < 2; i++)
-        if (tn_shape_equal(&node->inputs[i]->shape, &node->outputs[0]->shape) &&
-            repeats_in(node->inputs[1 - i], node->outputs[0]))
-            return i;
-    return -1;
+    return tn_value_count(node->inputs[0]) < tn_value_count(node->inputs[1]);
+}
+
+bool tn_firmware_takes_quantized_add(const tn_node *node)
+{
+    const tn_value *output = node->outputs[0], *part = node->inputs[!full_operand(node)];
+    return tn_shape_equal(&node->inputs[full_operand(node)]->shape, &output->shape) &&
+           tn_repeats_in(part, output) &&
+           (tn_value_count(part) >= SHORTEST_PERIOD ||
+            tn_value_count(part) == tn_value_count(output));
 }
 
 static int32_t parameter(const tn_node *node, const char *term, const char *name)
@@ -64,7 +66,9 @@ static tn_add_s8_layer layer_of(const tn_node *node)
 
 bool tn_accepts_quantized_add(const tn_node *node)
 {
-    if (node->input_count != 2 || node->inputs[1]->dtype != TN_INT8 || full_operand(node) < 0)
+    if (node->input_count != 2 || node->inputs[1]->dtype != TN_INT8 ||
+        node->inputs[0]->shape.rank != node->inputs[1]->shape.rank ||
+        (node->outputs[0]->shape.rank > TN_KERNEL_RANK && !tn_firmware_takes_quantized_add(node)))
         return false;
     tn_add_s8_layer add = layer_of(node);
     if (add.left_shift < 0 || add.left_shift > 21 || add.a.shift < 31 || add.b.shift < 31)
@@ -79,8 +83,17 @@ void tn_plan_quantized_add(tn_planner *p, const tn_node *node)
 {
     tn_add_s8_layer add = layer_of(node);
     tn_value *output = tn_absorb_int_clamps(p, node->outputs[0], &add.min, &add.max);
-    int full = full_operand(node);
-    tn_add_kernel(p, TN_KERNEL_ADD_S8, &add, sizeof add, (int64_t)tn_value_count(output),
-                  TN_VALUES(node->inputs[full], node->inputs[1 - full]), output)
+    tn_value *inputs[] = {node->inputs[full_operand(node)], node->inputs[!full_operand(node)]};
+    add.period = tn_prepare_pair(p, inputs, node->outputs[0]);
+    tn_add_kernel(p, TN_KERNEL_ADD_S8, &add, sizeof add, (int64_t)tn_value_count(output), inputs, 2,
+                  output)
         ->in_place = true;
+}
+
+void tn_compute_quantized_add(const tn_node *node, const void *const *inputs, void *output)
+{
+    tn_add_s8_layer add = layer_of(node);
+    int full = full_operand(node);
+    void *operands[] = {(void *)inputs[full], (void *)inputs[!full], output};
+    tn_add_s8(&add, &(tn_call){operands, NULL, 0, (int32_t)tn_value_count(node->inputs[full])});
 }

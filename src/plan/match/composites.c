@@ -126,9 +126,10 @@ static const composite *kernel_for(const tn_node *node)
     return NULL;
 }
 
-bool tn_composite_has_kernel(const tn_node *node)
+bool tn_composite_has_kernel(const tn_planner *p, const tn_node *node)
 {
-    return kernel_for(node) != NULL;
+    return kernel_for(node) &&
+           (!p->firmware || !tn_is_quantized_add(node) || tn_firmware_takes_quantized_add(node));
 }
 
 bool tn_match_composite(tn_planner *p, const tn_node *node)

@@ -1,72 +1,183 @@
-/* A chain of elementwise operators from one byte to one byte, all else in it constant  =>  a table
+/* Elementwise operators from one byte to one byte, all else in them constant  =>  a table
  *
- * The reference computes the 256 entries, so the result is exact whatever the chain does. */
+ * They may branch and join, as in x * logistic(x). The reference computes the 256 entries, so the
+ * result is exact whatever they do. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "kernels/portable/bytes.h"
-#include "plan/matchers.h"
+#include "plan/match/composites.h"
 #include "reference/reference.h"
 
 enum {
-    LONGEST_CHAIN = 16,
+    MOST_NODES = 32,
     MOST_INPUTS = 5
 };
 
-/* The one input of an elementwise node that differs between elements, or -1. */
-static int varying_input(const tn_node *node)
-{
-    if (!node || !tn_tosa_has(node, TN_ELEMENTWISE) || node->output_count != 1 ||
-        node->input_count > MOST_INPUTS)
-        return -1;
-    int varying = -1;
-    for (int i = 0; i < (int)node->input_count; i++) {
-        const tn_value *input = node->inputs[i];
-        if (tn_value_is_constant(input) &&
-            (tn_value_count(input) == 1 || (i == 1 && tn_is_tosa(node, TN_TOSA_TABLE))))
-            continue;
-        if (varying >= 0 || !tn_shape_equal(&input->shape, &node->outputs[0]->shape))
-            return -1;
-        varying = i;
-    }
-    return varying >= 0 && node->outputs[0]->shape.rank > 0 &&
-                   !tn_attr_int(&node->attrs, "per_channel")
-               ? varying
-               : -1;
-}
+/* The nodes that make a value from `source` alone. */
+typedef struct function {
+    const tn_node *nodes[MOST_NODES]; /* from the last backwards */
+    size_t count;
+    tn_value *source;
+} function;
+
+typedef int64_t column[256]; /* room for 256 elements of any type */
 
 static bool is_byte(const tn_value *value)
 {
     return tn_dtype_bits(value->dtype) == 8;
 }
 
-static tn_value as_256(const tn_value *value)
+/* Whether the input is the same for all elements. */
+static bool is_fixed(const tn_node *node, size_t index)
+{
+    const tn_value *input = node->inputs[index];
+    return tn_value_is_constant(input) &&
+           (tn_value_count(input) == 1 ||
+            (index == 1 && (tn_is_tosa(node, TN_TOSA_TABLE) || tn_is_tosa(node, TN_TOSA_RESHAPE))));
+}
+
+static bool is_pointwise(const tn_node *node)
+{
+    if (!node || node->output_count != 1 || node->input_count > MOST_INPUTS ||
+        node->outputs[0]->shape.rank == 0)
+        return false;
+    if (!tn_tosa_has(node, TN_ELEMENTWISE) && !tn_is_tosa(node, TN_TOSA_RESHAPE) &&
+        !tn_is_quantized_add(node))
+        return false;
+    size_t parameters = (size_t)tn_tosa_info_of((tn_tosa_id)node->op->id)->parameter_count;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!is_fixed(node, i) &&
+            (tn_value_is_constant(node->inputs[i]) || i + parameters >= node->input_count ||
+             tn_value_count(node->inputs[i]) != tn_value_count(node->outputs[0])))
+            return false;
+    return !tn_attr_int(&node->attrs, "per_channel");
+}
+
+static size_t uses_by(const tn_node *const *nodes, size_t count, const tn_value *value)
+{
+    size_t uses = 0;
+    for (size_t n = 0; n < count; n++)
+        for (size_t i = 0; i < nodes[n]->input_count; i++)
+            uses += nodes[n]->inputs[i] == value;
+    return uses;
+}
+
+/* Adds the node's inputs to the values that are still to be explained, which stay in the graph's
+ * order. Returns how many there now are. */
+static size_t add_inputs(const tn_planner *p, const tn_node *node, tn_value **open, size_t count)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        tn_value *input = node->inputs[i];
+        bool known = is_fixed(node, i);
+        for (size_t k = 0; k < count; k++)
+            known |= open[k] == input;
+        if (known)
+            continue;
+        size_t at = count++;
+        for (; at > 0 && tn_nodes_up_to(p, open[at - 1]) > tn_nodes_up_to(p, input); at--)
+            open[at] = open[at - 1];
+        open[at] = input;
+    }
+    return count;
+}
+
+/* Goes back to the earliest byte that all passes through, or to the first that others read too. */
+static bool trace(const tn_planner *p, const tn_node *node, function *f)
+{
+    tn_value *open[MOST_NODES * MOST_INPUTS];
+    size_t open_count = 0;
+    f->count = 0;
+    if (!is_pointwise(node) || !is_byte(node->outputs[0]) || tn_is_tosa(node, TN_TOSA_RESHAPE))
+        return false;
+    for (size_t seen = 0; seen < MOST_NODES && is_pointwise(node);) {
+        f->nodes[seen++] = node;
+        open_count = add_inputs(p, node, open, open_count);
+        if (open_count == 0)
+            break;
+        tn_value *latest = open[--open_count];
+        if (open_count == 0 && is_byte(latest)) {
+            f->source = latest;
+            f->count = seen;
+            if (uses_by(f->nodes, seen, latest) < tn_use_count(p, latest))
+                break;
+        }
+        node = tn_open_producer(p, latest);
+    }
+    return f->count > 0;
+}
+
+bool tn_is_function_of_a_byte(const tn_planner *p, const tn_node *node)
+{
+    function f;
+    return trace(p, node, &f);
+}
+
+static tn_value as_256(const tn_value *value, int rank)
 {
     tn_value resized = *value;
-    for (int axis = 0; axis < resized.shape.rank; axis++)
+    resized.shape.rank = rank;
+    for (int axis = 0; axis < rank; axis++)
         resized.shape.dims[axis] = axis ? 1 : 256;
     return resized;
 }
 
-/* Replaces 256 inputs of the node with its results. */
-static bool apply(const tn_planner *p, const tn_node *node, int64_t *values)
+/* Node n's results go in column n. The source's values follow the last. */
+static bool apply(const tn_planner *p, const function *f, size_t n, column *columns)
 {
-    int varying = varying_input(node);
-    tn_value input = as_256(node->inputs[varying]), output = as_256(node->outputs[0]);
-    tn_value *inputs[MOST_INPUTS];
-    const void *buffers[MOST_INPUTS];
-    for (int i = 0; i < (int)node->input_count; i++) {
-        inputs[i] = i == varying ? &input : node->inputs[i];
-        buffers[i] = i == varying ? values : node->inputs[i]->data;
+    const tn_node *node = f->nodes[n];
+    int rank = node->outputs[0]->shape.rank;
+    tn_value resized[MOST_INPUTS], *inputs[MOST_INPUTS], output = as_256(node->outputs[0], rank);
+    const void *buffers[MOST_INPUTS] = {0};
+    for (size_t i = 0; i < node->input_count; i++) {
+        size_t maker = n + 1;
+        while (maker < f->count && f->nodes[maker]->outputs[0] != node->inputs[i])
+            maker++;
+        resized[i] = as_256(node->inputs[i], rank);
+        inputs[i] = is_fixed(node, i) ? node->inputs[i] : &resized[i];
+        buffers[i] = is_fixed(node, i) ? node->inputs[i]->data : columns[maker];
     }
     tn_node probe = *node;
     probe.inputs = inputs;
     probe.outputs = (tn_value *[]){&output};
-    int64_t results[256] = {0};
     tn_error ignored;
-    if (tn_reference_node(&probe, buffers, (void *[]){results}, p->b.module->wraps, &ignored))
-        return false;
-    memcpy(values, results, sizeof results);
+    if (tn_is_quantized_add(node))
+        tn_compute_quantized_add(&probe, buffers, columns[n]);
+    else if (tn_is_tosa(node, TN_TOSA_RESHAPE))
+        memmove(columns[n], buffers[0], tn_value_bytes(inputs[0]));
+    else
+        return tn_reference_node(&probe, buffers, (void *[]){columns[n]}, p->b.module->wraps,
+                                 &ignored) == TN_OK;
     return true;
+}
+
+static bool tabulate(tn_planner *p, const function *f, uint8_t table[256])
+{
+    column *columns = tn_alloc(f->count + 1, sizeof *columns);
+    if (!columns)
+        return tn_build_check(&p->b, p->b.status ? p->b.status : tn_fail_memory(p->b.err));
+    for (int i = 0; i < 256; i++)
+        ((uint8_t *)columns[f->count])[i] = (uint8_t)i;
+    bool defined = true;
+    for (size_t n = f->count; defined && n-- > 0;)
+        defined = apply(p, f, n, columns);
+    memcpy(table, columns[0], 256);
+    tn_free(columns);
+    return defined;
+}
+
+/* A node that others read too stays, and is computed for them. */
+static void claim_unshared(tn_planner *p, const function *f)
+{
+    tn_add_uses(p, f->source, 1);
+    for (size_t n = 0; n < f->count; n++) {
+        const tn_node *node = f->nodes[n];
+        if (n > 0 && tn_use_count(p, node->outputs[0]) > 0)
+            continue;
+        tn_claim(p, node);
+        for (size_t i = 0; i < node->input_count; i++)
+            tn_add_uses(p, node->inputs[i], is_fixed(node, i) ? 0 : -1);
+    }
 }
 
 static bool differs_by(const uint8_t *table, int bits)
@@ -94,33 +205,11 @@ static void add_table_step(tn_planner *p, const uint8_t *table, tn_value *input,
 
 bool tn_match_lookup(tn_planner *p, const tn_node *node)
 {
-    const tn_node *chain[LONGEST_CHAIN]; /* from the last node backwards */
-    size_t length = 0;
-    tn_value *source = NULL;
-    if (!is_byte(node->outputs[0]))
+    function f;
+    uint8_t table[256];
+    if (!trace(p, node, &f) || !tabulate(p, &f, table))
         return false;
-    const tn_node *link = node;
-    for (size_t seen = 0; seen < LONGEST_CHAIN && varying_input(link) >= 0; seen++) {
-        tn_value *input = link->inputs[varying_input(link)];
-        chain[seen] = link;
-        if (is_byte(input)) {
-            source = input;
-            length = seen + 1;
-        }
-        link = tn_sole_producer(p, input);
-    }
-    if (!source)
-        return false;
-
-    int64_t values[256] = {0}; /* room for 256 elements of any type */
-    uint8_t *bytes = (uint8_t *)values;
-    for (int i = 0; i < 256; i++)
-        bytes[i] = (uint8_t)i;
-    for (size_t i = length; i-- > 0;)
-        if (!apply(p, chain[i], values))
-            return false;
-    for (size_t i = 0; i < length; i++)
-        tn_claim(p, chain[i]);
-    add_table_step(p, bytes, source, node->outputs[0]);
+    claim_unshared(p, &f);
+    add_table_step(p, table, f.source, node->outputs[0]);
     return true;
 }

@@ -86,6 +86,18 @@ static void add_copy(tn_planner *p, box b, tn_value *from, tn_value *to)
     tn_add_kernel(p, TN_KERNEL_COPY, &copy, sizeof copy, copy.counts[0], &from, 1, to);
 }
 
+tn_value *tn_add_broadcast(tn_planner *p, tn_value *from, const tn_shape *shape)
+{
+    tn_value *to = tn_build_value(&p->b, from->dtype, shape);
+    if (p->b.status != TN_OK)
+        return to;
+    box b = box_between(from, to, shape);
+    for (int axis = 0; axis < shape->rank; axis++)
+        b.axes[axis].from *= from->shape.dims[axis] > 1;
+    add_copy(p, b, from, to);
+    return to;
+}
+
 static void add_concat(tn_planner *p, const tn_node *node)
 {
     tn_value *output = node->outputs[0];
