@@ -109,7 +109,8 @@ allocations: all ## Fail each allocation in turn, for every kind of operator and
 
 threads: ## Run many contexts at once under ThreadSanitizer; MODELS="..." adds model files
 	$(call build,build/threads,-DTENON_TESTS=ON -DTENON_COMMAND=OFF -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS="-O1 -g1 -fsanitize=thread") --target test_threads
+		-DCMAKE_C_FLAGS="-O1 -g1 -fsanitize=thread") --target test_threads test_pool
+	@TSAN_OPTIONS=halt_on_error=1 build/threads/unit/test_pool
 	@TSAN_OPTIONS=halt_on_error=1 build/threads/unit/test_threads $(MODELS)
 
 scale: all ## CPU time and memory for ten times the nodes, and for 2 GB of weights; SCALE=--help

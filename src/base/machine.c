@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* sched_getaffinity */
+#define _GNU_SOURCE /* sched_getaffinity, sched_getcpu */
 #include "base/machine.h"
 
 #include <sched.h>
@@ -46,6 +46,15 @@ int tn_cpu_count(void)
     count = quota && quota < count ? quota : count;
 #endif
     return count > 1 ? (int)count : 1;
+}
+
+int tn_current_cpu(void)
+{
+#ifdef __linux__
+    return sched_getcpu();
+#else
+    return 0;
+#endif
 }
 
 uint64_t tn_memory_quota(const char *cgroup_folder)

@@ -6,6 +6,8 @@
 
 /* The CPUs that it may run on, or fewer under a container's quota. At least 1. */
 int tn_cpu_count(void);
+/* The CPU that this thread is on; 0 where the system does not say. */
+int tn_current_cpu(void);
 
 typedef struct tn_memory_limit {
     uint64_t bytes;

@@ -82,7 +82,7 @@ static void run_slices(void *context, int share)
 int tn_team_share(const tn_team *team, const tn_step *step, void *const *operands,
                   const atomic_bool *cancelled)
 {
-    int shares = (int)tn_clamp(step->most_threads, 1, team->threads);
+    int shares = team->pool ? tn_pool_gather(team->pool, step->most_threads) : 1;
     shared_job shared = {team, &step->job, operands, cancelled, shares, step->cancel_slice};
     if (shares > 1 && step->steal_slice &&
         step->job.parts / step->steal_slice >= LEAST_SLICES_PER_SHARE * shares)
