@@ -56,8 +56,13 @@ static tn_status run_and_report(tn_batch *batch, const char *junit,
 {
     const char *folder = options->output_dir ? options->output_dir : batch->root;
     TN_TRY(tn_make_folder(folder, err));
-    if (!junit && !(junit = tn_arena_printf(&batch->arena, "%s/junit.xml", folder)))
+    bool is_named = junit != NULL;
+    if (!is_named && !(junit = tn_arena_printf(&batch->arena, "%s/junit.xml", folder)))
         return tn_fail_memory(err);
+    if (!is_named && tn_junit_owner_of(junit) == TN_WRITTEN_BY_OTHERS)
+        return tn_fail(
+            err, TN_IO_ERROR,
+            "%s: would be overwritten, and is another program's; --junit names the report", junit);
     keep_freed_memory();
     tn_batch_run(batch, options, isatty(STDERR_FILENO) ? draw_progress : NULL);
     tn_status gravest = print_results(batch);

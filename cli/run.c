@@ -1,9 +1,10 @@
 #include "base/floats.h"
 #include "cli.h"
+#include "tools/folder.h"
 #include "tools/inspect/dump.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
-#include "tools/npy.h"
+#include "tools/results.h"
 
 /* Gives each output that is a vector its class names, from --labels or else the model's own. */
 static tn_status find_labels(const cli_args *args, cli_runner *runner, const char *const **names,
@@ -39,43 +40,58 @@ static tn_value output_of_run(const cli_runner *runner, size_t index)
     return output;
 }
 
-static tn_status write_real(const char *path, const tn_value *output, const void *data,
-                            tn_error *err)
+static tn_status add_real(tn_file_set *results, const char *path, const tn_value *output,
+                          const void *data, tn_error *err)
 {
     tn_array real;
     TN_TRY(tn_array_create(TN_FLOAT32, &output->shape, &real, err));
     for (size_t i = 0, count = tn_array_count(&real); i < count; i++)
         tn_store_float(TN_FLOAT32, real.data, i, tn_load_real(output, data, i));
-    tn_status status = tn_npy_write(path, TN_FLOAT32, &real.shape, real.data, err);
+    tn_status status = tn_npy_write(results, path, TN_FLOAT32, &real.shape, real.data, err);
     tn_array_free(&real);
     return status;
 }
 
-static tn_status write_outputs(const char *folder, bool as_real, cli_runner *runner, tn_error *err)
+static tn_status add_outputs(const cli_args *args, const cli_runner *runner, tn_file_set *results,
+                             tn_buffer *notes, tn_error *err)
 {
+    const char *folder = cli_text(args, "output");
     TN_TRY(tn_make_folder(folder, err));
     for (size_t i = 0; i < runner->graph->output_count; i++) {
         tn_value output = output_of_run(runner, i);
-        const char *path = tn_arena_printf(&runner->arena, "%s/output-%zu.npy", folder, i);
+        const char *name = tn_arena_printf(&results->arena, "output-%zu.npy", i);
+        const char *path = tn_path_in(&results->arena, folder, name);
+        const void *data = runner->outputs[i];
         if (!path)
             return tn_fail_memory(err);
-        TN_TRY(as_real && tn_is_quantised(&output)
-                   ? write_real(path, &output, runner->outputs[i], err)
-                   : tn_npy_write(path, output.dtype, &output.shape, runner->outputs[i], err));
+        TN_TRY(cli_flag(args, "real") && tn_is_quantised(&output)
+                   ? add_real(results, path, &output, data, err)
+                   : tn_npy_write(results, path, output.dtype, &output.shape, data, err));
     }
-    return TN_OK;
+    return tn_remove_earlier_results(results, folder, (tn_result_names){"output-", ".npy"}, notes,
+                                     err);
 }
 
-static tn_status write_dump(const char *folder, const cli_runner *runner, tn_error *err)
+/* The outputs and the dump are of one run, so they are replaced together. */
+static tn_status write_results(const cli_args *args, const cli_runner *runner, tn_error *err)
 {
-    tn_trace trace;
-    tn_status status = tn_trace_run(runner->context, &runner->options, &trace, err);
-    if (status == TN_OK)
-        status = tn_write_dump(&trace, folder, err);
-    if (status == TN_OK && trace.unused_failure.status != TN_OK)
-        cli_print(stderr, "the dump leaves out what no output needs: %s\n",
-                  trace.unused_failure.message);
+    const char *dump = cli_text(args, "dump");
+    tn_trace trace = {0};
+    tn_file_set results = {0};
+    tn_buffer notes = {0};
+    tn_status status = dump ? tn_trace_run(runner->context, &runner->options, &trace, err) : TN_OK;
+    if (status == TN_OK && cli_flag(args, "output"))
+        status = add_outputs(args, runner, &results, &notes, err);
+    if (status == TN_OK && dump)
+        status = tn_add_dump(&trace, dump, &results, &notes, err);
+    status = tn_file_set_finish(&results, status, err);
+    if (trace.unused_failure.status != TN_OK)
+        tn_buffer_printf(&notes, "the dump leaves out what no output needs: %s\n",
+                         trace.unused_failure.message);
     tn_trace_free(&trace);
+    if (status == TN_OK)
+        return cli_print_buffer(stderr, &notes, err);
+    tn_buffer_free(&notes);
     return status;
 }
 
@@ -89,10 +105,7 @@ static tn_status run_and_report(const cli_args *args, cli_runner *runner, tn_err
         return tn_fail_memory(err);
     TN_TRY(find_labels(args, runner, names, err));
     TN_TRY(cli_runner_run(runner, NULL, err));
-    if (cli_flag(args, "output"))
-        TN_TRY(write_outputs(cli_text(args, "output"), cli_flag(args, "real"), runner, err));
-    if (cli_flag(args, "dump"))
-        TN_TRY(write_dump(cli_text(args, "dump"), runner, err));
+    TN_TRY(write_results(args, runner, err));
 
     tn_buffer text = {0};
     for (size_t i = 0; i < graph->output_count; i++) {
@@ -125,7 +138,7 @@ const cli_command cli_run = {
     .options =
         (const cli_option[]){
             CLI_INPUT_OPTIONS,
-            {"output", 'o', "DIR", "Write DIR/output-<k>.npy"},
+            {"output", 'o', "DIR", "Write DIR/output-<k>.npy, in place of an earlier run's"},
             {"real", 0, NULL,
              "With -o: write quantised outputs as the float32 that they stand for"},
             {"dump", 0, "DIR", "Write every tensor as DIR/tensor-<index>.npy, and DIR/index.json"},

@@ -7,10 +7,12 @@ import signal
 import stat
 import subprocess
 import zipfile
+from pathlib import Path
 
 import hostile
 import numpy as np
 import pytest
+import tenon as package
 from tflite_builder import Model
 
 WRITERS = {
@@ -225,3 +227,137 @@ def test_an_input_that_was_never_fetched(tenon, folder):
     (folder / "x.npy").write_text("version https://git-lfs.github.com/spec/v1\n")
     flags = "--tosa_file", "m.tosa", "--ifm_name", "x", "--ifm_file", "x.npy"
     assert "git lfs pull" in tenon.refusal("refmodel", *flags)
+
+
+def copies(count, size=3):
+    """Writes a model with `count` outputs, and gives the words that run it."""
+    model = Model()
+    x = model.input("float32", [1])
+    for k in range(count):
+        more = np.full(size if k else 3, count, "float32")
+        model.output(model.op("ADD", [x, more], model.tensor("float32", more.shape)))
+    Path(f"copies{count}").write_bytes(model.pack())
+    np.save("one.npy", np.float32([1]))
+    return "run", f"copies{count}", "-i", "one.npy"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+def preloading(source):
+    words = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-xc", "-", "-o", "preload.so"]
+    subprocess.run(words, input=source, text=True, check=True)
+    return {"LD_PRELOAD": str(Path("preload.so").resolve())}
+
+
+@pytest.mark.parametrize("name", ["model.h", "model.c", "model_weights.c", "model_main.c"])
+def test_emitting_spares_a_hand_written_source(tenon, folder, name):
+    (folder / "out" / name).write_text("int mine;\n")
+    assert f"out/{name}: would be overwritten" in tenon.refusal(
+        *["emit-c", "model", "-o", "out", "--main"]
+    )
+    if "main" not in name:
+        with pytest.raises(OSError, match="would be overwritten"):
+            package.emit("model", "out")
+    assert contents("out") == {name: b"int mine;\n"}
+
+
+def test_emitting_replaces_its_own_sources(tenon, folder):
+    tenon("emit-c", "model", "-o", "out", "--selftest")
+    header = folder / "out/model.h"
+    header.write_text("/* A licence. */\n" + header.read_text())
+    (folder / "out/model_main.c").write_text("int mine;\n")
+    tenon("emit-c", "model", "-o", "out")
+    tenon("emit-c", "model", "-o", "fresh")
+    assert contents("out") == contents("fresh") | {"model_main.c": b"int mine;\n"}
+
+
+@pytest.mark.parametrize(("flag", "stem"), [("-o", "output"), ("--dump", "tensor")])
+def test_results_replace_an_earlier_runs_and_no_others(tenon, folder, flag, stem):
+    tenon(*copies(4), flag, "out")
+    first = min((folder / "out").glob("*.npy"))
+    own = {"notes.txt": b"mine", f"{stem}-0 good.npy": first.read_bytes()}
+    own[f"{stem}-40.npy"] = (folder / "one.npy").read_bytes()
+    for name, data in own.items():
+        (folder / "out" / name).write_bytes(data)
+    assert f"{stem}-40.npy: is not from this run" in tenon(*copies(1), flag, "out/").stderr
+    tenon(*copies(1), flag, "fresh")
+    assert contents("out") == contents("fresh") | own
+
+
+@pytest.mark.parametrize("flags", ["-o out", "--dump out", "-o out --dump out"])
+def test_a_full_disk_leaves_no_mixture_of_two_runs(tenon, flags):
+    tenon(*copies(3), *flags.split())
+    old = contents("out")
+    tenon(*copies(2, 30_000), *flags.split(), status=3, **disk_of(100_000))
+    assert contents("out") == old
+
+
+@pytest.mark.parametrize("doomed", range(1, 6))
+def test_a_failed_rename_puts_the_old_results_back(tenon, doomed):
+    tenon(*copies(3), "-o", "out")
+    old = contents("out")
+    source = f"""#include <errno.h>
+        #include <fcntl.h>
+        #include <stdio.h>
+        int rename(const char *from, const char *to) {{
+            static int calls;
+            errno = ENOSPC;
+            return ++calls == {doomed} ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+        }}"""
+    tenon(*copies(2), "-o", "out", status=3, env=preloading(source))
+    assert contents("out") == old
+
+
+@pytest.mark.parametrize("name", ["index.json", "tensor-0.npy"])
+def test_a_dump_spares_other_files_of_its_names(tenon, folder, name):
+    words = copies(1)
+    own = {name: b'{"tensors": []}' if "json" in name else (folder / "one.npy").read_bytes()}
+    (folder / "out" / name).write_bytes(own[name])
+    assert f"out/{name}: would be overwritten" in tenon.refusal(*words, "--dump", "out")
+    assert contents("out") == own
+
+
+def test_a_dump_of_the_first_release_opens_and_is_replaced(tenon, folder):
+    """Its files are byte for byte NumPy's."""
+    tenon(*copies(3), "--dump", "out")
+    for path in (folder / "out").glob("*.npy"):
+        np.save(path, np.load(path))
+    assert "4 identical" in tenon("diff", "copies3", "out").stdout
+    tenon(*copies(1), "--dump", "out")
+    tenon(*copies(1), "--dump", "fresh")
+    assert contents("out") == contents("fresh")
+
+
+def test_refmodel_replaces_its_own_files_only(tenon, folder):
+    for count in 3, 1:
+        tenon("convert", copies(count)[1], "-o", "m.mlir")
+        name = json.loads(tenon("info", "m.mlir", "--json").stdout)["inputs"][0]["name"]
+        desc = {"tosa_file": "m.mlir", "ifm_name": [name], "ifm_file": ["one.npy"]}
+        (folder / "desc.json").write_text(json.dumps(desc))
+        tenon("refmodel", "--output_dir", "out", "--dump_intermediates", 1)
+    tenon("refmodel", "--output_dir", "fresh", "--dump_intermediates", 1)
+    assert contents("out/intermediates") == contents("fresh/intermediates") != {}
+    (folder / "junit.xml").write_text("<testsuites/>")
+    assert "junit.xml: would be overwritten" in tenon.refusal("refmodel", "--batch", ".")
+
+
+@pytest.mark.parametrize("line", [*WRITERS, "run model -i x.npy --dump out"])
+def test_what_replaces_a_file_is_synced_before_the_rename(tenon, folder, line):
+    tenon(*line.split())
+    source = """#include <fcntl.h>
+        #include <stdio.h>
+        #include <sys/stat.h>
+        int fsync(int file) {
+            struct stat about;
+            fstat(file, &about);
+            return dprintf(2, "synced %lu\\n", about.st_ino) < 0;
+        }
+        int rename(const char *from, const char *to) {
+            dprintf(2, "renamed\\n");
+            return renameat(AT_FDCWD, from, AT_FDCWD, to);
+        }"""
+    log = tenon(*line.split(), env=preloading(source)).stderr
+    for path in filter(Path.is_file, (folder / "out").iterdir()):
+        assert log.index(f"synced {path.stat().st_ino}\n") < log.index("renamed")

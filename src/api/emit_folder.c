@@ -1,9 +1,8 @@
 #include "api/emit_folder.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#include "base/file_set.h"
 
 static bool has_floats(const tn_module *module)
 {
@@ -29,18 +28,28 @@ tn_status tn_prepare_selftest(const tn_program *program, tn_context *host, tn_em
     return status;
 }
 
-/* An earlier model's self-test or program would be compiled with this one by a wildcard. */
-static tn_status remove_stale(const char *path, tn_emitted_file kind, tn_error *err)
+/* An earlier model's self-test or program goes, since a wildcard would compile it with this one. */
+static tn_status add_sources(const tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
+                             tn_file_set *sources, tn_error *err)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return TN_OK;
-    tn_file file;
-    TN_TRY(tn_file_open(path, &file, err));
-    bool is_stale = tn_emit_wrote_caller(kind, file.bytes);
-    tn_file_close(&file);
-    if (is_stale && remove(path) != 0)
-        return tn_fail(err, TN_IO_ERROR, "%s: cannot remove: %s", path, strerror(errno));
+    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
+        tn_bytes text = tn_buffer_bytes(&emitted->files[file]);
+        if (text.size)
+            TN_TRY(tn_file_set_add(sources, paths[file].data, &text, 1, err));
+    }
+    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
+        tn_file_owner owner = tn_file_owner_of(paths[file].data, TN_EMIT_MARK, SIZE_MAX);
+        bool is_wanted = emitted->files[file].size > 0;
+        if (is_wanted && owner == TN_WRITTEN_BY_OTHERS)
+            return tn_fail(err, TN_IO_ERROR,
+                           "%s: would be overwritten, and emit-c did not write it; choose another "
+                           "name (--name) or folder, or move the file",
+                           paths[file].data);
+        if (!is_wanted && owner == TN_WRITTEN_BY_TENON)
+            TN_TRY(tn_file_set_remove(sources, paths[file].data, err));
+        if (!is_wanted)
+            tn_buffer_free(&paths[file]);
+    }
     return TN_OK;
 }
 
@@ -50,23 +59,12 @@ static tn_status write_sources(const tn_emitted *emitted, const char *folder, co
 {
     TN_TRY(tn_make_folder(folder, err));
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
-    tn_bytes texts[TN_FILE_COUNT];
-    tn_file_contents sources[TN_FILE_COUNT];
-    size_t count = 0;
     for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++) {
-        texts[file] = tn_buffer_bytes(&emitted->files[file]);
         tn_buffer_printf(&paths[file], "%s%s%s%s", folder, slash, name, tn_emitted_suffix(file));
         TN_TRY(tn_buffer_status(&paths[file], err));
-        if (texts[file].size)
-            sources[count++] = (tn_file_contents){paths[file].data, &texts[file], 1};
     }
-    TN_TRY(tn_file_write_together(sources, count, err));
-    for (tn_emitted_file file = 0; file < TN_FILE_COUNT; file++)
-        if (!texts[file].size) {
-            TN_TRY(remove_stale(paths[file].data, file, err));
-            tn_buffer_free(&paths[file]);
-        }
-    return TN_OK;
+    tn_file_set sources = {0};
+    return tn_file_set_finish(&sources, add_sources(emitted, paths, &sources, err), err);
 }
 
 tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,

@@ -10,7 +10,8 @@
 tn_status tn_prepare_selftest(const tn_program *program, tn_context *host, tn_emit_options *options,
                               tn_error *err);
 
-/* Writes the files, and removes those of an earlier model that would clash with them. `paths` has
+/* Writes the files, and removes those of an earlier model that would clash with them. Fails
+ * rather than replace a file that the emitter did not write. `paths` has
  * a zeroed buffer for each tn_emitted_file, and gets the path of each that is written. Free the
  * paths and `emitted` whatever the result. */
 tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,

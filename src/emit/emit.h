@@ -33,8 +33,8 @@ typedef struct tn_emitted {
 /* What follows the name in that file's name: "_weights.c". */
 const char *tn_emitted_suffix(tn_emitted_file file);
 
-/* Whether `text` starts as the emitter starts that file, TN_FILE_MAIN or TN_FILE_SELFTEST. */
-bool tn_emit_wrote_caller(tn_emitted_file file, tn_bytes text);
+/* Every file's first line has this, after the name of the model's file. */
+#define TN_EMIT_MARK "Written by `tenon emit-c`"
 
 tn_status tn_emit_check_name(const char *name, tn_error *err);
 

@@ -8,19 +8,6 @@
 /* As between any two float implementations: a share of the tensor's largest value. */
 static const float float_tolerance = 1e-4F;
 
-static const char main_title[] = "A host program for one run";
-static const char selftest_title[] = "The self-test";
-
-bool tn_emit_wrote_caller(tn_emitted_file file, tn_bytes text)
-{
-    tn_buffer start = {0};
-    tn_buffer_printf(&start, "/* %s of \"", file == TN_FILE_MAIN ? main_title : selftest_title);
-    bool wrote =
-        !start.failed && text.size >= start.size && memcmp(text.data, start.data, start.size) == 0;
-    tn_buffer_free(&start);
-    return wrote;
-}
-
 /* Outside the arena, a port's buffer is a static array named by its label. */
 static void print_buffer(tn_emitter *e, tn_buffer *to, const char *label)
 {
@@ -78,7 +65,7 @@ static void print_transfers(tn_emitter *e, tn_buffer *to, const tn_port *ports, 
 
 void tn_emit_main(tn_emitter *e, const tn_port *ports)
 {
-    tn_buffer *to = tn_start_file(e, TN_FILE_MAIN, main_title);
+    tn_buffer *to = tn_start_file(e, TN_FILE_MAIN, "A host program for one run");
     tn_print(e, to,
              "#include <stdio.h>\n\n#include \"$.h\"\n\n"
              "static @_DEFINE_ARENA(arena);\nstatic @_DEFINE_STATE(state);\n");
@@ -178,7 +165,7 @@ void tn_emit_selftest(tn_emitter *e, const tn_port *ports)
         bytes |= !port->is_input && dtype != TN_FLOAT32 && !is_narrow_float(dtype);
         any_floats |= dtype == TN_FLOAT32 || dtype == TN_COMPLEX64;
     }
-    tn_buffer *to = tn_start_file(e, TN_FILE_SELFTEST, selftest_title);
+    tn_buffer *to = tn_start_file(e, TN_FILE_SELFTEST, "The self-test");
     tn_print(e, to, "%s#include <string.h>\n\n#include \"$.h\"\n",
              any_floats ? "#include <math.h>\n" : "");
     for (const tn_port *port = ports; port->value; port++) {

@@ -71,7 +71,7 @@ tn_buffer *tn_start_file(tn_emitter *e, tn_emitted_file file, const char *conten
     tn_buffer *to = &e->out->files[file];
     tn_buffer_printf(to, "/* %s of ", contents);
     tn_print_quoted(to, e->options->source);
-    tn_buffer_printf(to, ". Written by `tenon emit-c`; edits will be lost. */\n");
+    tn_buffer_printf(to, ". " TN_EMIT_MARK "; edits will be lost. */\n");
     return to;
 }
 

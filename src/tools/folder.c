@@ -17,6 +17,12 @@ bool tn_is_folder(const char *path)
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
+const char *tn_path_in(tn_arena *arena, const char *folder, const char *name)
+{
+    const char *slash = *folder && folder[strlen(folder) - 1] == '/' ? "" : "/";
+    return name ? tn_arena_printf(arena, "%s%s%s", folder, slash, name) : NULL;
+}
+
 static bool append(tn_arena *arena, tn_path_list *list, const char *path)
 {
     if (!tn_arena_reserve(arena, &list->items, list->count, &list->capacity, sizeof *list->items))
@@ -43,12 +49,11 @@ tn_status tn_list_folder(tn_arena *arena, const char *folder, tn_path_list *file
     if (!stream)
         return tn_fail(err, TN_IO_ERROR, "%s: cannot list the folder: %s", folder, strerror(errno));
     size_t first_file = files->count, first_folder = folders->count;
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(stream));) {
         if (entry->d_name[0] == '.')
             continue;
-        const char *path = tn_arena_printf(arena, "%s%s%s", folder, slash, entry->d_name);
+        const char *path = tn_path_in(arena, folder, entry->d_name);
         struct stat about;
         if (!path)
             ok = false;

@@ -12,6 +12,8 @@ typedef struct tn_path_list {
 } tn_path_list;
 
 bool tn_is_folder(const char *path);
+/* Spelt as the lists spell it. NULL if `name` is, or when memory runs out. */
+const char *tn_path_in(tn_arena *arena, const char *folder, const char *name);
 
 /* Appends to the two lists. A broken link counts as a file, so that reading it tells the user. */
 tn_status tn_list_folder(tn_arena *arena, const char *folder, tn_path_list *files,

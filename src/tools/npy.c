@@ -9,10 +9,13 @@
 #include "base/file.h"
 
 #define MAGIC "\x93NUMPY"
+/* How the header of a result ends. Every reader takes the second space, and NumPy writes one. */
+#define RESULT_MARK "),  }"
 
 enum {
     MAGIC_SIZE = sizeof MAGIC - 1,
-    HEADER_ALIGNMENT = 64
+    HEADER_ALIGNMENT = 64,
+    MARK_REACH = 256
 };
 
 /* Reading takes the first row with the file's code. */
@@ -26,7 +29,7 @@ static const struct npy_type {
     {"u8", TN_UINT64},    {"f2", TN_FLOAT16},     {"f4", TN_FLOAT32},     {"f8", TN_FLOAT64},
     {"c8", TN_COMPLEX64}, {"V1", TN_UINT8, true}, {"f1", TN_UINT8, true}, {"V2", TN_UINT16, true},
     {"i1", TN_INT4},      {"u1", TN_UINT4},       {"i8", TN_INT48},       {"i8", TN_SHAPE},
-    {"V2", TN_BFLOAT16},  {"V1", TN_FP8E4M3},     {"f1", TN_FP8E5M2},     {"V1", TN_FP8UE8M0},
+    {"V2", TN_BFLOAT16},  {"V1", TN_FP8E4M3},     {"V1", TN_FP8E5M2},     {"V1", TN_FP8UE8M0},
     {"V1", TN_FP6E2M3},   {"V1", TN_FP6E3M2},     {"V1", TN_FP4E2M1},     {"i1", TN_MXINT8},
 };
 
@@ -233,16 +236,17 @@ tn_status tn_npy_read(const char *path, tn_array *array, tn_error *err)
     return status == TN_OK ? TN_OK : tn_error_within(err, "%s", path);
 }
 
-static void write_header(tn_buffer *out, const char *code, const tn_shape *shape)
+static void write_header(tn_buffer *out, const char *code, const tn_shape *shape,
+                         const char *ending)
 {
     const size_t start = MAGIC_SIZE + 4;
-    bool has_order = code[1] != '1' || code[0] == 'V' || code[0] == 'f';
+    bool has_order = code[1] != '1' || code[0] == 'V';
     tn_buffer_append(out, MAGIC "\1\0\0\0", start);
     tn_buffer_printf(out, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                      has_order ? '<' : '|', code);
     for (int axis = 0; axis < shape->rank; axis++)
         tn_buffer_printf(out, "%s%" PRId64, axis ? ", " : "", shape->dims[axis]);
-    tn_buffer_printf(out, "%s), }", shape->rank == 1 ? "," : "");
+    tn_buffer_printf(out, "%s%s", shape->rank == 1 ? "," : "", ending);
     tn_buffer_printf(out, "%*s\n", (int)(HEADER_ALIGNMENT - 1 - out->size % HEADER_ALIGNMENT), "");
     if (!out->failed) {
         out->data[start - 2] = (char)((out->size - start) & 0xff);
@@ -250,8 +254,8 @@ static void write_header(tn_buffer *out, const char *code, const tn_shape *shape
     }
 }
 
-tn_status tn_npy_write(const char *path, tn_dtype dtype, const tn_shape *shape, const void *data,
-                       tn_error *err)
+tn_status tn_npy_write(tn_file_set *results, const char *path, tn_dtype dtype,
+                       const tn_shape *shape, const void *data, tn_error *err)
 {
     const struct npy_type *type = types;
     while (type < types + TN_COUNT_OF(types) && type->dtype != dtype)
@@ -259,12 +263,18 @@ tn_status tn_npy_write(const char *path, tn_dtype dtype, const tn_shape *shape, 
     if (type == types + TN_COUNT_OF(types))
         return tn_fail(err, TN_UNSUPPORTED, "%s: .npy cannot hold %s", path, tn_dtype_label(dtype));
     tn_buffer header = {0};
-    write_header(&header, type->code, shape);
+    write_header(&header, type->code, shape, results ? RESULT_MARK : "), }");
     tn_bytes parts[] = {tn_buffer_bytes(&header),
                         {data, (size_t)tn_shape_count(shape) * tn_dtype_size(dtype)}};
     tn_status status = tn_buffer_status(&header, err);
     if (status == TN_OK)
-        status = tn_file_write(path, parts, TN_COUNT_OF(parts), err);
+        status = results ? tn_file_set_add(results, path, parts, TN_COUNT_OF(parts), err)
+                         : tn_file_write(path, parts, TN_COUNT_OF(parts), err);
     tn_buffer_free(&header);
     return status;
+}
+
+tn_file_owner tn_npy_owner_of(const char *path)
+{
+    return tn_file_owner_of(path, RESULT_MARK, MARK_REACH);
 }

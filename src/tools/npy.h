@@ -2,6 +2,8 @@
 #ifndef TN_TOOLS_NPY_H
 #define TN_TOOLS_NPY_H
 
+#include "base/file.h"
+#include "base/file_set.h"
 #include "tools/array.h"
 
 bool tn_is_npy(tn_bytes bytes);
@@ -14,8 +16,10 @@ tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err);
 tn_status tn_npy_read(const char *path, tn_array *array, tn_error *err);
 
 /* Writes elements as they lie in memory: int4 as int8, int48 and shapes as int64, and the floats
- * that NumPy lacks as the ml_dtypes package saves them. */
-tn_status tn_npy_write(const char *path, tn_dtype dtype, const tn_shape *shape, const void *data,
-                       tn_error *err);
+ * that NumPy lacks as bare bits. `results` is NULL for a file on its own. */
+tn_status tn_npy_write(tn_file_set *results, const char *path, tn_dtype dtype,
+                       const tn_shape *shape, const void *data, tn_error *err);
+/* Tenon's are those that were written as one of a set of results. */
+tn_file_owner tn_npy_owner_of(const char *path);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include "tools/refmodel/refmodel.h"
 
+#define REPORT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite"
+
 /* Names come from files and need not be UTF-8, so bytes outside ASCII are taken as Latin-1. */
 static void append_attribute(tn_buffer *xml, const char *key, const char *text, size_t length)
 {
@@ -60,8 +62,7 @@ tn_status tn_batch_write_junit(const tn_batch *batch, const char *path, tn_error
         errors += !has_outcome(test);
     }
     tn_buffer xml = {0};
-    tn_buffer_printf(&xml,
-                     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
+    tn_buffer_printf(&xml, REPORT_START);
     append_attribute(&xml, "name", batch->root, strlen(batch->root));
     tn_buffer_printf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n",
                      batch->count, failures, errors, batch->seconds);
@@ -73,4 +74,9 @@ tn_status tn_batch_write_junit(const tn_batch *batch, const char *path, tn_error
         status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&xml)}, 1, err);
     tn_buffer_free(&xml);
     return status;
+}
+
+tn_file_owner tn_junit_owner_of(const char *path)
+{
+    return tn_file_owner_of(path, REPORT_START, strlen(REPORT_START));
 }

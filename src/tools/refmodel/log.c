@@ -4,6 +4,7 @@
 
 #include "base/floats.h"
 #include "tools/refmodel/session.h"
+#include "tools/results.h"
 
 enum {
     LONGEST_FILE_STEM = 100
@@ -114,13 +115,28 @@ static tn_status dump_graphs(tn_session *session, tn_error *err)
     return TN_OK;
 }
 
+static tn_status remove_earlier_dump(tn_session *session, tn_file_set *results, tn_error *err)
+{
+    const char *folder =
+        tn_arena_printf(&results->arena, "%s/intermediates", session->test.output_dir);
+    return folder
+               ? tn_remove_earlier_results(results, folder, (tn_result_names){"", "-"}, NULL, err)
+               : tn_fail_memory(err);
+}
+
 tn_status tn_dump_intermediates(tn_session *session, tn_error *err)
 {
     /* The cases of a batch share the log. */
     FILE *log = session->options->log;
     if (log)
         flockfile(log);
+    tn_file_set results = {0};
+    session->results = &results;
     tn_status status = dump_graphs(session, err);
+    session->results = NULL;
+    if (status == TN_OK && results.count)
+        status = remove_earlier_dump(session, &results, err);
+    status = tn_file_set_finish(&results, status, err);
     if (log)
         funlockfile(log);
     return status;

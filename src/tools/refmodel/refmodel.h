@@ -75,6 +75,7 @@ typedef void tn_batch_progress(size_t done, size_t failed, size_t count);
 void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_progress *progress);
 
 tn_status tn_batch_write_junit(const tn_batch *batch, const char *path, tn_error *err);
+tn_file_owner tn_junit_owner_of(const char *path);
 void tn_batch_free(tn_batch *batch);
 
 #endif

@@ -12,7 +12,8 @@ typedef struct tn_session {
     tn_program *program;
     tn_executor *executor; /* this or the interpreter */
     tn_interpreter *interpreter;
-    void **inputs; /* in the graph's order */
+    void **inputs;        /* in the graph's order */
+    tn_file_set *results; /* that written files join; NULL while each stands alone */
 } tn_session;
 
 /* Judges the model by its own version's rules, and makes session->program of it (judge.c). */

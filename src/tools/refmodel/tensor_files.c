@@ -189,12 +189,12 @@ tn_status tn_read_tensor_file(const char *path, const tn_tensor_form *form, void
     return status == TN_OK ? TN_OK : tn_error_within(err, "%s", path);
 }
 
-tn_status tn_write_tensor_file(const char *path, const tn_tensor_form *form, const void *data,
-                               tn_error *err)
+tn_status tn_write_tensor_file(tn_file_set *results, const char *path, const tn_tensor_form *form,
+                               const void *data, tn_error *err)
 {
     convention row = convention_of(tn_held_dtype(form), form->version);
     if (row.how == BY_BITS)
-        return tn_npy_write(path, row.stored, &form->shape, data, err);
+        return tn_npy_write(results, path, row.stored, &form->shape, data, err);
     tn_shape shape = stored_shape(&form->shape, &row);
     tn_array file;
     TN_TRY(tn_array_create(row.stored, &shape, &file, err));
@@ -202,7 +202,7 @@ tn_status tn_write_tensor_file(const char *path, const tn_tensor_form *form, con
         repack(row.dtype, &form->shape, data, file.data, true);
     else
         convert(row.dtype, data, row.stored, file.data, tn_array_count(&file));
-    tn_status status = tn_npy_write(path, row.stored, &shape, file.data, err);
+    tn_status status = tn_npy_write(results, path, row.stored, &shape, file.data, err);
     tn_array_free(&file);
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef TN_TOOLS_REFMODEL_TENSOR_FILES_H
 #define TN_TOOLS_REFMODEL_TENSOR_FILES_H
 
+#include "base/file_set.h"
 #include "tosa/versions/version.h"
 
 typedef struct tn_tensor_form {
@@ -15,8 +16,8 @@ typedef struct tn_tensor_form {
 /* A sound file of the wrong type or shape is TN_BAD_ARGUMENT. Errors start with the path. */
 tn_status tn_read_tensor_file(const char *path, const tn_tensor_form *form, void *data,
                               tn_error *err);
-tn_status tn_write_tensor_file(const char *path, const tn_tensor_form *form, const void *data,
-                               tn_error *err);
+tn_status tn_write_tensor_file(tn_file_set *results, const char *path, const tn_tensor_form *form,
+                               const void *data, tn_error *err);
 
 /* The type of the elements in memory. */
 tn_dtype tn_held_dtype(const tn_tensor_form *form);

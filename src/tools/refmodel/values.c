@@ -57,8 +57,8 @@ tn_status tn_write_value(tn_session *session, const char *path, const char *pref
         if (!file)
             return tn_fail_memory(err);
         tn_session_log(session, TN_LOG_GT, "writing \"%s\" to %s", value->name, file);
-        TN_TRY(
-            tn_write_tensor_file(file, &parts[i].form, (const char *)data + parts[i].offset, err));
+        TN_TRY(tn_write_tensor_file(session->results, file, &parts[i].form,
+                                    (const char *)data + parts[i].offset, err));
     }
     return TN_OK;
 }
