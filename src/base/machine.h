@@ -17,9 +17,4 @@ typedef struct tn_memory_limit {
 /* The RAM, or less under a container's limit, past which the system would kill the process. */
 tn_memory_limit tn_machine_memory(void);
 
-/* What the control group mounted at this folder allows: whole CPUs, at least 1, and bytes. 0 means
- * no limit. */
-int tn_cpu_quota(const char *cgroup_folder);
-uint64_t tn_memory_quota(const char *cgroup_folder);
-
 #endif
