@@ -6,7 +6,12 @@ The data set has a column for each of the model's inputs, under its name and wit
 """
 
 import argparse
+import atexit
 import os
+import shutil
+import site
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +36,27 @@ class Predict:
         return kept | {name: np.concatenate([row[name] for row in results]) for name in results[0]}
 
 
+def start_ray_here(cpus: int) -> None:
+    """Ray asks the clouds' metadata servers where it is, with statistics on or off, unless a file
+    in its home folder says. So its services get a home of their own, and workers keep ours."""
+    home, rays_home = str(Path.home()), tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, rays_home)
+    atexit.register(ray.shutdown)  # this comes first
+    Path(rays_home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.update(HOME=rays_home, PYTHONUSERBASE=site.getuserbase())
+    try:
+        ray.init(
+            "local",
+            num_cpus=cpus,
+            resources={"TPU": 0},  # it would ask about those too
+            include_dashboard=False,
+            runtime_env={"env_vars": {"HOME": home}},
+        )
+    finally:
+        os.environ["HOME"] = home
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model")
@@ -42,9 +68,7 @@ def main() -> None:
 
     model = tenon.load(args.model)
     if args.address == "local":
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        # Reading and writing need a CPU beside the workers'.
-        ray.init("local", num_cpus=args.workers + 1, include_dashboard=False)
+        start_ray_here(cpus=args.workers + 1)  # reading and writing need one too
     else:
         ray.init(args.address)
     ray.data.read_parquet(args.data).map_batches(
