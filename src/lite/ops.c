@@ -4,6 +4,9 @@
 #define ELEMENTWISE TN_LITE_IS_ELEMENTWISE
 #define ARITHMETIC (TN_LITE_IS_ELEMENTWISE | TN_LITE_KEEPS_TYPE)
 #define DIVIDES TN_LITE_DIVIDES
+#define TAKES_TEXT TN_LITE_TAKES_TEXT
+#define SATURATES TN_LITE_SATURATES
+#define IN_FLOAT32 TN_LITE_IN_FLOAT32
 
 static const tn_lite_row rows[] = {
 #define TN_LITE_OP(name, code, options, required, most, outputs, traits, ...)                      \

@@ -50,7 +50,10 @@ enum {
 typedef enum tn_lite_traits {
     TN_LITE_IS_ELEMENTWISE = 1, /* its operands broadcast, and each result is computed alone */
     TN_LITE_KEEPS_TYPE = 2, /* and its operands and result are of one type, so passes may move it */
-    TN_LITE_DIVIDES = 4     /* some operands make it fail */
+    TN_LITE_DIVIDES = 4,    /* some operands make it fail */
+    TN_LITE_SATURATES = 8,  /* a float result beyond the largest finite one becomes that */
+    TN_LITE_IN_FLOAT32 = 16, /* narrower floats are computed as float32, and rounded once */
+    TN_LITE_TAKES_TEXT = 32  /* it only moves or matches elements, so they may be strings */
 } tn_lite_traits;
 
 typedef struct tn_lite_row {

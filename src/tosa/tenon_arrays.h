@@ -4,6 +4,15 @@
  *     IEEE 754's quotient and C's fmod, in float32, broadcast as by ADD. RECIPROCAL and MUL
  *     round twice, so that 41 / 41 would be less than 1.
  *
+ * tenon.sqrt(x), tenon.expm1(x), tenon.erfc(x)
+ *     C's functions. By way of RSQRT the root of 196 is less than 14, and by way of EXP and ERF
+ *     small results cancel out. {approximate} marks a root or a quotient whose last bit is not
+ *     promised anyway, so that its standard form needs no note.
+ *
+ * tenon.zero_point(low, high)
+ *     The int8 zero point, as a float32, that a hybrid layer gives to a range around 0. TFLite
+ * finds it in float64, whose rounding decides the tie of a symmetric range.
+ *
  * tenon.bitcast(input) -> [bytes / size of the output's type]
  *     The same bytes as a list of another type. It also joins and splits complex numbers.
  *

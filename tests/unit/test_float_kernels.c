@@ -208,12 +208,14 @@ static void compare_function(tn_map_op op, float number, float tolerance, float 
 
 TEST(functions_agree)
 {
-    static const tn_map_op ops[] = {TN_MAP_EXP,   TN_MAP_SIGMOID, TN_MAP_TANH,      TN_MAP_ERF,
-                                    TN_MAP_RSQRT, TN_MAP_LOG,     TN_MAP_RECIPROCAL};
+    static const tn_map_op ops[] = {TN_MAP_EXP,        TN_MAP_SIGMOID, TN_MAP_TANH,
+                                    TN_MAP_ERF,        TN_MAP_RSQRT,   TN_MAP_LOG,
+                                    TN_MAP_RECIPROCAL, TN_MAP_EXPM1,   TN_MAP_ERFC};
     for (size_t i = 0; i < TN_COUNT_OF(ops); i++)
         compare_function(ops[i], 0, 4e-7F, 1e-37F);
     compare_function(TN_MAP_SIN, 0, 4e-7F, 1e-37F);
     compare_function(TN_MAP_COS, 0, 4e-7F, 1e-37F);
+    compare_function(TN_MAP_SQRT, 0, 0, 0);
     compare_function(TN_MAP_DIVIDE, 3, 0, 0);
     compare_function(TN_MAP_POWER, 2, 2e-7F, 1e-37F);
     compare_function(TN_MAP_POWER, 3, 2e-7F, 1e-37F);

@@ -30,6 +30,7 @@ static void compare(float (*ours)(float), double (*exact)(double))
 TEST(functions_keep_their_stated_error)
 {
     compare(tn_exp, exp);
+    compare(tn_expm1, expm1);
     compare(tn_sigmoid, sigmoid);
     compare(tn_tanh, tanh);
     compare(tn_erf, erf);
@@ -73,9 +74,22 @@ TEST(functions_meet_tosas_precision_rules)
     hold_to_tosa(tn_exp, exp, exp_bound, -105, 10);
 }
 
+static double erfc_bound(double x, double wanted)
+{
+    return (4e-7 + 2e-7 * x * x) * wanted + FLT_MIN;
+}
+
+TEST(erfc_keeps_its_tail)
+{
+    hold_to_tosa(tn_erfc, erfc, erfc_bound, -12, 12);
+    assert_true(tn_erfc(0) == 1 && tn_erfc(INFINITY) == 0 && tn_erfc(-INFINITY) == 2);
+    assert_true(isnan(tn_erfc(NAN)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(functions_keep_their_stated_error),
+                                       cmocka_unit_test(erfc_keeps_its_tail),
                                        cmocka_unit_test(functions_meet_tosas_precision_rules)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

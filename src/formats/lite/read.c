@@ -76,6 +76,18 @@ static void read_custom_options(tn_lite_reader *r, tn_fb_table table, tn_attrs *
     }
 }
 
+/* Without a table, TFLite's parser leaves its own fields at zero. These then differ from the
+ * schema's defaults: its first mirror mode is "unknown", which pads as SYMMETRIC. */
+static void set_parser_defaults(tn_builder *b, tn_node *node)
+{
+    if (tn_is_lite(node, TN_LITE_ADD) || tn_is_lite(node, TN_LITE_SUB))
+        tn_set_int(b, &node->attrs, "pot_scale_int16", false);
+    else if (tn_is_lite(node, TN_LITE_BIDIRECTIONAL_SEQUENCE_LSTM))
+        tn_set_int(b, &node->attrs, "time_major", false);
+    else if (tn_is_lite(node, TN_LITE_MIRROR_PAD))
+        tn_set_int(b, &node->attrs, "mode", 1);
+}
+
 static void read_attributes(tn_lite_reader *r, tn_fb_table table, tn_node *node)
 {
     static const tn_fb_field mutating[] = {
@@ -87,6 +99,8 @@ static void read_attributes(tn_lite_reader *r, tn_fb_table table, tn_node *node)
     if (options->type && tn_fb_int(table, options->type_slot, TN_FB_U8, 0) == options->type)
         fields = tn_fb_child(table, options->type_slot + 1);
     tn_fb_read_fields(b, fields, options->fields, &node->attrs);
+    if (!fields.at)
+        set_parser_defaults(b, node);
     tn_fb_read_fields(b, table, mutating, &node->attrs);
     read_custom_options(r, table, &node->attrs);
 

@@ -63,6 +63,14 @@ static inline float tn_exp(float x)
     return fraction * tn_power_of_2(n >> 1) * tn_power_of_2(n - (n >> 1));
 }
 
+/* Half the power is in range where the whole one is not. */
+static inline float tn_expm1(float x)
+{
+    int32_t n;
+    float part = tn_reduce_exp(tn_clamp_f32(x, -20, 89), &n), half = tn_power_of_2(n - 1);
+    return 2 * tn_multiply_add(part, half, half - 0.5F);
+}
+
 static inline float tn_sigmoid(float x)
 {
     float small = tn_exp_of_negative(-fabsf(x));
@@ -92,6 +100,17 @@ static inline float tn_erf(float x)
         tn_quartic(t, -1.36681807F, 0.75266701F, -0.208569542F, 0.0290608052F, -0.00162746885F);
     float magnitude = p / (p + tn_multiply_add(q, t, 1));
     return copysignf(((magnitude > 1) | (t > 3.92F)) ? 1 : magnitude, x);
+}
+
+/* e^-t^2 times a fitted ratio. The rounding of t^2 adds 2e-7 t^2 to the relative error, which is
+ * about what the last bit of x is worth. */
+static inline float tn_erfc(float x)
+{
+    float t = fabsf(x) > 10 ? 10 : fabsf(x);
+    float p = tn_multiply_add(tn_multiply_add(0.0826238096F, t, 0.436533511F), t, 0.972221851F);
+    float q = tn_quartic(t, 1, 2.10059619F, 1.80688095F, 0.772680521F, 0.146491438F);
+    float tail = tn_exp_of_negative(-t * t) * (tn_multiply_add(p, t, 1) / q);
+    return x < 0 ? 2 - tail : tail;
 }
 
 #endif

@@ -56,12 +56,15 @@ typedef enum tn_map_op {
     TN_MAP_QUANTIZE, /* TN_MAP_ROUND, then TN_MAP_SATURATE, into int32 lanes; NaN counts as 0 */
     TN_MAP_RECIPROCAL,
     TN_MAP_RSQRT,
+    TN_MAP_SQRT,
     TN_MAP_EXP,
+    TN_MAP_EXPM1,
     TN_MAP_LOG,
     TN_MAP_SIN,
     TN_MAP_COS,
     TN_MAP_TANH,
     TN_MAP_SIGMOID,
+    TN_MAP_ERFC,
     TN_MAP_ERF
 } tn_map_op;
 

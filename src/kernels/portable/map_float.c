@@ -84,12 +84,15 @@ static void compute_floats(const tn_map_tile *tile, const tn_map_instruction *in
     case TN_MAP_ROUND: TN_MAP_UNARY(float, float, round_away(a)) break;
     case TN_MAP_RECIPROCAL: TN_MAP_UNARY(float, float, 1 / a) break;
     case TN_MAP_RSQRT: TN_MAP_UNARY(float, float, 1 / sqrtf(a)) break;
+    case TN_MAP_SQRT: TN_MAP_UNARY(float, float, sqrtf(a)) break;
     case TN_MAP_EXP: TN_MAP_UNARY(float, float, tn_exp(a)) break;
+    case TN_MAP_EXPM1: TN_MAP_UNARY(float, float, tn_expm1(a)) break;
     case TN_MAP_LOG: TN_MAP_UNARY(float, float, logf(a)) break;
     case TN_MAP_SIN: TN_MAP_UNARY(float, float, sinf(a)) break;
     case TN_MAP_COS: TN_MAP_UNARY(float, float, cosf(a)) break;
     case TN_MAP_TANH: TN_MAP_UNARY(float, float, tn_tanh(a)) break;
     case TN_MAP_SIGMOID: TN_MAP_UNARY(float, float, tn_sigmoid(a)) break;
+    case TN_MAP_ERFC: TN_MAP_UNARY(float, float, tn_erfc(a)) break;
     case TN_MAP_ERF: TN_MAP_UNARY(float, float, tn_erf(a)) break;
     default: {
         const int32_t *conditions = (const int32_t *)tile->registers[instruction->c];

@@ -28,10 +28,21 @@ static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
     return tn_least(tn_most((int32_t)copysignf(magnitude + 0.49999997F, value), low), high);
 }
 
-/* A row's numbers are its floats times `factor`, plus `zero`. */
+/* A row's numbers are its floats times `factor`, rounded, plus `zero`. */
 typedef struct tn_row_scale {
     float scale, factor, zero;
 } tn_row_scale;
+
+/* In float64 as in TFLite, since its rounding decides the tie of a symmetric range. */
+static inline float tn_row_zero_point(float low, float high)
+{
+    const double step = (double)(high - low) / 255;
+    const double below = (double)-low / step, above = (double)high / step;
+    const double point = 128 + below < 127 + above ? below - 128 : 127 - above;
+    if (!(point > -128 && point < 127))
+        return point < 0 ? -128.0F : point > 0 ? 127.0F : 0;
+    return (float)(int32_t)(point < 0 ? point - 0.5 : point + 0.5);
+}
 
 /* From the least and the greatest of the row and 0. */
 static inline tn_row_scale tn_row_scale_of(float low, float high, int32_t asymmetric)
@@ -40,7 +51,7 @@ static inline tn_row_scale tn_row_scale_of(float low, float high, int32_t asymme
     if (asymmetric) {
         s.scale = (high - low == 0 ? 255 : high - low) / 255;
         s.factor = 1 / s.scale;
-        s.zero = (float)tn_round_within(-128 - low / s.scale, -128, 127);
+        s.zero = tn_row_zero_point(low, high);
     } else {
         float range = -low > high || low != low ? -low : high;
         range = range == 0 ? 127 : range;

@@ -29,8 +29,10 @@ int tn_quantize_rows(const void *layer, const tn_call *call)
         ((float *)call->operands[2])[r] = s.scale;
         if (quantize->asymmetric)
             ((float *)call->operands[3])[r] = s.zero;
+        const int32_t zero = (int32_t)s.zero;
         for (int32_t i = 0; i < length; i++)
-            numbers[i] = (int8_t)tn_round_within(row[i] * s.factor + s.zero, -128, 127);
+            numbers[i] =
+                (int8_t)(tn_round_within(row[i] * s.factor, -128 - zero, 127 - zero) + zero);
     }
     return 0;
 }

@@ -56,12 +56,15 @@ static const codes float_codes[TN_MAP_ERF + 1] = {
     [TN_MAP_FLOOR] = {TN_VECTOR_FLOOR},
     [TN_MAP_RECIPROCAL] = {TN_VECTOR_RECIPROCAL},
     [TN_MAP_RSQRT] = {TN_VECTOR_RSQRT},
+    [TN_MAP_SQRT] = {TN_VECTOR_SQUARE_ROOT},
     [TN_MAP_EXP] = {TN_VECTOR_EXP},
+    [TN_MAP_EXPM1] = {TN_VECTOR_EXPM1},
     [TN_MAP_LOG] = {TN_VECTOR_LOG},
     [TN_MAP_SIN] = {TN_VECTOR_SINE},
     [TN_MAP_COS] = {TN_VECTOR_SINE},
     [TN_MAP_TANH] = {TN_VECTOR_TANH},
     [TN_MAP_SIGMOID] = {TN_VECTOR_SIGMOID},
+    [TN_MAP_ERFC] = {TN_VECTOR_ERFC},
     [TN_MAP_ERF] = {TN_VECTOR_ERF}};
 
 static const codes integer_codes[TN_MAP_ERF + 1] = {

@@ -57,11 +57,13 @@ typedef enum tn_vector_code {
     TN_VECTOR_RSQRT,
     TN_VECTOR_SQUARE_ROOT,
     TN_VECTOR_EXP,
+    TN_VECTOR_EXPM1,
     TN_VECTOR_LOG,
     TN_VECTOR_SINE, /* `bits` quarter turns on */
     TN_VECTOR_TANH,
     TN_VECTOR_SIGMOID,
     TN_VECTOR_ERF,
+    TN_VECTOR_ERFC,
     TN_VECTOR_TO_FLOAT,
     TN_VECTOR_TO_INT,      /* as TN_MAP_CONVERT */
     TN_VECTOR_ROUND_SMALL, /* to int32, with halves away from zero, and NaN as 0 */

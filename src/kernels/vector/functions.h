@@ -57,6 +57,13 @@ TEMPLATE vf32 exp_of(vf32 x)
     return fraction * (vf32)(half << 23) * (vf32)((sum - half) << 23);
 }
 
+TEMPLATE vf32 expm1_of(vf32 x)
+{
+    vf32 shifted, held = clamp_floats(x, broadcast_float(-20), broadcast_float(89));
+    vf32 part = reduce_exp(held, &shifted), half = power_of_2(shifted - 1);
+    return 2 * multiply_add(part, half, half - 0.5F);
+}
+
 TEMPLATE vf32 sigmoid_of(vf32 x)
 {
     vf32 small = exp_of_negative((vf32)((vector)x | 0x80000000U));
@@ -80,6 +87,15 @@ TEMPLATE vf32 erf_of(vf32 x)
     vf32 q = quartic(t, -1.36681807F, 0.75266701F, -0.208569542F, 0.0290608052F, -0.00162746885F);
     vf32 magnitude = smaller(one, p / (p + next_term(q, t, 1)));
     return with_sign_of(where_less(broadcast_float(3.92F), t, one, magnitude), x);
+}
+
+TEMPLATE vf32 erfc_of(vf32 x)
+{
+    const vf32 t = smaller(broadcast_float(10), magnitude_of(x));
+    vf32 p = next_term(next_term(broadcast_float(0.0826238096F), t, 0.436533511F), t, 0.972221851F);
+    vf32 q = quartic(t, 1, 2.10059619F, 1.80688095F, 0.772680521F, 0.146491438F);
+    vf32 tail = exp_of_negative(-t * t) * (next_term(p, t, 1) / q);
+    return where_negative(x, 2 - tail, tail);
 }
 
 /* x = 2^n m, with m within a factor of root 2 of 1. Then log m = 2 atanh s, for s = f / (f + 2)

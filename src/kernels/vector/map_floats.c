@@ -146,10 +146,12 @@ TEMPLATE void run_program(int vectors, const tn_vector_instruction *op, const tu
         case TN_VECTOR_RSQRT: UNARY(1 / square_root(a));
         case TN_VECTOR_SQUARE_ROOT: UNARY(square_root(a));
         case TN_VECTOR_EXP: UNARY(exp_of(a));
+        case TN_VECTOR_EXPM1: UNARY(expm1_of(a));
         case TN_VECTOR_LOG: UNARY(log_of(a));
         case TN_VECTOR_TANH: UNARY(tanh_of(a));
         case TN_VECTOR_SIGMOID: UNARY(sigmoid_of(a));
         case TN_VECTOR_ERF: UNARY(erf_of(a));
+        case TN_VECTOR_ERFC: UNARY(erfc_of(a));
         case TN_VECTOR_TO_FLOAT: UNARY(floats_of((vs32)a));
         case TN_VECTOR_TO_INT: UNARY(nearest_integers(a));
         case TN_VECTOR_ROUND_SMALL: UNARY(round_halves_away(a));

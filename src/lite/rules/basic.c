@@ -15,7 +15,8 @@ tn_status tn_infer_quantize(const tn_node *node, tn_inferred *out, tn_error *err
 tn_status tn_infer_dequantize(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     (void)err;
-    *out = (tn_inferred){TN_FLOAT32, node->inputs[0]->shape};
+    bool is_narrow = out->dtype == TN_FLOAT16 || out->dtype == TN_BFLOAT16;
+    *out = (tn_inferred){is_narrow ? out->dtype : TN_FLOAT32, node->inputs[0]->shape};
     return TN_OK;
 }
 

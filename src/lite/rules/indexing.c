@@ -63,7 +63,7 @@ tn_status tn_infer_embedding_lookup(const tn_node *node, tn_inferred *out, tn_er
     TN_TRY(tn_want_indices(indices, "the indices", err));
     TN_TRY(tn_want_rank(indices, 1, "the indices", err));
     TN_EXPECT(table->shape.rank > 0, "the table must not be a scalar");
-    if (out->dtype != TN_FLOAT32 || !tn_dtype_is_integer(table->dtype))
+    if (!tn_dtype_is_float(out->dtype))
         out->dtype = table->dtype;
     out->shape = table->shape;
     out->shape.dims[0] = indices->shape.dims[0];

@@ -1,14 +1,12 @@
-/* TFLite's arithmetic clamps its results to the finite floats. A clamp after every node would part
- * those that the planner fuses, so it is kept where models lean on it: in the scores that reach a
- * softmax. An attention mask of -infinity may cover a whole row, which would otherwise give NaN. */
+/* TFLite's arithmetic and layers clamp their results to the finite floats, and models lean on it:
+ * in softplus, in 0 * log 0, and in a row that an attention mask covers wholly. So each is lowered
+ * with a CLAMP, which the planner makes part of the step before it. */
 #ifndef TN_LOWER_LITE_FINITE_H
 #define TN_LOWER_LITE_FINITE_H
 
-#include "lower/lite/lowering.h"
+#include "ir/graph.h"
 
-/* Fills l->is_score for the graphs of l->lite. */
-void tn_mark_scores(tn_lowering *l);
-/* The result of the node in hand, clamped if it is arithmetic that gives scores. */
-tn_value *tn_keep_scores_finite(tn_lowering *l, tn_value *result);
+/* Removes those of the CLAMPs that can change no result. */
+tn_status tn_drop_idle_saturation(tn_module *tosa, tn_error *err);
 
 #endif

@@ -1,8 +1,9 @@
 #include "lower/lite/idioms.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
+
+#include "base/floats.h"
 
 bool tn_input_is_uint8(const tn_lowering *l, size_t input)
 {
@@ -53,7 +54,8 @@ tn_value *tn_make_neutral(tn_lowering *l, tn_tosa_id reducer, const tn_value *li
         return tn_make_filled(l, dtype, &(tn_shape){0}, real);
     }
     if (tn_dtype_is_float(dtype))
-        return tn_make_filled(l, dtype, &(tn_shape){0}, wants_least ? -FLT_MAX : FLT_MAX);
+        return tn_make_filled(l, dtype, &(tn_shape){0},
+                              (wants_least ? -1 : 1) * tn_float_format_of(dtype)->max);
     return tn_make_int(l, dtype, wants_least ? tn_dtype_min(dtype) : tn_dtype_max(dtype));
 }
 
@@ -99,20 +101,39 @@ tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activati
     return tn_make_clamp(l, x, low, high);
 }
 
-static tn_value *mean_along(tn_lowering *l, tn_value *x, uint32_t axes)
+static tn_value *as_approximate(tn_lowering *l, tn_value *result)
+{
+    if (result->producer)
+        tn_set_int(&l->b, &result->producer->attrs, "approximate", true);
+    return result;
+}
+
+tn_value *tn_make_ratio(tn_lowering *l, tn_value *x, tn_value *y)
+{
+    return as_approximate(l, tn_make_binary(l, TN_TOSA_DIVIDE, x, y));
+}
+
+tn_value *tn_make_root(tn_lowering *l, tn_value *x)
+{
+    return as_approximate(l, tn_make_unary(l, TN_TOSA_SQRT, x));
+}
+
+tn_value *tn_make_mean(tn_lowering *l, tn_value *x, uint32_t axes)
 {
     tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, axes);
-    return tn_make_with(l, TN_TOSA_MUL, sum,
-                        (double)tn_value_count(sum) / (double)tn_value_count(x));
+    double count = (double)tn_value_count(x) / (double)tn_value_count(sum);
+    if (count == exp2(round(log2(count))))
+        return tn_make_with(l, TN_TOSA_MUL, sum, 1 / count);
+    return tn_make_ratio(l, sum, tn_make_float(l, count));
 }
 
 tn_value *tn_make_normalised(tn_lowering *l, tn_value *x, uint32_t axes, bool centred,
                              double epsilon)
 {
     if (centred)
-        x = tn_make_sub(l, x, mean_along(l, x, axes));
+        x = tn_make_sub(l, x, tn_make_mean(l, x, axes));
     tn_value *spread =
-        tn_make_with(l, TN_TOSA_ADD, mean_along(l, tn_make_mul(l, x, x), axes), epsilon);
+        tn_make_with(l, TN_TOSA_ADD, tn_make_mean(l, tn_make_mul(l, x, x), axes), epsilon);
     return tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RSQRT, spread));
 }
 

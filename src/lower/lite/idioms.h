@@ -25,6 +25,13 @@ tn_value *tn_make_is_nonzero(tn_lowering *l, tn_value *x);
 tn_value *tn_make_truncate(tn_lowering *l, tn_value *x);
 tn_value *tn_make_round_to_even(tn_lowering *l, tn_value *x);
 
+/* float32 x / y within a longer calculation. Unlike a product with the reciprocal, it keeps whole
+ * quotients whole. The square root is likewise. */
+tn_value *tn_make_ratio(tn_lowering *l, tn_value *x, tn_value *y);
+tn_value *tn_make_root(tn_lowering *l, tn_value *x);
+/* Of float32, along the axes in a mask. */
+tn_value *tn_make_mean(tn_lowering *l, tn_value *x, uint32_t axes);
+
 /* An activation on floats, TANH and SIGN_BIT included, as the recurrent layers apply it. */
 tn_value *tn_make_float_activation(tn_lowering *l, tn_value *x, int64_t activation);
 

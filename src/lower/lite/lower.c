@@ -10,7 +10,9 @@
 #include "lite/infer.h"
 #include "lower/lite/custom/custom.h"
 #include "lower/lite/finite.h"
+#include "lower/lite/make.h"
 #include "lower/lite/row_counts.h"
+#include "lower/lite/text.h"
 
 enum {
     /* Subgraphs are expanded at each use, so a small file could otherwise ask for any amount. */
@@ -81,6 +83,19 @@ static void *scratch_array(tn_lowering *l, size_t count, size_t item_size)
     return items;
 }
 
+const char *tn_checked_name(tn_lowering *l, const char *name)
+{
+    if (!name && tn_lowering_ok(l))
+        l->b.status = tn_fail_memory(l->b.err);
+    return name ? name : "";
+}
+
+void tn_lowering_put(tn_lowering *l, tn_name_map *map, const char *name, void *item)
+{
+    if (tn_lowering_ok(l) && !tn_name_map_put(map, &l->scratch, name, item))
+        l->b.status = tn_fail_memory(l->b.err);
+}
+
 static bool same_quant(const tn_quant *a, const tn_quant *b)
 {
     if (a->count != b->count || (a->count > 1 && a->axis != b->axis))
@@ -110,6 +125,17 @@ static void bind(tn_lowering *l, tn_value *source, tn_value *value, size_t first
     source->data = value->dtype == source->dtype && !source->is_bound ? value->data : NULL;
 }
 
+/* A string's number must reach no operator that would compute on it. */
+static bool misuses_text(const tn_node *source)
+{
+    bool reads = false, writes = false;
+    for (size_t i = 0; i < source->input_count; i++)
+        reads |= tn_is_text(source->inputs[i]);
+    for (size_t i = 0; i < source->output_count; i++)
+        writes |= tn_is_text(source->outputs[i]);
+    return (reads || writes) && !tn_lite_has(source, TN_LITE_TAKES_TEXT);
+}
+
 static tn_node view_of(tn_lowering *l, const tn_node *source)
 {
     tn_node view = *source;
@@ -125,6 +151,29 @@ static tn_node view_of(tn_lowering *l, const tn_node *source)
     return view;
 }
 
+static bool is_narrow_float(const tn_value *value)
+{
+    return value && tn_dtype_is_float(value->dtype) && tn_dtype_bits(value->dtype) < 32;
+}
+
+/* Leaves the results in l->results. */
+static void lower_view(tn_lowering *l, const tn_node *view)
+{
+    bool widens = tn_lite_has(view, TN_LITE_IN_FLOAT32);
+    for (size_t i = 0; widens && i < view->input_count; i++)
+        if (is_narrow_float(view->inputs[i]))
+            view->inputs[i] = tn_make_cast(l, view->inputs[i], TN_FLOAT32);
+    for (size_t i = 0; widens && i < view->output_count; i++)
+        if (is_narrow_float(view->outputs[i]))
+            view->outputs[i]->dtype = TN_FLOAT32;
+    tn_value *first = tn_lowering_ok(l) ? lowerings[view->op->id](l, view) : NULL;
+    if (first && view->output_count)
+        l->results[0] = first;
+    for (size_t i = 0; widens && i < view->output_count; i++)
+        if (is_narrow_float(l->source->outputs[i]) && l->results[i])
+            l->results[i] = tn_make_cast(l, l->results[i], l->source->outputs[i]->dtype);
+}
+
 static void lower_node(tn_lowering *l, const tn_node *source)
 {
     l->b.origin = source->origin;
@@ -132,6 +181,8 @@ static void lower_node(tn_lowering *l, const tn_node *source)
     if (++l->nodes_lowered > MOST_NODES_LOWERED)
         tn_build_fail(&l->b, TN_LIMIT, "the model expands past the limit of %d operators",
                       MOST_NODES_LOWERED);
+    if (misuses_text(source))
+        tn_refuse_types(l);
     tn_node view = view_of(l, source);
     l->results = scratch_array(l, view.output_count, sizeof *l->results);
     if (!tn_lowering_ok(l) || !tn_build_check(&l->b, tn_lite_infer_node(&l->bound, source)))
@@ -146,10 +197,12 @@ static void lower_node(tn_lowering *l, const tn_node *source)
     const tn_value *only = tn_lite_row_of(source->op->id)->outputs == 1 ? view.outputs[0] : NULL;
     bool is_empty = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0 &&
                     !tn_is_lite(source, TN_LITE_READ_VARIABLE);
-    tn_value *first = is_empty ? tn_make_filled(l, only->dtype, &only->shape, 0)
-                               : tn_keep_scores_finite(l, lowerings[source->op->id](l, &view));
+    if (is_empty)
+        l->results[0] = tn_make_filled(l, only->dtype, &only->shape, 0);
+    else
+        lower_view(l, &view);
     for (size_t i = 0; i < view.output_count; i++)
-        bind(l, source->outputs[i], i == 0 && first ? first : l->results[i], first_new);
+        bind(l, source->outputs[i], l->results[i], first_new);
 }
 
 static tn_value **lower_graph(tn_lowering *l, const tn_graph *graph, tn_value *const *inputs)
@@ -286,15 +339,15 @@ tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
     tn_builder_init(&l.b, tn_module_create(), err);
     l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
     l.row_counts = scratch_array(&l, lite->value_count, sizeof *l.row_counts);
-    l.is_score = scratch_array(&l, lite->value_count, sizeof *l.is_score);
     l.graph_is_open = scratch_array(&l, lite->graph_count, sizeof *l.graph_is_open);
     if (tn_lowering_ok(&l)) {
         l.b.module->wraps = true;
-        tn_mark_scores(&l);
         lower_entry(&l, bound->graphs[options->entry]);
     }
     if (tn_lowering_ok(&l))
         l.b.status = tn_remove_dead_nodes(l.b.module, tn_tosa_has_effect, err);
+    if (tn_lowering_ok(&l))
+        l.b.status = tn_drop_idle_saturation(l.b.module, err);
     tn_arena_free(&l.scratch);
 
     if (tn_lowering_ok(&l))

@@ -6,7 +6,8 @@
  *
  * Some tensors change type on the way. uint8 is int8, with the elements and zero points
  * moved down by 128; without quantisation it has scale 1. 4-bit constants are int8 too, and
- * weights with a scale for each block are float32.
+ * weights with a scale for each block are float32. So are narrower floats, for an operator that
+ * has the trait IN_FLOAT32. Strings are int32 (text.h).
  *
  * A lowering returns output 0, in any shape with the right number of elements, and gives other
  * outputs to tn_set_result. It is not called for a single output that is empty. Failure is sticky,
@@ -30,13 +31,12 @@ typedef struct tn_lowering {
     tn_builder bound;      /* of the clone of `lite` that takes the derived shapes */
     tn_value **lowered;    /* by the lite value's id */
     tn_value **row_counts; /* likewise; see row_counts.h */
-    bool *is_score;        /* likewise; see finite.h */
     tn_value **results;    /* of the node in hand */
     bool *graph_is_open;
     int depth;
     size_t nodes_lowered;
     tn_arena scratch;
-    tn_name_map resources;
+    tn_name_map resources, tables, strings;
     bool initialising;    /* within CALL_ONCE */
     tn_value *is_running; /* NULL, or a bool of the entry graph without which no state changes */
     tn_value *gate_tables[8]; /* the integer LSTM's, made once */
@@ -66,6 +66,15 @@ tn_value *tn_refuse_types(tn_lowering *l);
 /* Records the status of a helper from lite/rules.h that was given l->b.err. Call it only while all
  * is well. Returns whether all still is. */
 bool tn_lowering_check(tn_lowering *l, tn_status status);
+
+/* A name that lasts as long as the module; "" after a failure. */
+#define TN_PRINT_NAME(l, ...)                                                                      \
+    tn_checked_name(l, tn_arena_printf(&(l)->b.module->arena, __VA_ARGS__))
+const char *tn_checked_name(tn_lowering *l, const char *name);
+/* Adds to one of the driver's maps. */
+void tn_lowering_put(tn_lowering *l, tn_name_map *map, const char *name, void *item);
+/* The variable of that name. Its first use gives it the type and shape of `like`. */
+tn_value *tn_resource_variable(tn_lowering *l, const char *name, const tn_value *like);
 
 /* Replaces the contents of the variable tensor that is input `input` of the node in hand. */
 void tn_write_state(tn_lowering *l, size_t input, tn_value *contents);

@@ -1,6 +1,7 @@
 /* How lite tensors look from the TOSA side: constants, variables, and uint8. */
 #include "lite/details.h"
 #include "lower/lite/quantized.h"
+#include "lower/lite/text.h"
 
 tn_value tn_describe(tn_lowering *l, const tn_value *source)
 {
@@ -10,6 +11,8 @@ tn_value tn_describe(tn_lowering *l, const tn_value *source)
                      .dtype = source->dtype,
                      .shape = source->shape,
                      .quant = source->quant};
+    if (tn_is_text(source))
+        look.dtype = TN_INT32;
     if (source->dtype != TN_UINT8)
         return look;
     look.dtype = TN_INT8;
@@ -76,7 +79,8 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
         return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
     if (details->external_buffer)
         return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
-    tn_value *expanded = tn_lower_block_weights(l, source);
+    tn_value *expanded =
+        tn_is_text(source) ? tn_lower_text(l, source) : tn_lower_block_weights(l, source);
     if (expanded)
         return tn_lowering_ok(l) ? *lowered = expanded : expanded;
     if (source->dtype == TN_OPAQUE || details->scheme != TN_QUANT_AFFINE)
@@ -95,6 +99,8 @@ void tn_write_state(tn_lowering *l, size_t input, tn_value *contents)
 {
     const tn_value *source = l->source->inputs[input];
     tn_value **state = &l->lowered[source->id];
+    if (tn_dtype_is_float(source->dtype) && tn_dtype_is_float(contents->dtype))
+        contents = tn_make_cast(l, contents, source->dtype);
     if (!source->is_variable)
         TN_REJECT(l, "input %zu holds state, so it must be a variable tensor", input);
     else if ((*state)->is_variable)

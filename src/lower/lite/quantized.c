@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/floats.h"
 #include "lite/details.h"
 
 bool tn_is_quantized(const tn_value *value)
@@ -218,6 +219,11 @@ tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value
         return tn_make_unary(l, TN_TOSA_TANH, x);
     double low, high;
     tn_activation_range(l, (tn_activation)activation, node->outputs[0], &low, &high);
+    if (tn_lite_has(node, TN_LITE_SATURATES) && tn_dtype_is_float(l->source->outputs[0]->dtype)) {
+        double largest = tn_float_format_of(l->source->outputs[0]->dtype)->max;
+        low = fmax(low, -largest);
+        high = fmin(high, largest);
+    }
     return tn_make_clamp(l, x, low, high);
 }
 

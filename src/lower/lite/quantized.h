@@ -42,7 +42,8 @@ tn_value *tn_make_round(tn_lowering *l, tn_value *x, float scale, int32_t zero_p
 /* The bounds of a fused activation in `like`'s stored numbers; infinite where there is none. */
 void tn_activation_range(tn_lowering *l, tn_activation activation, const tn_value *like,
                          double *low, double *high);
-/* Applies the node's fused_activation_function to x, which is of its first output's type. */
+/* Applies the node's fused_activation_function to x, which is of its first output's type. For an
+ * operator that SATURATES, it leaves no infinity. */
 tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value *x);
 
 /* TFLite's LUTLookup: int16 to int16, interpolating between 513 entries. */

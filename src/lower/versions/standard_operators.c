@@ -65,6 +65,49 @@ static void float_remainder(tn_builder *b, tn_standardising *s, const tn_node *n
                               TN_VALUES(node->inputs[0], tn_edit_mul(b, whole, node->inputs[1]))));
 }
 
+/* A step of Newton's method wins back the roots of perfect squares. At 0 and near infinity the
+ * step is not small, and is left out. */
+static tn_value *square_root(tn_builder *b, tn_standardising *s, const tn_node *node)
+{
+    tn_value *x = node->inputs[0];
+    if (!tn_attr_int(&node->attrs, "approximate"))
+        tn_note_inexact(b, s,
+                        "the square root is written with RSQRT, and may differ in its last bit");
+    tn_value *inverse = tn_edit_op(b, TN_TOSA_RSQRT, &x, 1);
+    tn_value *root = tn_edit_op(b, TN_TOSA_RECIPROCAL, &inverse, 1);
+    tn_value *step = tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(x, tn_edit_mul(b, root, root)));
+    step = tn_edit_mul(b, step, with_float(b, TN_TOSA_MUL, inverse, 0.5));
+    tn_value *size = tn_edit_op(b, TN_TOSA_ABS, &step, 1);
+    tn_value *is_small = tn_edit_op(b, TN_TOSA_GREATER, TN_VALUES(root, size));
+    tn_value *better = tn_edit_op(b, TN_TOSA_ADD, TN_VALUES(root, step));
+    return tn_edit_op(b, TN_TOSA_SELECT, TN_VALUES(is_small, better, root));
+}
+
+/* e^x - 1 = tanh(x / 2) (e^x + 1), in which nothing cancels. */
+static tn_value *exp_less_one(tn_builder *b, tn_value *x)
+{
+    tn_value *half = with_float(b, TN_TOSA_MUL, x, 0.5);
+    tn_value *sum = with_float(b, TN_TOSA_ADD, tn_edit_op(b, TN_TOSA_EXP, &x, 1), 1);
+    return tn_edit_mul(b, tn_edit_op(b, TN_TOSA_TANH, &half, 1), sum);
+}
+
+/* Backends know GELU by its ERF, so the tail is given up for it. */
+static tn_value *one_less_erf(tn_builder *b, tn_value *x)
+{
+    tn_value *one = tn_edit_float(b, x->dtype, x->shape.rank, 1);
+    return tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(one, tn_edit_op(b, TN_TOSA_ERF, &x, 1)));
+}
+
+static tn_value *zero_point(tn_builder *b, tn_standardising *s, tn_value *low, tn_value *high)
+{
+    tn_note_inexact(b, s, "the zero point is found in float32, and may differ by 1");
+    tn_value *range = tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(high, low));
+    range = with_float(b, TN_TOSA_MAXIMUM, range, 0x1p-126);
+    tn_value *x = tn_edit_mul(b, low, tn_edit_op(b, TN_TOSA_RECIPROCAL, &range, 1));
+    x = with_float(b, TN_TOSA_SUB, with_float(b, TN_TOSA_MUL, x, -255), 128);
+    return tn_edit_cast(b, tn_edit_cast(b, x, TN_INT8), TN_FLOAT32);
+}
+
 /* The attributes go along as text, "k=3 combiner=1", for whoever implements the operator. */
 static void make_custom(tn_builder *b, tn_standardising *s, tn_node *node)
 {
@@ -181,6 +224,7 @@ static void drop_empty_inputs(tn_builder *b, tn_node *node)
 void tn_standardise_operator(tn_builder *b, tn_node *node, void *context)
 {
     tn_standardising *s = context;
+    tn_value *const *in = node->inputs;
     int64_t groups = tn_attr_int(&node->attrs, "groups");
     tn_attr_remove(&node->attrs, "groups");
     switch (node->op->id) {
@@ -188,8 +232,15 @@ void tn_standardise_operator(tn_builder *b, tn_node *node, void *context)
     case TN_TOSA_RESCALE_REAL: rescale_real(b, s, node); break;
     case TN_TOSA_REMAINDER: float_remainder(b, s, node); break;
     case TN_TOSA_DIVIDE:
-        tn_note_inexact(b, s, "division is written as RECIPROCAL and MUL, which round twice");
+        if (!tn_attr_int(&node->attrs, "approximate"))
+            tn_note_inexact(b, s, "division is written as RECIPROCAL and MUL, which round twice");
         tn_edit_define(b, node->outputs[0], quotient(b, node));
+        break;
+    case TN_TOSA_SQRT: tn_edit_define(b, node->outputs[0], square_root(b, s, node)); break;
+    case TN_TOSA_EXPM1: tn_edit_define(b, node->outputs[0], exp_less_one(b, in[0])); break;
+    case TN_TOSA_ERFC: tn_edit_define(b, node->outputs[0], one_less_erf(b, in[0])); break;
+    case TN_TOSA_ZERO_POINT:
+        tn_edit_define(b, node->outputs[0], zero_point(b, s, in[0], in[1]));
         break;
     case TN_TOSA_CONCAT:
     case TN_TOSA_PAD: drop_empty_inputs(b, node); break;

@@ -1,5 +1,6 @@
 #include "plan/match/float_epilogue.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "plan/match/epilogue.h"
@@ -38,17 +39,38 @@ static bool is_per_channel(const tn_value *constant, int32_t channels)
     return count == 1 || (count == (size_t)channels && shape->dims[shape->rank - 1] == channels);
 }
 
+/* The result of the CLAMP that reads `value`, if all it does is to saturate; otherwise `value`. */
+static tn_value *past_saturation(const tn_planner *p, tn_value *value)
+{
+    const tn_node *clamp = tn_sole_user(p, value);
+    bool saturates = tn_is_tosa(clamp, TN_TOSA_CLAMP) &&
+                     tn_attr_int(&clamp->attrs, "nan_mode") != TN_NAN_IGNORE &&
+                     tn_attr_float(&clamp->attrs, "min_val") == -FLT_MAX &&
+                     tn_attr_float(&clamp->attrs, "max_val") == FLT_MAX;
+    return saturates && !p->checked ? clamp->outputs[0] : value;
+}
+
+/* Saturating after a product is as good as before it, unless a factor of 0 makes NaN first. */
+static bool has_zero(const tn_value *constant)
+{
+    for (size_t i = 0; i < tn_value_count(constant); i++)
+        if (((const float *)constant->data)[i] == 0)
+            return true;
+    return false;
+}
+
 /* A batch norm that the converter left standing. Folding it rounds differently, which a checked
- * plan may not. */
+ * plan may not, and saturates only at the end. */
 static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer *conv)
 {
     int32_t channels = conv->window.out_channels;
-    for (const tn_node *next; !p->checked && (next = tn_sole_user(p, value));
+    for (const tn_node *next; !p->checked && (next = tn_sole_user(p, past_saturation(p, value)));
          value = next->outputs[0]) {
-        bool multiplies = tn_is_tosa(next, TN_TOSA_MUL);
+        tn_value *finite = past_saturation(p, value);
+        bool multiplies = tn_is_tosa(next, TN_TOSA_MUL), saturates = finite != value;
         const tn_value *constant =
-            other_operand(next, multiplies ? TN_TOSA_MUL : TN_TOSA_ADD, value);
-        if (!is_per_channel(constant, channels))
+            other_operand(next, multiplies ? TN_TOSA_MUL : TN_TOSA_ADD, finite);
+        if (!is_per_channel(constant, channels) || (saturates && multiplies && has_zero(constant)))
             break;
         const float *numbers = tn_per_channel_floats(p, constant, channels);
         float *bias = tn_build_array(&p->b, 2 * (size_t)channels, sizeof *bias);
@@ -60,6 +82,11 @@ static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer
         }
         conv->bias = bias;
         conv->scales = multiplies ? bias + channels : conv->scales;
+        if (saturates) {
+            tn_claim(p, finite->producer);
+            conv->min = -FLT_MAX;
+            conv->max = FLT_MAX;
+        }
         tn_claim(p, next);
     }
     return value;
@@ -71,18 +98,24 @@ static bool is_zero(const tn_value *value)
            *(const float *)value->data == 0;
 }
 
-/* SELECT(GREATER(0, x), MUL(x, slopes), x) */
-static tn_value *absorb_slopes(tn_planner *p, tn_value *x, tn_conv_f32_layer *conv)
+/* SELECT(GREATER(0, x), MUL(x, slopes), x), where x is `value`, perhaps saturated. */
+static tn_value *absorb_slopes(tn_planner *p, tn_value *value, tn_conv_f32_layer *conv)
 {
+    tn_value *x = past_saturation(p, value);
     const tn_node *select = tn_last_user(p, x);
     if (tn_use_count(p, x) != 3 || !tn_is_tosa(select, TN_TOSA_SELECT) || select->inputs[2] != x)
-        return x;
+        return value;
     const tn_node *test = tn_sole_producer(p, select->inputs[0]);
     const tn_node *product = tn_sole_producer(p, select->inputs[1]);
     const tn_value *slopes = other_operand(product, TN_TOSA_MUL, x);
     if (!tn_is_tosa(test, TN_TOSA_GREATER) || !is_zero(test->inputs[0]) || test->inputs[1] != x ||
-        !is_per_channel(slopes, conv->window.out_channels))
-        return x;
+        !is_per_channel(slopes, conv->window.out_channels) || (x != value && has_zero(slopes)))
+        return value;
+    if (x != value) {
+        tn_claim(p, x->producer);
+        conv->afterwards.min = -FLT_MAX;
+        conv->afterwards.max = FLT_MAX;
+    }
     conv->afterwards.slopes = tn_per_channel_floats(p, slopes, conv->window.out_channels);
     tn_claim(p, test);
     tn_claim(p, product);
@@ -105,10 +138,10 @@ tn_value *tn_absorb_float_epilogue(tn_planner *p, tn_value *value, tn_conv_f32_l
         tn_claim(p, add);
         value = add->outputs[0];
     }
-    value = absorb_slopes(p, value, conv);
-    conv->afterwards.wanted = value != before;
     conv->afterwards.min = -INFINITY;
     conv->afterwards.max = INFINITY;
+    value = absorb_slopes(p, value, conv);
+    conv->afterwards.wanted = value != before;
     return conv->afterwards.wanted
                ? tn_absorb_float_clamps(p, value, &conv->afterwards.min, &conv->afterwards.max)
                : value;

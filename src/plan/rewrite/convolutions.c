@@ -9,7 +9,8 @@
 enum {
     MOST_ELEMENTS = 1 << 27,
     MOST_GROWTH = 32,
-    FREE_ELEMENTS = 1 << 18
+    FREE_ELEMENTS = 1 << 18,
+    MOST_PARTS = 64 /* of a transposed convolution, each a convolution of its own */
 };
 
 static bool is_modest(const tn_shape *shape)
@@ -44,9 +45,12 @@ static tn_value *append_conv2d(tn_builder *b, const tn_node *node, tn_value *inp
 }
 
 /* With a stride of s, output q * s + r (before padding) takes only taps r, r + s, ... So each of
- * the s phases is an ordinary convolution over q with `taps` taps, and they become channels. */
+ * the s phases is an ordinary convolution over q with `taps` taps, and they become channels.
+ * Where s does not divide the kernel, the later phases have a tap fewer. Integers fill it with a
+ * weight of 0. That would let a NaN through, so for floats those phases are convolved apart. */
 typedef struct phases {
     int64_t stride, kernel, taps;
+    int64_t full;            /* how many phases take all the taps */
     int64_t outputs, pad[2]; /* of the convolution */
     int64_t crop;            /* where the wanted outputs start once the phases are interleaved */
 } phases;
@@ -62,22 +66,36 @@ static phases phases_of(const tn_node *node, int axis)
     int64_t pad = tn_attr_ints(&node->attrs, "out_pad").items[2 * axis];
     int64_t kernel = node->inputs[1]->shape.dims[1 + axis],
             in = node->inputs[0]->shape.dims[1 + axis];
-    int64_t taps = tn_divide_up(kernel, stride),
-            first = tn_min(divide_down(-pad, stride), taps - 1);
+    int64_t taps = tn_divide_up(kernel, stride);
+    int64_t full = tn_dtype_is_float(node->inputs[0]->dtype) ? (kernel - 1) % stride + 1 : stride;
+    int64_t first = tn_min(divide_down(-pad, stride), taps - 1 - (full < stride && taps > 1));
     int64_t last =
         tn_max(divide_down(node->outputs[0]->shape.dims[1 + axis] - 1 - pad, stride), in - 1);
     return (phases){stride,
                     kernel,
                     taps,
+                    full,
                     last - first + 1,
                     {taps - 1 - first, last - (in - 1)},
                     -pad - first * stride};
 }
 
-static tn_value *weights_by_phase(tn_builder *b, const tn_node *node, const phases *y,
-                                  const phases *x, const tn_shape *shape)
+/* Neighbouring phases along one axis, which have the same number of taps. */
+typedef struct span {
+    const phases *axis;
+    int64_t first, count, taps;
+} span;
+
+static span span_of(const phases *axis, int64_t first, int64_t count)
+{
+    return (span){axis, first, count, axis->taps - (first >= axis->full)};
+}
+
+static tn_value *weights_by_phase(tn_builder *b, const tn_node *node, span down, span across,
+                                  const tn_shape *shape)
 {
     const tn_value *weights = node->inputs[1];
+    const phases *y = down.axis, *x = across.axis;
     int64_t channels = weights->shape.dims[0];
     size_t size = tn_dtype_size(weights->dtype), depth_bytes = (size_t)shape->dims[3] * size;
     void *data;
@@ -85,9 +103,11 @@ static tn_value *weights_by_phase(tn_builder *b, const tn_node *node, const phas
     char *to = data;
     for (int64_t out = 0; data && out < shape->dims[0]; out++) {
         int64_t phase = out / channels;
-        for (int64_t tap = 0; tap < y->taps * x->taps; tap++, to += depth_bytes) {
-            int64_t ky = phase / x->stride + (y->taps - 1 - tap / x->taps) * y->stride;
-            int64_t kx = phase % x->stride + (x->taps - 1 - tap % x->taps) * x->stride;
+        for (int64_t tap = 0; tap < down.taps * across.taps; tap++, to += depth_bytes) {
+            int64_t ky =
+                down.first + phase / across.count + (down.taps - 1 - tap / across.taps) * y->stride;
+            int64_t kx = across.first + phase % across.count +
+                         (across.taps - 1 - tap % across.taps) * x->stride;
             size_t from = (size_t)((out % channels * y->kernel + ky) * x->kernel + kx);
             if (ky < y->kernel && kx < x->kernel)
                 memcpy(to, (const char *)weights->data + from * depth_bytes, depth_bytes);
@@ -133,6 +153,33 @@ static size_t hoist_epilogue(tn_builder *b, tn_node_list rest, const uint32_t *u
     return taken;
 }
 
+/* [batch, outputs, outputs, phases * channels]. Phases without a tap have only the bias. */
+static tn_value *convolve_phases(tn_builder *b, const tn_node *node, span down, span across)
+{
+    const phases *y = down.axis, *x = across.axis;
+    const int64_t *out = node->outputs[0]->shape.dims;
+    int64_t channels = down.count * across.count * out[3];
+    tn_shape shape = TN_SHAPE_OF(out[0], y->outputs, x->outputs, channels);
+    tn_value *bias = for_all_phases(b, node->inputs[2], channels);
+    if (!down.taps || !across.taps) {
+        bias = tn_append_reshape(b, bias, &TN_SHAPE_OF(1, 1, 1, channels));
+        tn_value *copies =
+            tn_build_int_list(b, TN_SHAPE, TN_INTS(out[0], y->outputs, x->outputs, 1));
+        return tn_build_op(b, tn_tosa_op(TN_TOSA_TILE), TN_VALUES(bias, copies), bias->dtype,
+                           &shape);
+    }
+    tn_shape filter = TN_SHAPE_OF(channels, down.taps, across.taps, node->inputs[1]->shape.dims[3]);
+    tn_value *result = append_conv2d(
+        b, node, node->inputs[0], weights_by_phase(b, node, down, across, &filter), bias, &shape);
+    tn_attrs *attrs = &result->producer->attrs;
+    tn_set_ints(b, attrs, "pad",
+                TN_INTS(y->pad[0] - (y->taps - down.taps), y->pad[1],
+                        x->pad[0] - (x->taps - across.taps), x->pad[1]));
+    tn_set_ints(b, attrs, "stride", TN_INTS(1, 1));
+    tn_set_ints(b, attrs, "dilation", TN_INTS(1, 1));
+    return result;
+}
+
 size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses)
 {
     const tn_node *node = rest.nodes[0];
@@ -145,17 +192,24 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
         return 0;
     int64_t channels = y.stride * x.stride * out[3];
     tn_shape filter = TN_SHAPE_OF(channels, y.taps, x.taps, node->inputs[1]->shape.dims[3]);
-    if (!is_in_proportion(&filter, node))
+    if (!is_in_proportion(&filter, node) || (x.full < x.stride && 2 * y.stride > MOST_PARTS))
         return 0;
-    tn_value *result =
-        append_conv2d(b, node, node->inputs[0], weights_by_phase(b, node, &y, &x, &filter),
-                      for_all_phases(b, node->inputs[2], channels),
-                      &TN_SHAPE_OF(out[0], y.outputs, x.outputs, channels));
-    tn_attrs *attrs = &result->producer->attrs;
-    tn_set_ints(b, attrs, "pad", TN_INTS(y.pad[0], y.pad[1], x.pad[0], x.pad[1]));
-    tn_set_ints(b, attrs, "stride", TN_INTS(1, 1));
-    tn_set_ints(b, attrs, "dilation", TN_INTS(1, 1));
-    size_t taken = hoist_epilogue(b, rest, uses, &result);
+    tn_value *parts[MOST_PARTS], *result = node->outputs[0];
+    size_t count = 0, taken = 1;
+    for (int64_t row = 0, rows; row < y.stride; row += rows) {
+        rows = x.full < x.stride ? 1 : row ? y.stride - row : y.full;
+        for (int64_t column = 0, columns; column < x.stride; column += columns) {
+            columns = column ? x.stride - column : x.full;
+            result = convolve_phases(b, node, span_of(&y, row, rows), span_of(&x, column, columns));
+            taken = hoist_epilogue(b, rest, uses, &result);
+            parts[count++] = result;
+        }
+    }
+    if (count > 1) {
+        result = tn_build_op(b, tn_tosa_op(TN_TOSA_CONCAT), parts, count, result->dtype,
+                             &TN_SHAPE_OF(out[0], y.outputs, x.outputs, channels));
+        tn_set_int(b, &result->producer->attrs, "axis", 3);
+    }
 
     result =
         tn_append_transpose(b, tn_append_reshape(b, result, &apart), TN_INTS(0, 1, 3, 2, 4, 5));

@@ -1,4 +1,4 @@
-/* Division, bit casts, top-k and scatter, as tosa/tenon_arrays.h defines them. */
+/* Division, zero points, bit casts, top-k and scatter, as tosa/tenon_arrays.h defines them. */
 #include "tosa/tenon_arrays.h"
 
 #include <math.h>
@@ -23,27 +23,45 @@ static size_t broadcast_source(const tn_tensor *operand, const tn_tensor *result
     return source;
 }
 
-/* A double has over twice float32's digits, so rounding its quotient again changes nothing. */
-static tn_status divide(const tn_call *call, bool remainder)
+static tn_status map_pairs(const tn_call *call, double (*function)(double, double))
 {
     tn_tensor a = tn_input(call, 0), b = tn_input(call, 1), out = tn_output(call, 0);
     for (size_t i = 0; i < out.count; i++) {
         TN_TRY(tn_may_go_on(call));
         double x = tn_load_float(a.dtype, a.data, broadcast_source(&a, &out, i));
         double y = tn_load_float(b.dtype, b.data, broadcast_source(&b, &out, i));
-        tn_store_float(out.dtype, out.result, i, remainder ? fmod(x, y) : x / y);
+        tn_store_float(out.dtype, out.result, i, function(x, y));
     }
     return TN_OK;
 }
 
+/* A double has over twice float32's digits, so rounding its quotient again changes nothing. */
+static double quotient(double x, double y)
+{
+    return x / y;
+}
+
 tn_status tn_ref_float_divide(const tn_call *call)
 {
-    return divide(call, false);
+    return map_pairs(call, quotient);
 }
 
 tn_status tn_ref_float_remainder(const tn_call *call)
 {
-    return divide(call, true);
+    return map_pairs(call, fmod);
+}
+
+/* It is measured from the end of the range that is nearer to 0. */
+static double zero_point(double low, double high)
+{
+    double step = (double)(float)(high - low) / 255, below = -low / step, above = high / step;
+    double point = 128 + below < 127 + above ? below - 128 : 127 - above;
+    return isnan(point) ? 0 : round(fmin(fmax(point, INT8_MIN), INT8_MAX));
+}
+
+tn_status tn_ref_zero_point(const tn_call *call)
+{
+    return map_pairs(call, zero_point);
 }
 
 tn_status tn_ref_bitcast(const tn_call *call)

@@ -7,12 +7,26 @@ tn_value *tn_float_layer_weights(tn_lowering *l, const tn_node *node, size_t ind
 {
     tn_value *weights = tn_optional_input(node, index);
     const tn_value *source = tn_optional_input(l->source, index);
-    if (!weights || source->dtype != TN_UINT8 || !tn_value_is_constant(source) ||
-        !source->quant.count || source->quant.zero_points[0] != 0 || !tn_has_one_zero_point(source))
+    if (!weights || source->dtype != TN_UINT8 || !source->quant.count ||
+        source->quant.zero_points[0] != 0 || !tn_has_one_zero_point(source))
         return weights;
-    weights = tn_build_constant(&l->b, TN_INT8, &source->shape, source->data);
+    weights = tn_value_is_constant(source)
+                  ? tn_build_constant(&l->b, TN_INT8, &source->shape, source->data)
+                  : tn_make_with(l, TN_TOSA_BITWISE_XOR, weights, -128);
     weights->quant = source->quant;
     return weights;
+}
+
+tn_node tn_with_float_layer_weights(tn_lowering *l, const tn_node *node)
+{
+    tn_node layer = *node;
+    tn_value **inputs = tn_build_array(&l->b, node->input_count, sizeof *inputs);
+    if (!inputs || node->inputs[0]->dtype != TN_FLOAT32)
+        return layer;
+    for (size_t i = 0; i < node->input_count; i++)
+        inputs[i] = tn_float_layer_weights(l, node, i);
+    layer.inputs = tn_lowering_ok(l) ? inputs : node->inputs;
+    return layer;
 }
 
 static tn_value *quotient(tn_lowering *l, tn_value *x, tn_value *y)
@@ -39,11 +53,11 @@ static void quantize_asymmetric(tn_lowering *l, tn_value *x, tn_value **results)
     tn_value *high = tn_make_clamp(l, tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, 2), 0, INFINITY);
     tn_value *range = unless_zero(l, tn_make_sub(l, high, low), 255);
     tn_value *scales = results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 255);
-    tn_value *zero = tn_make_sub(l, tn_make_float(l, -128), quotient(l, low, scales));
-    zero = results[ZERO_POINTS] =
-        tn_make_cast(l, tn_make_round(l, zero, 1, 0, TN_INT8), TN_FLOAT32);
-    x = tn_make_add(l, tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), scales)), zero);
-    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+    tn_value *zero = results[ZERO_POINTS] = tn_make_binary(l, TN_TOSA_ZERO_POINT, low, high);
+    x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), scales));
+    x = tn_make_cast(l, tn_make_round(l, x, 1, 0, TN_INT16), TN_INT32);
+    x = tn_make_add(l, x, tn_make_cast(l, zero, TN_INT32));
+    results[NUMBERS] = tn_make_narrow(l, x, 0, TN_INT8);
 }
 
 static void quantize_symmetric(tn_lowering *l, tn_value *x, tn_value **results)

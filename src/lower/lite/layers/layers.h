@@ -38,6 +38,8 @@ tn_value *tn_make_dense(tn_lowering *l, tn_value *x, tn_value *weights, tn_value
                         bool asymmetric);
 /* Input `index` of the node in hand, as weights for that: old files call int8 weights uint8. */
 tn_value *tn_float_layer_weights(tn_lowering *l, const tn_node *node, size_t index);
+/* A node on float32 input with all its weights read so. Any other stays as it is. */
+tn_node tn_with_float_layer_weights(tn_lowering *l, const tn_node *node);
 
 /* What a hybrid layer makes of its input: x is about scales * (numbers - zero_points). The last two
  * are float32, with one element for each index of x's first axis. */

@@ -16,10 +16,10 @@ static tn_value *centred_weights(tn_lowering *l, tn_value *weights)
 
 /* The kernels for one scale multiply the two scales as floats, and those for a scale a channel as
  * doubles. The signed convolutions are all of the second kind, and so are tflite-micro's
- * FULLY_CONNECTED and all of LiteRT's layers. */
+ * FULLY_CONNECTED and all of LiteRT's layers, which alone take int16 weights. */
 static bool multiplies_as_floats(tn_lowering *l, const tn_product *product, const tn_value *weights)
 {
-    if (l->rounding == TN_ROUNDING_LITERT ||
+    if (l->rounding == TN_ROUNDING_LITERT || weights->dtype == TN_INT16 ||
         (l->rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED)))
         return false;
     return weights->quant.count == 1 &&
@@ -30,7 +30,7 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
                             tn_value *sums, const tn_value *x, const tn_value *weights)
 {
     const tn_value *output = node->outputs[0];
-    bool in_reals = l->rounding == TN_ROUNDING_LITERT &&
+    bool in_reals = l->rounding == TN_ROUNDING_LITERT && weights->dtype != TN_INT16 &&
                     tn_is_lite(node, TN_LITE_FULLY_CONNECTED) &&
                     tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_DEFAULT;
     bool as_floats = multiplies_as_floats(l, product, weights);
@@ -53,7 +53,7 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
     return tn_finish_op(l, rescale);
 }
 
-/* Sums of int16 are scaled as 64-bit numbers unless the node asks for 32. */
+/* Sums of int16 by int8 are scaled as 64-bit numbers unless the node asks for 32. */
 static bool has_narrow_sums(const tn_node *node, const tn_value *bias)
 {
     if (bias)
@@ -75,7 +75,7 @@ tn_value *tn_make_quantized_layer(tn_lowering *l, const tn_node *node, const tn_
     tn_value *sums =
         tn_make_sums(l, product, x, is_plain ? weights : centred_weights(l, weights), bias,
                      tn_zero_point_of(l, x), is_plain ? tn_zero_point_of(l, weights) : 0);
-    if (is_wide && has_narrow_sums(node, bias))
+    if (is_wide && weights->dtype == TN_INT8 && has_narrow_sums(node, bias))
         sums = tn_make_narrow(l, sums, 0, TN_INT32);
     return scale_sums(l, node, product, sums, x, weights);
 }

@@ -71,6 +71,37 @@ tn_value *tn_lower_leaky_relu(tn_lowering *l, const tn_node *node)
     return tn_tabulate(l, node, leaky_relu);
 }
 
+/* ONE's quantiser gives each slope a scale and a zero point of its own. */
+static tn_value *times_channel_slopes(tn_lowering *l, const tn_node *node, tn_value *centred)
+{
+    tn_value *alpha = node->inputs[1];
+    const tn_value *like = node->outputs[0];
+    const tn_quant *quant = &alpha->quant;
+    tn_shape along = alpha->shape;
+    for (int axis = 0; axis < along.rank; axis++)
+        along.dims[axis] = axis == quant->axis ? along.dims[axis] : 1;
+    if (tn_shape_count(&along) != (int64_t)quant->count)
+        return TN_REJECT(l, "the slopes have %zu scales along axis %d of shape %s", quant->count,
+                         quant->axis, tn_shape_text(&alpha->shape).text);
+    tn_value *zero_points = tn_build_constant(&l->b, TN_INT64, &along, quant->zero_points);
+    zero_points = tn_make_cast(l, zero_points, TN_INT32);
+    tn_value *x =
+        tn_make_mul(l, centred, tn_make_sub(l, tn_make_cast(l, alpha, TN_INT32), zero_points));
+
+    /* RESCALE's channels are the last axis, so any axes after the slopes' are joined to it. */
+    int axis = like->shape.rank - along.rank + quant->axis;
+    int64_t width = tn_shape_span(&like->shape, axis, like->shape.rank);
+    tn_multiplier *m = tn_build_array(&l->b, (size_t)width, sizeof *m);
+    for (size_t i = 0; m && i < (size_t)width; i++) {
+        double slope_scale = tn_channel_scale_of(l, alpha, i / ((size_t)width / quant->count));
+        m[i] =
+            tn_multiplier_of(slope_scale * tn_scale_of(l, node->inputs[0]) / tn_scale_of(l, like));
+    }
+    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&like->shape, 0, axis), width));
+    x = tn_make_rescale_channels(l, x, m, (size_t)width, 0, tn_zero_point_of(l, like), like->dtype);
+    return tn_make_reshape(l, x, &like->shape);
+}
+
 static tn_value *prelu(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *alpha = node->inputs[1];
@@ -79,9 +110,11 @@ static tn_value *prelu(tn_lowering *l, const tn_node *node)
         return tn_make_select(l, tn_make_is_negative(l, x), tn_make_mul(l, x, alpha), x);
     if (!tn_is_quantized(x))
         return tn_refuse_types(l);
+    tn_value *centred = tn_make_centred(l, x);
+    if (alpha->quant.count > 1)
+        return join_halves(l, node, centred, times_channel_slopes(l, node, centred));
     tn_multiplier m =
         tn_scale_ratio(l, (double)tn_scale_of(l, x) * tn_scale_of(l, alpha), tn_scale_of(l, like));
-    tn_value *centred = tn_make_centred(l, x);
     tn_value *below = tn_make_mul(l, centred, tn_make_centred(l, alpha));
     below = tn_make_rescale(l, below, m, 0, tn_zero_point_of(l, like), x->dtype);
     return join_halves(l, node, centred, below);
@@ -155,7 +188,7 @@ tn_value *tn_lower_elu(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     if (!tn_dtype_is_float(x->dtype))
         return tn_make_function(l, x, node->outputs[0], real_elu, 0);
-    tn_value *below = tn_make_with(l, TN_TOSA_SUB, tn_make_unary(l, TN_TOSA_EXP, x), 1);
+    tn_value *below = tn_make_unary(l, TN_TOSA_EXPM1, x);
     return tn_make_select(l, tn_make_is_negative(l, x), below, x);
 }
 
@@ -175,11 +208,10 @@ tn_value *tn_lower_gelu(tn_lowering *l, const tn_node *node)
     if (approximate) {
         gate = tn_make_with(l, TN_TOSA_MUL, tn_make_mul(l, x, x), root_two_over_pi * gelu_cubic);
         gate = tn_make_mul(l, x, tn_make_with(l, TN_TOSA_ADD, gate, root_two_over_pi));
-        gate = tn_make_unary(l, TN_TOSA_TANH, gate);
+        gate = tn_make_with(l, TN_TOSA_ADD, tn_make_unary(l, TN_TOSA_TANH, gate), 1);
     } else {
-        gate = tn_make_unary(l, TN_TOSA_ERF, tn_make_with(l, TN_TOSA_MUL, x, root_half));
+        gate = tn_make_unary(l, TN_TOSA_ERFC, tn_make_with(l, TN_TOSA_MUL, x, -root_half));
     }
-    gate = tn_make_with(l, TN_TOSA_ADD, gate, 1);
     return tn_make_mul(l, tn_make_with(l, TN_TOSA_MUL, x, 0.5), gate);
 }
 

@@ -1,5 +1,4 @@
 /* Arithmetic on two tensors, apart from ADD and SUB. */
-#include <float.h>
 #include <math.h>
 
 #include "base/floats.h"
@@ -58,7 +57,7 @@ tn_value *tn_lower_mul(tn_lowering *l, const tn_node *node)
         return complex_mul(l, node);
     if (!is_number(a))
         return tn_refuse_types(l);
-    return tn_make_wrapped(l, node, tn_make_fused_activation(l, node, tn_make_mul(l, a, b)));
+    return tn_make_fused_activation(l, node, tn_make_wrapped(l, node, tn_make_mul(l, a, b)));
 }
 
 /* The dividend, with its bits moved to the top, times the divisor's reciprocal. */
@@ -102,12 +101,6 @@ static bool has_exact_reciprocal(const tn_value *x)
     return true;
 }
 
-/* In TFLite, x / 0 is the largest float, so a model that then multiplies it by 0 gets no NaN. */
-static tn_value *finite_quotient(tn_lowering *l, tn_value *a, tn_value *b)
-{
-    return tn_make_clamp(l, tn_make_binary(l, TN_TOSA_DIVIDE, a, b), -FLT_MAX, FLT_MAX);
-}
-
 tn_value *tn_lower_div(tn_lowering *l, const tn_node *node)
 {
     tn_value *a = node->inputs[0], *b = node->inputs[1], *x;
@@ -116,7 +109,7 @@ tn_value *tn_lower_div(tn_lowering *l, const tn_node *node)
     if (a->dtype == TN_FLOAT32 && has_exact_reciprocal(b))
         x = tn_make_mul(l, a, tn_make_unary(l, TN_TOSA_RECIPROCAL, b));
     else if (a->dtype == TN_FLOAT32)
-        x = finite_quotient(l, a, b);
+        x = tn_make_binary(l, TN_TOSA_DIVIDE, a, b);
     else if (tn_dtype_is_integer(a->dtype))
         x = tn_make_binary(l, TN_TOSA_INTDIV, a, b);
     else

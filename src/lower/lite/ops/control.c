@@ -2,6 +2,7 @@
 #include "lower/lite/make.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MOST_UNROLLED_TURNS = 4096
@@ -202,32 +203,34 @@ tn_value *tn_lower_call_once(tn_lowering *l, const tn_node *node)
     return NULL;
 }
 
-/* A handle is an opaque value that bears its variable's name. No node reads it. */
+/* A handle is an opaque value that bears its variable's name. No node reads it. A container goes in
+ * brackets with its length, so that no two variables have one name. */
 tn_value *tn_lower_var_handle(tn_lowering *l, const tn_node *node)
 {
     const char *container = tn_attr_string(&node->attrs, "container");
+    const char *name = tn_attr_string(&node->attrs, "shared_name");
     tn_value *handle = tn_build_value(&l->b, TN_OPAQUE, &(tn_shape){0});
-    const char *name =
-        tn_arena_printf(&l->b.module->arena, "%s%s%s", container, *container ? "/" : "",
-                        tn_attr_string(&node->attrs, "shared_name"));
-    if (!name && tn_lowering_ok(l))
-        l->b.status = tn_fail_memory(l->b.err);
-    handle->name = name ? name : "";
+    if (*container || *name == '[')
+        name = TN_PRINT_NAME(l, "[%zu:%s]%s", strlen(container), container, name);
+    handle->name = name;
     return handle;
 }
 
-/* The first use gives a variable its type and shape. */
+tn_value *tn_resource_variable(tn_lowering *l, const char *name, const tn_value *like)
+{
+    tn_value *variable = tn_name_map_get(&l->resources, name);
+    if (!variable) {
+        variable = tn_make_variable(l, name, like, 0);
+        tn_lowering_put(l, &l->resources, name, variable);
+    }
+    return variable;
+}
+
 static tn_value *variable_of(tn_lowering *l, const tn_value *handle, const tn_value *like)
 {
     if (handle->dtype != TN_OPAQUE || like->dtype == TN_OPAQUE)
         return tn_refuse_types(l);
-    tn_value *variable = tn_name_map_get(&l->resources, handle->name);
-    if (variable)
-        return variable;
-    variable = tn_make_variable(l, handle->name, like, 0);
-    if (tn_lowering_ok(l) && !tn_name_map_put(&l->resources, &l->scratch, handle->name, variable))
-        l->b.status = tn_fail_memory(l->b.err);
-    return variable;
+    return tn_resource_variable(l, handle->name, like);
 }
 
 tn_value *tn_lower_read_variable(tn_lowering *l, const tn_node *node)

@@ -131,6 +131,5 @@ tn_value *tn_lower_l2_pool_2d(tn_lowering *l, const tn_node *node)
     if (x->dtype != TN_FLOAT32)
         return tn_refuse_types(l);
     x = pool(l, node, TN_TOSA_AVG_POOL2D, tn_make_mul(l, x, x));
-    x = tn_make_unary(l, TN_TOSA_RECIPROCAL, tn_make_unary(l, TN_TOSA_RSQRT, x));
-    return tn_make_fused_activation(l, node, x);
+    return tn_make_fused_activation(l, node, tn_make_root(l, x));
 }

@@ -123,6 +123,11 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
         x = rounded_rows(l, x, tn_attr_int(&node->attrs, "asymmetric_quantize_inputs"));
         y = tn_make_dequantize(l, y);
     }
+    int32_t y_zero_point = is_scaled ? tn_zero_point_of(l, right) : 0;
+    if (x->dtype == TN_INT16 && y->dtype == TN_INT8) {
+        y = tn_make_cast(l, y_zero_point ? tn_make_centred(l, y) : y, TN_INT16);
+        y_zero_point = 0;
+    }
     if (x->dtype != y->dtype ||
         (x->dtype != TN_FLOAT32 && x->dtype != TN_INT8 && x->dtype != TN_INT16))
         return tn_refuse_types(l);
@@ -130,7 +135,7 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
     y = as_batch(l, adj_y ? swap_last_axes(l, y) : y, &output->shape);
     if (!is_scaled)
         return tn_make_matmul(l, x, y, 0, 0);
-    tn_value *sums = tn_make_matmul(l, x, y, tn_zero_point_of(l, left), tn_zero_point_of(l, right));
+    tn_value *sums = tn_make_matmul(l, x, y, tn_zero_point_of(l, left), y_zero_point);
     double product = (double)tn_scale_of(l, left) * tn_scale_of(l, right);
     if (l->rounding != TN_ROUNDING_LITERT)
         product = (float)product;

@@ -1,6 +1,6 @@
 /* Operators that move elements to places given by another tensor. An index out of range fails the
  * run, in TOSA's GATHER or in tenon.scatter_reduce. */
-#include "lower/lite/idioms.h"
+#include "lower/lite/layers/layers.h"
 #include "lower/lite/row_counts.h"
 
 static tn_value *as_list(tn_lowering *l, tn_value *x)
@@ -67,26 +67,38 @@ tn_value *tn_lower_gather_nd(tn_lowering *l, const tn_node *node)
     return tn_make_take(l, as_rows(l, x, depth), 0, numbers);
 }
 
+/* The scales or zero points of the rows that are looked up, as float32. */
+static tn_value *for_rows(tn_lowering *l, const tn_quant *quant, tn_dtype dtype, const void *list,
+                          tn_value *indices)
+{
+    tn_value *all = tn_build_constant(&l->b, dtype, &TN_SHAPE_OF((int64_t)quant->count, 1), list);
+    return tn_make_take(l, tn_make_cast(l, all, TN_FLOAT32), 0, indices);
+}
+
 tn_value *tn_lower_embedding_lookup(tn_lowering *l, const tn_node *node)
 {
-    tn_value *indices = tn_make_indices(l, node->inputs[0]), *table = node->inputs[1];
+    tn_dtype dtype = node->outputs[0]->dtype;
+    tn_value *indices = tn_make_indices(l, node->inputs[0]);
+    tn_value *table =
+        tn_dtype_is_float(dtype) ? tn_float_layer_weights(l, node, 1) : node->inputs[1];
     tn_value *rows = tn_make_take(l, as_rows(l, table, 1), 0, indices);
     const tn_quant *quant = &table->quant;
-    if (table->dtype == node->outputs[0]->dtype)
-        return rows;
+    if (table->dtype == dtype || tn_dtype_is_float(table->dtype))
+        return tn_make_cast(l, rows, dtype);
     if (!tn_is_quantized(table))
         return tn_refuse_types(l);
-    /* Such a table is symmetric, and old converters called its int8 uint8. */
-    if (tn_input_is_uint8(l, 1))
-        rows = tn_make_with(l, TN_TOSA_BITWISE_XOR, rows, -128);
-    rows = tn_make_cast(l, rows, TN_FLOAT32);
-    if (quant->count == 1)
-        return tn_make_with(l, TN_TOSA_MUL, rows, tn_scale_of(l, table));
-    if (quant->axis != 0 || (int64_t)quant->count != table->shape.dims[0])
+    if (quant->count > 1 && (quant->axis != 0 || (int64_t)quant->count != table->shape.dims[0]))
         return TN_REFUSE(l, "the table must have one scale, or one for each row");
-    tn_value *scales =
-        tn_build_constant(&l->b, TN_FLOAT32, &TN_SHAPE_OF((int64_t)quant->count, 1), quant->scales);
-    return tn_make_mul(l, rows, tn_make_take(l, scales, 0, indices));
+    rows = tn_make_cast(l, rows, TN_FLOAT32);
+    if (tn_has_one_zero_point(table))
+        rows = tn_make_with(l, TN_TOSA_SUB, rows, tn_zero_point_of(l, table));
+    else
+        rows = tn_make_sub(l, rows, for_rows(l, quant, TN_INT64, quant->zero_points, indices));
+    if (quant->count == 1)
+        rows = tn_make_with(l, TN_TOSA_MUL, rows, tn_scale_of(l, table));
+    else
+        rows = tn_make_mul(l, rows, for_rows(l, quant, TN_FLOAT32, quant->scales, indices));
+    return tn_make_cast(l, rows, dtype);
 }
 
 tn_value *tn_lower_scatter_nd(tn_lowering *l, const tn_node *node)

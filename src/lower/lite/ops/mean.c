@@ -1,5 +1,5 @@
 #include "lite/rules.h"
-#include "lower/lite/quantized.h"
+#include "lower/lite/idioms.h"
 
 /* TFLite folds the division into the multiplier, keeping as many bits as the shift allows. */
 static tn_multiplier divided(tn_multiplier m, int64_t count)
@@ -48,8 +48,8 @@ tn_value *tn_lower_mean(tn_lowering *l, const tn_node *node)
         tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_cast(l, x, TN_INT64), mask);
         return tn_make_cast(l, tn_make_with(l, TN_TOSA_INTDIV, sum, (double)count), x->dtype);
     }
-    if (!tn_dtype_is_float(x->dtype))
-        return tn_refuse_types(l);
-    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, mask);
-    return tn_make_with(l, TN_TOSA_MUL, sum, 1.0 / (double)count);
+    if (x->dtype == TN_FLOAT64)
+        return tn_make_with(l, TN_TOSA_MUL, tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, mask),
+                            1.0 / (double)count);
+    return x->dtype == TN_FLOAT32 ? tn_make_mean(l, x, mask) : tn_refuse_types(l);
 }

@@ -12,9 +12,9 @@ tn_value *tn_lower_l2_normalization(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *right;
     int last = x->shape.rank - 1;
-    if (tn_dtype_is_float(x->dtype)) {
-        tn_value *square = tn_make_clamp(l, sum_of_squares(l, x, last), 1e-12, INFINITY);
-        x = tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RSQRT, square));
+    if (x->dtype == TN_FLOAT32) {
+        tn_value *length = tn_make_root(l, sum_of_squares(l, x, last));
+        x = tn_make_ratio(l, x, tn_make_clamp(l, length, 1e-6, INFINITY));
         return tn_make_fused_activation(l, node, x);
     }
     if (x->dtype != TN_INT8)

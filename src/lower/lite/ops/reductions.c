@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/floats.h"
 #include "lite/rules.h"
 #include "lower/lite/idioms.h"
 
@@ -105,9 +106,17 @@ tn_value *tn_lower_reduce(tn_lowering *l, const tn_node *node)
         return tn_make_broadcast(l, tn_make_neutral(l, id, like), &like->shape);
     if (id == TN_TOSA_REDUCE_SUM)
         return sum(l, node, axes, count);
-    if (id == TN_TOSA_REDUCE_PRODUCT && tn_is_quantized(x))
+    if (id == TN_TOSA_REDUCE_PRODUCT && tn_is_quantized(x) && l->source->inputs[0]->quant.count)
         return quantized_product(l, node, axes, count);
-    return tn_make_reduce(l, id, x, axes);
+    if (id == TN_TOSA_REDUCE_PRODUCT)
+        return tn_make_wrapped(l, node, tn_make_reduce(l, id, tn_make_stored(l, node, 0), axes));
+    x = tn_make_reduce(l, id, x, axes);
+    if (!tn_dtype_is_float(x->dtype))
+        return x;
+    /* TFLite starts from the furthest finite float. */
+    double largest = tn_float_format_of(x->dtype)->max;
+    return id == TN_TOSA_REDUCE_MAX ? tn_make_clamp(l, x, -largest, INFINITY)
+                                    : tn_make_clamp(l, x, -INFINITY, largest);
 }
 
 tn_value *tn_lower_cumsum(tn_lowering *l, const tn_node *node)

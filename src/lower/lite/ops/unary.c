@@ -115,7 +115,7 @@ static tn_value *quantized_sqrt(tn_lowering *l, const tn_node *node)
 {
     const tn_value *like = node->outputs[0];
     tn_value *x = tn_make_clamp(l, tn_make_dequantize(l, node->inputs[0]), 0, INFINITY);
-    x = tn_make_with(l, TN_TOSA_DIVIDE, tn_make_with(l, TN_TOSA_POW, x, 0.5), tn_scale_of(l, like));
+    x = tn_make_with(l, TN_TOSA_DIVIDE, tn_make_unary(l, TN_TOSA_SQRT, x), tn_scale_of(l, like));
     x = tn_make_with(l, TN_TOSA_ADD, tn_make_unary(l, TN_TOSA_FLOOR, x), tn_zero_point_of(l, like));
     return tn_make_cast(l, x, like->dtype);
 }
@@ -124,7 +124,7 @@ tn_value *tn_lower_sqrt(tn_lowering *l, const tn_node *node)
 {
     if (tn_is_quantized(node->inputs[0]))
         return tn_tabulate(l, node, quantized_sqrt);
-    return tn_make_unary(l, TN_TOSA_RECIPROCAL, of_float(l, node, TN_TOSA_RSQRT));
+    return of_float(l, node, TN_TOSA_SQRT);
 }
 
 static float real_rsqrt(float x, float largest)
@@ -157,13 +157,44 @@ tn_value *tn_lower_rsqrt(tn_lowering *l, const tn_node *node)
     return tn_make_function(l, x, like, real_rsqrt, INT16_MAX * tn_scale_of(l, like));
 }
 
+/* Very large or small parts are scaled by a power of two, so that their squares stay in range. */
+static tn_value *hypotenuse(tn_lowering *l, tn_value *a, tn_value *b)
+{
+    a = tn_make_unary(l, TN_TOSA_ABS, a);
+    b = tn_make_unary(l, TN_TOSA_ABS, b);
+    tn_value *size = tn_make_add(l, a, b);
+    tn_value *scale = tn_make_select(l, tn_make_with(l, TN_TOSA_GREATER, size, 0x1p-40),
+                                     tn_make_float(l, 1), tn_make_float(l, 0x1p100));
+    scale = tn_make_select(l, tn_make_with(l, TN_TOSA_GREATER, size, 0x1p40),
+                           tn_make_float(l, 0x1p-70), scale);
+    a = tn_make_mul(l, a, scale);
+    b = tn_make_mul(l, b, scale);
+    a = tn_make_mul(l, a, a);
+    tn_value *root = tn_make_root(l, tn_make_add(l, a, tn_make_mul(l, b, b)));
+    return tn_make_ratio(l, root, scale);
+}
+
 tn_value *tn_lower_complex_part(tn_lowering *l, const tn_node *node)
 {
     tn_value *parts = tn_make_parts(l, node->inputs[0]);
+    tn_value *part = tn_make_slice_axis(l, parts, 1, tn_is_lite(node, TN_LITE_IMAG), 1);
     if (!tn_is_lite(node, TN_LITE_COMPLEX_ABS))
-        return tn_make_slice_axis(l, parts, 1, tn_is_lite(node, TN_LITE_IMAG), 1);
-    tn_value *square = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_mul(l, parts, parts), 1 << 1);
-    return tn_make_unary(l, TN_TOSA_RECIPROCAL, tn_make_unary(l, TN_TOSA_RSQRT, square));
+        return part;
+    return hypotenuse(l, part, tn_make_slice_axis(l, parts, 1, 1, 1));
+}
+
+/* Truncates, where TOSA's CAST rounds. As in LiteRT it saturates, and NaN gives the largest. */
+static tn_value *float_to_integer(tn_lowering *l, const tn_node *node, tn_value *x)
+{
+    tn_dtype to = l->source->outputs[0]->dtype;
+    bool is_narrow = tn_dtype_bits(to) < 32;
+    x = x->dtype == TN_FLOAT64 ? x : tn_make_cast(l, x, TN_FLOAT32);
+    tn_value *high = tn_make_filled(l, x->dtype, &(tn_shape){0},
+                                    is_narrow ? (double)tn_dtype_max(to) : INFINITY);
+    x = tn_make_select(l, tn_make_binary(l, TN_TOSA_GREATER_EQUAL, high, x), x, high);
+    x = tn_make_clamp(l, x, is_narrow ? (double)tn_dtype_min(to) : -INFINITY, INFINITY);
+    x = tn_make_cast(l, tn_make_truncate(l, x), is_narrow ? TN_INT32 : to);
+    return tn_make_wrapped(l, node, x);
 }
 
 tn_value *tn_lower_cast(tn_lowering *l, const tn_node *node)
@@ -176,11 +207,11 @@ tn_value *tn_lower_cast(tn_lowering *l, const tn_node *node)
         x = tn_make_slice_axis(l, tn_make_parts(l, x), 1, 0, 1);
     if (to == TN_BOOL)
         return tn_make_is_nonzero(l, x);
-    /* TOSA casts bool only to integers, and rounds a float where C truncates it. */
+    /* TOSA casts bool only to integers. */
     if (x->dtype == TN_BOOL)
         x = tn_make_cast(l, x, TN_INT32);
     if (tn_dtype_is_float(x->dtype) && tn_dtype_is_integer(to))
-        x = tn_make_cast(l, tn_make_truncate(l, x), tn_dtype_bits(to) < 32 ? TN_INT32 : to);
+        return float_to_integer(l, node, x);
     if (to != TN_COMPLEX64)
         return tn_make_wrapped(l, node, x);
     x = tn_make_cast(l, x, TN_FLOAT32);

@@ -15,8 +15,11 @@ static tn_value *stack(tn_lowering *l, const tn_lstm *lstm, size_t role)
         return stacked;
     float *scales = tn_build_array(&l->b, count * rows, sizeof *scales);
     int64_t *zero_points = tn_build_array(&l->b, count * rows, sizeof *zero_points);
-    for (size_t i = 0; zero_points && i < count * rows; i++)
+    for (size_t i = 0; zero_points && i < count * rows; i++) {
+        const tn_quant *quant = &parts[i / rows]->quant;
         scales[i] = tn_channel_scale_of(l, parts[i / rows], i % rows);
+        zero_points[i] = tn_lowering_ok(l) ? quant->zero_points[i % rows % quant->count] : 0;
+    }
     if (tn_lowering_ok(l))
         stacked->quant = (tn_quant){count * rows, scales, zero_points};
     return stacked;
@@ -194,6 +197,8 @@ tn_value *tn_lower_lstm(tn_lowering *l, const tn_node *node)
 {
     if (tn_attr_int(&node->attrs, "kernel_type") == TN_LSTM_BASIC_KERNEL)
         return basic_lstm(l, node);
+    tn_node layer = tn_with_float_layer_weights(l, node);
+    node = &layer;
     tn_value *results[2] = {lower_direction(l, node, false)};
     if (!tn_is_bidirectional(node))
         return results[0];

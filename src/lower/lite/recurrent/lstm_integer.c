@@ -124,23 +124,34 @@ static tn_value *clip(tn_lowering *l, const integer_lstm *q, tn_value *x, const 
     return limit > 0 ? tn_make_clamp(l, x, -limit, limit) : x;
 }
 
+static tn_value *project(tn_lowering *l, const tn_recurrent_layer *layer, tn_value *gated,
+                         tn_multiplier to_hidden, int32_t zero_point)
+{
+    tn_value *weights = layer->projection, *bias = layer->projection_bias, *hidden;
+    if (zero_point <= INT8_MAX) {
+        hidden = tn_make_rescale(l, gated, to_hidden, 0, zero_point, TN_INT8);
+        return tn_make_sums(l, &tn_dense_product, hidden, weights, bias, zero_point, 0);
+    }
+    /* No int8 holds 128, so the sums take 127 off each term, and the bias takes the rest. */
+    hidden = tn_make_rescale(l, gated, to_hidden, 0, 0, TN_INT32);
+    hidden = tn_make_narrow(l, tn_make_with(l, TN_TOSA_ADD, hidden, 1), INT8_MAX, TN_INT8);
+    tn_value *totals = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, widen(l, weights), 2);
+    totals = tn_make_reshape(l, totals, &TN_SHAPE_OF(weights->shape.dims[0]));
+    bias = tn_make_sub(l, bias ? bias : tn_make_int(l, TN_INT32, 0), totals);
+    return tn_make_sums(l, &tn_dense_product, hidden, weights, bias, INT8_MAX, 0);
+}
+
 static tn_value *make_output(tn_lowering *l, const integer_lstm *q, tn_value *gated)
 {
     const tn_recurrent_layer *layer = &q->lstm->layer;
     float hidden_scale = tn_scale_of(l, &q->hidden);
     double factor = 0x1p-30 / hidden_scale;
-    /* TFLite takes the zero point with the other sign when there is a projection. */
     int32_t zero_point = tn_zero_point_of(l, &q->hidden);
-    zero_point = layer->projection ? -zero_point : zero_point;
-    if (zero_point > INT8_MAX)
-        return TN_REFUSE(l, "a projection is not supported with a hidden zero point of -128");
-    tn_value *hidden =
-        tn_make_rescale(l, gated, tn_multiplier_of(q->as_micro ? factor : (float)factor), 0,
-                        zero_point, q->output.dtype);
+    tn_multiplier to_hidden = tn_multiplier_of(q->as_micro ? factor : (float)factor);
     if (!layer->projection)
-        return hidden;
-    tn_value *sums = tn_make_sums(l, &tn_dense_product, hidden, layer->projection,
-                                  layer->projection_bias, zero_point, 0);
+        return tn_make_rescale(l, gated, to_hidden, 0, zero_point, q->output.dtype);
+    /* TFLite takes the zero point with the other sign when there is a projection. */
+    tn_value *sums = project(l, layer, gated, to_hidden, -zero_point);
     tn_multiplier m = tn_multiplier_of(tn_scale_of(l, layer->projection) * hidden_scale /
                                        tn_scale_of(l, &q->output));
     tn_value *output =

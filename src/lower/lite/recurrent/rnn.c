@@ -55,6 +55,8 @@ tn_value *tn_lower_rnn(tn_lowering *l, const tn_node *node)
 {
     if (node->inputs[0]->dtype != TN_FLOAT32)
         return tn_refuse_types(l);
+    tn_node layer = tn_with_float_layer_weights(l, node);
+    node = &layer;
     tn_value *results[2] = {rnn_direction(l, node, false)};
     if (!tn_is_bidirectional(node))
         return results[0];
@@ -116,6 +118,8 @@ tn_value *tn_lower_svdf(tn_lowering *l, const tn_node *node)
 {
     if (node->inputs[0]->dtype != TN_FLOAT32)
         return integer_svdf(l, node);
+    tn_node layer = tn_with_float_layer_weights(l, node);
+    node = &layer;
     tn_value *state = remember(l, node, dense(l, node, node->inputs[0], node->inputs[1], NULL));
     tn_value *weights = node->inputs[2];
     weights = weights->dtype == TN_INT8 ? tn_make_dequantize(l, weights) : weights;
