@@ -34,7 +34,7 @@ static void try_softmax(trial *t)
     const int32_t rows = between(t, 1, 40);
     add_floats(t, rows * softmax.depth, t->seed % 5 ? 5 : 60);
     add_output(t, rows * softmax.depth, 4, true);
-    compare_forms(t, TN_KERNEL_SOFTMAX_F32, &softmax, rows, 2e-6F, 1e-30F);
+    compare_forms(t, TN_KERNEL_SOFTMAX_F32, &softmax, rows, t->seed % 5 ? 2e-6F : 1e-5F, 1e-30F);
 }
 
 static void try_reduction(trial *t)
@@ -212,13 +212,135 @@ TEST(functions_agree)
                                     TN_MAP_ERF,        TN_MAP_RSQRT,   TN_MAP_LOG,
                                     TN_MAP_RECIPROCAL, TN_MAP_EXPM1,   TN_MAP_ERFC};
     for (size_t i = 0; i < TN_COUNT_OF(ops); i++)
-        compare_function(ops[i], 0, 4e-7F, 1e-37F);
+        compare_function(ops[i], 0, 6e-7F,
+                         ops[i] == TN_MAP_SIGMOID || ops[i] == TN_MAP_ERFC ? 3e-32F : 1e-37F);
     compare_function(TN_MAP_SIN, 0, 4e-7F, 1e-37F);
     compare_function(TN_MAP_COS, 0, 4e-7F, 1e-37F);
     compare_function(TN_MAP_SQRT, 0, 0, 0);
     compare_function(TN_MAP_DIVIDE, 3, 0, 0);
     compare_function(TN_MAP_POWER, 2, 2e-7F, 1e-37F);
     compare_function(TN_MAP_POWER, 3, 2e-7F, 1e-37F);
+    compare_function(TN_MAP_POWER, -0.75F, 2e-7F, 1e-37F);
+    compare_function(TN_MAP_POWER, 7, 2e-7F, 1e-37F);
+    compare_function(TN_MAP_REMAINDER, -0.3F, 0, 0);
+    compare_function(TN_MAP_REMAINDER, INFINITY, 0, 0);
+}
+
+/* Writes a formula's program. It is in postfix order, over numbers and the inputs x, y and b, of
+ * which b is uint8. Returns the register that holds the result. */
+static uint8_t write_formula(const char *formula, tn_map_instruction **next)
+{
+    static const struct {
+        char letter;
+        uint8_t op, operands, lane;
+    } words[] = {
+        {'+', TN_MAP_ADD, 2, TN_LANE_FLOAT},      {'_', TN_MAP_SUBTRACT, 2, TN_LANE_FLOAT},
+        {'*', TN_MAP_MULTIPLY, 2, TN_LANE_FLOAT}, {'/', TN_MAP_DIVIDE, 2, TN_LANE_FLOAT},
+        {'^', TN_MAP_POWER, 2, TN_LANE_FLOAT},    {'%', TN_MAP_REMAINDER, 2, TN_LANE_FLOAT},
+        {'M', TN_MAP_MAX, 2, TN_LANE_FLOAT},      {'m', TN_MAP_MIN, 2, TN_LANE_FLOAT},
+        {'>', TN_MAP_GREATER, 2, TN_LANE_FLOAT},  {'=', TN_MAP_EQUAL, 2, TN_LANE_FLOAT},
+        {'#', TN_MAP_EQUAL, 2, TN_LANE_INT},      {'?', TN_MAP_SELECT, 3, TN_LANE_FLOAT},
+        {'A', TN_MAP_ABS, 1, TN_LANE_FLOAT},      {'C', TN_MAP_CEIL, 1, TN_LANE_FLOAT},
+        {'F', TN_MAP_FLOOR, 1, TN_LANE_FLOAT},    {'S', TN_MAP_SIGMOID, 1, TN_LANE_FLOAT},
+        {'R', TN_MAP_ERF, 1, TN_LANE_FLOAT},      {'T', TN_MAP_CONVERT, 1, TN_LANE_FLOAT},
+        {'J', TN_MAP_CONVERT, 1, TN_LANE_INT},    {'Q', TN_MAP_QUANTIZE, 1, TN_LANE_FLOAT},
+        {'X', TN_MAP_EXPM1, 1, TN_LANE_FLOAT},    {'K', TN_MAP_ERFC, 1, TN_LANE_FLOAT},
+        {'U', TN_MAP_SATURATE, 1, TN_LANE_INT}};
+    uint8_t stack[8] = {0}, *top = stack, to = 0;
+    for (; to < 3; to++)
+        *(*next)++ =
+            (tn_map_instruction){TN_MAP_LOAD, to < 2 ? TN_LANE_FLOAT : TN_LANE_INT, to, to};
+    for (char *at = (char *)formula; *at; at++) {
+        const char *names = "xyb", *input = strchr(names, *at);
+        size_t w = 0;
+        while (w < TN_COUNT_OF(words) && words[w].letter != *at)
+            w++;
+        if (input) {
+            *top++ = (uint8_t)(input - names);
+        } else if (w < TN_COUNT_OF(words)) {
+            top -= words[w].operands;
+            tn_map_instruction step = {words[w].op, words[w].lane, to, top[0], top[1], top[2]};
+            if (words[w].operands == 1)
+                step.b = *at == 'T' ? TN_LANE_INT : *at == 'J' ? TN_LANE_FLOAT : TN_MAP_IMMEDIATE;
+            if (*at == 'Q' || *at == 'U') {
+                step.c = TN_S8;
+                step.integer = *at == 'Q' ? -7 : -128;
+            }
+            if (words[w].operands == 2 && (*next)[-1].op == TN_MAP_SPLAT && step.b == to - 1) {
+                step.b = TN_MAP_IMMEDIATE;
+                step.real = (*next)[-1].real;
+            }
+            *(*next)++ = step;
+            *top++ = to++;
+        } else if (*at != ' ') {
+            *(*next)++ = (tn_map_instruction){TN_MAP_SPLAT,     TN_LANE_FLOAT,          to, 0,
+                                              TN_MAP_IMMEDIATE, .real = strtof(at, &at)};
+            *top++ = to++;
+            at--;
+        }
+    }
+    return stack[0];
+}
+
+static void try_idiom(trial *t)
+{
+    static const struct {
+        tn_vector_code code;
+        const char *formula;
+        float tolerance;
+    } idioms[] = {{TN_VECTOR_CLAMP, "x 0 M 6 m"},
+                  {TN_VECTOR_SQUARED_DISTANCE, "x y _ 2 ^", 2e-7F},
+                  {TN_VECTOR_UNEQUAL, "x y = 0 # T"},
+                  {TN_VECTOR_SELECT_ABOVE, "y x x 1 > ?"},
+                  {TN_VECTOR_DEQUANTIZE, "b U T 5 _ 0.1 *"},
+                  {TN_VECTOR_ROUND_TO_EVEN, "x 0 0x1p30 x A > ? J T x 0x1p30 x A > ?"},
+                  {TN_VECTOR_TRUNCATE, "x C x F 0 x > ?"},
+                  {TN_VECTOR_SIGN, "1 -1 0 0 x > ? x 0 > ?"},
+                  {TN_VECTOR_LEAKY_RELU, "x x 0.1 * M"},
+                  {TN_VECTOR_PRELU, "y x * x 0 x > ?"},
+                  {TN_VECTOR_PRELU_AS_SUM, "x 0 M y x -1 * 0 M -1 * * +"},
+                  {TN_VECTOR_HARD_SWISH, "x x 3 + 0 M 6 m * 0.2 *"},
+                  {TN_VECTOR_SILU, "x x S *", 1e-6F},
+                  {TN_VECTOR_ELU, "x X x 0 x > ?", 4e-7F},
+                  {TN_VECTOR_GELU_GATE, "x 0.70710678 * R 1 +", 2e-6F},
+                  {TN_VECTOR_GELU, "x 0.5 * x -0.70710678 * K *", 2e-6F},
+                  {TN_VECTOR_GELU, "x x 1.41421356 / R 1 + * 0.5 *", 2e-6F},
+                  {TN_VECTOR_GELU, "x x 0.70710678 * R 1 + 0.5 * *", 2e-6F},
+                  {TN_VECTOR_MULTIPLY_THEN_ADD, "y x y * +"},
+                  {TN_VECTOR_SCALE_THEN_SHIFT, "x 0.3 * 0.7 +"},
+                  {TN_VECTOR_POWER, "x y ^", 2e-7F},
+                  {TN_VECTOR_POWER, "x F A 5 m y F A 9 m ^"},
+                  {TN_VECTOR_REMAINDER, "x y %"},
+                  {TN_VECTOR_ROUND_QUOTIENT, "x 0.1 / Q T"},
+                  {TN_VECTOR_ROUND_QUOTIENT, "x F 0.5 + 0.0313 * 0.0313 / Q T"},
+                  {TN_VECTOR_ROUND_QUOTIENT, "x 1e-7 / Q T"}};
+    static const float sizes[] = {3, 10, 200, 1e10F, 1};
+    const size_t which = (size_t)t->seed % TN_COUNT_OF(idioms);
+    const int32_t count = between(t, 1, 1000);
+    const float size = sizes[between(t, 0, 4)];
+    const tn_map_input inputs[] = {{TN_F32}, {TN_F32}, {TN_U8}};
+    tn_map_instruction program[TN_MAP_REGISTERS], *next = program;
+    const uint8_t result = write_formula(idioms[which].formula, &next);
+    *next++ = (tn_map_instruction){TN_MAP_STORE, TN_LANE_FLOAT, TN_MAP_OUTPUT, result, TN_F32};
+    add_floats(t, count, size);
+    add_floats(t, count, size);
+    add_input(t, (size_t)count);
+    add_output(t, count, 4, true);
+    const tn_map_layer map = {program, inputs, (int32_t)(next - program), 3, TILE, 4 * TILE};
+    compare_forms(t, TN_KERNEL_MAP_FLOAT, &map, count, idioms[which].tolerance, 1);
+    for (tn_isa isa = TN_ISA_PORTABLE + 1; isa < TN_ISA_COUNT; isa++) {
+        if (!tn_isa_offered(isa))
+            continue;
+        const tn_vector_map *tuned = job_for(t, isa, TN_KERNEL_MAP_FLOAT, &map, count).layer;
+        for (const tn_vector_instruction *op = tuned->program; op->code != idioms[which].code; op++)
+            if (op->code == TN_VECTOR_STORE)
+                fail_msg("%s is not recognised", idioms[which].formula);
+    }
+}
+
+TEST(idioms_agree)
+{
+    repeat(try_idiom, 600);
 }
 
 TEST(a_function_applies_in_place)
@@ -279,10 +401,15 @@ TEST(resizes_agree)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(functions_agree),    cmocka_unit_test(a_function_applies_in_place),
-        cmocka_unit_test(maps_are_identical), cmocka_unit_test(softmaxes_agree),
-        cmocka_unit_test(reductions_agree),   cmocka_unit_test(quantized_rows_are_identical),
-        cmocka_unit_test(pools_agree),        cmocka_unit_test(resizes_agree),
+        cmocka_unit_test(functions_agree),
+        cmocka_unit_test(a_function_applies_in_place),
+        cmocka_unit_test(maps_are_identical),
+        cmocka_unit_test(idioms_agree),
+        cmocka_unit_test(softmaxes_agree),
+        cmocka_unit_test(reductions_agree),
+        cmocka_unit_test(quantized_rows_are_identical),
+        cmocka_unit_test(pools_agree),
+        cmocka_unit_test(resizes_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

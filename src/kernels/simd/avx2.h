@@ -83,6 +83,11 @@ TEMPLATE vf32 square_root(vf32 x)
     return _mm256_sqrt_ps(x);
 }
 
+TEMPLATE vf32 rough_inverse_root(vf32 x)
+{
+    return _mm256_rsqrt_ps(x);
+}
+
 TEMPLATE vf32 round_down(vf32 x)
 {
     return _mm256_round_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);

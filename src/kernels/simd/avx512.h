@@ -91,6 +91,11 @@ TEMPLATE vf32 square_root(vf32 x)
     return _mm512_sqrt_ps(x);
 }
 
+TEMPLATE vf32 rough_inverse_root(vf32 x)
+{
+    return _mm512_rsqrt14_ps(x);
+}
+
 TEMPLATE vf32 round_down(vf32 x)
 {
     return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);

@@ -98,6 +98,12 @@ TEMPLATE vf32 square_root(vf32 x)
     return (vf32)vsqrtq_f32((float32x4_t)x);
 }
 
+TEMPLATE vf32 rough_inverse_root(vf32 x)
+{
+    const float32x4_t y = vrsqrteq_f32((float32x4_t)x);
+    return (vf32)(y * vrsqrtsq_f32((float32x4_t)x * y, y));
+}
+
 TEMPLATE vf32 round_down(vf32 x)
 {
     return (vf32)vrndmq_f32((float32x4_t)x);

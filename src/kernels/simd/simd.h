@@ -13,6 +13,7 @@
  *   larger_signed, larger_unsigned         of 32-bit lanes
  *   lanes_not_less                         a bit for each lane where a < b is false
  *   square_root, round_down, round_to_even
+ *   rough_inverse_root                     to 11 bits, for normal floats
  *   even_floats, odd_floats                every other lane of a, and then of b
  *   pick_floats                            the lanes with these numbers
  *   where_negative                         a's lanes where x < 0, and b's elsewhere

@@ -19,7 +19,7 @@ static bool use_loop(tn_job *job, const char *name, tn_kernel_function *loop)
 bool tn_tune_softmax_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     const tn_softmax_f32_layer *softmax = layer;
-    return !(softmax->beta >= 0) ||
+    return !(softmax->beta > 1e-30F && softmax->beta < 1e30F) ||
            use_loop(job, "softmax_vectors", tn_loops_for(tuning->isa)->softmax_floats);
 }
 

@@ -16,61 +16,10 @@ enum {
 };
 
 typedef enum tn_vector_code {
-    /* These take an operand from memory, which comes second unless they say otherwise. */
-    TN_VECTOR_LOAD,
-    TN_VECTOR_LOAD_BYTES, /* signed, and then masked by `bits` */
-    TN_VECTOR_ADD,
-    TN_VECTOR_SUBTRACT,
-    TN_VECTOR_SUBTRACT_FROM,
-    TN_VECTOR_MULTIPLY,
-    TN_VECTOR_DIVIDE,
-    TN_VECTOR_DIVIDE_INTO,
-    TN_VECTOR_MIN,
-    TN_VECTOR_MAX,
-    TN_VECTOR_EQUAL,
-    TN_VECTOR_GREATER,
-    TN_VECTOR_GREATER_EQUAL,
-    TN_VECTOR_LESS,
-    TN_VECTOR_LESS_EQUAL,
-    TN_VECTOR_SELECT, /* the operand where the accumulator is not 0, and `other` elsewhere */
-    TN_VECTOR_INT_ADD,
-    TN_VECTOR_INT_SUBTRACT,
-    TN_VECTOR_INT_MULTIPLY,
-    TN_VECTOR_INT_MIN,
-    TN_VECTOR_INT_MAX,
-    TN_VECTOR_INT_EQUAL,
-    TN_VECTOR_AND,
-    TN_VECTOR_OR,
-    TN_VECTOR_XOR,
-
-    /* These take `numbers` or `bits`. */
-    TN_VECTOR_ADD_NUMBER,
-    TN_VECTOR_MULTIPLY_NUMBER,
-    TN_VECTOR_CLAMP,
-    TN_VECTOR_INT_ADD_NUMBER,
-
-    TN_VECTOR_SQUARE,
-    TN_VECTOR_ABS,
-    TN_VECTOR_CEIL,
-    TN_VECTOR_FLOOR,
-    TN_VECTOR_RECIPROCAL,
-    TN_VECTOR_RSQRT,
-    TN_VECTOR_SQUARE_ROOT,
-    TN_VECTOR_EXP,
-    TN_VECTOR_EXPM1,
-    TN_VECTOR_LOG,
-    TN_VECTOR_SINE, /* `bits` quarter turns on */
-    TN_VECTOR_TANH,
-    TN_VECTOR_SIGMOID,
-    TN_VECTOR_ERF,
-    TN_VECTOR_ERFC,
-    TN_VECTOR_TO_FLOAT,
-    TN_VECTOR_TO_INT,      /* as TN_MAP_CONVERT */
-    TN_VECTOR_ROUND_SMALL, /* to int32, with halves away from zero, and NaN as 0 */
-
-    TN_VECTOR_SAVE,       /* to the operand */
-    TN_VECTOR_STORE,      /* to the output. Either store ends the program */
-    TN_VECTOR_STORE_BYTES /* signed bytes, with `bits` then flipped */
+#define TN_VECTOR(name, ...) TN_VECTOR_##name,
+#include "kernels/tuned/vector_codes.def"
+#undef TN_VECTOR
+    TN_VECTOR_CODE_COUNT
 } tn_vector_code;
 
 /* What an operand's address is counted from. */
@@ -85,21 +34,23 @@ typedef struct tn_vector_operand {
     int32_t offset; /* in lanes, or -1 for the accumulator's place in an input */
 } tn_vector_operand;
 
+typedef union tn_vector_number {
+    float real;
+    uint32_t bits;
+} tn_vector_number;
+
 typedef struct tn_vector_instruction {
     tn_vector_code code;
-    tn_vector_operand operand;
-    union {
-        tn_vector_operand other;
-        float numbers[2];
-        uint32_t bits;
-    };
+    tn_vector_operand operands[2];
+    tn_vector_number numbers[4];
 } tn_vector_instruction;
 
 /* Broadcast inputs are laid out in the scratch a tile at a time, or once if they have a period. */
 typedef struct tn_vector_input {
-    const tn_map_input *shape;
+    tn_map_input shape;
     int32_t size;           /* of an element: 1 or 4 */
     int32_t period, staged; /* in the scratch from this float on, or -1 for where it lies */
+    bool spread; /* each vector's lanes are alike, so its shape and its scratch count vectors */
 } tn_vector_input;
 
 typedef struct tn_vector_map {

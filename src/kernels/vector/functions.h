@@ -1,17 +1,34 @@
-/* The functions of portable/functions.h on vectors, by the same steps, and some that the portable
- * kernels take from libm. */
+/* Float functions on vectors, as accurate as those of portable/functions.h.
+ *
+ * Most work in place on a group of `count` vectors, a stage at a time. One vector's steps all wait
+ * for each other, and a CPU does not look far enough ahead to overlap several. */
 #ifndef TN_KERNELS_VECTOR_FUNCTIONS_H
 #define TN_KERNELS_VECTOR_FUNCTIONS_H
 
+#include <float.h>
+
 #include "kernels/vector/floats.h"
+
+enum {
+    GROUP = 4
+};
+
+#define EACH UNROLLED (i, count)
 
 /* 1.5 * 2^23 + 127. Adding it rounds to a whole number n, and leaves 2^n's exponent in the low
  * bits. */
 #define EXPONENT_SHIFTER 12583039.0F
+#define LOG2_E 1.44269504F
 
 TEMPLATE vf32 times_plus(vf32 x, float factor, vf32 addend)
 {
     return multiply_add(x, broadcast_float(factor), addend);
+}
+
+/* The same, but a factor that is known to be 1 costs no multiplication. */
+TEMPLATE vf32 scaled_plus(vf32 x, float factor, vf32 addend)
+{
+    return __builtin_constant_p(factor) && factor == 1 ? x + addend : times_plus(x, factor, addend);
 }
 
 /* One step of Horner's rule. */
@@ -26,56 +43,97 @@ TEMPLATE vf32 quartic(vf32 x, float c0, float c1, float c2, float c3, float c4)
     return next_term(next_term(high, x, c1), x, c0);
 }
 
-/* x = n ln 2 + r. Returns e^r - 1, and n + EXPONENT_SHIFTER in `shifted`. */
-TEMPLATE vf32 reduce_exp(vf32 x, vf32 *shifted)
-{
-    *shifted = times_plus(x, 1.44269504F, broadcast_float(EXPONENT_SHIFTER));
-    vf32 whole = *shifted - EXPONENT_SHIFTER;
-    vf32 r = times_plus(whole, -1.42860677e-6F, times_plus(whole, -0.693145752F, x));
-    vf32 tail =
-        quartic(r, 0.500000007F, 0.166665381F, 0.0416662668F, 0.00836723929F, 0.00139475822F);
-    return multiply_add(r * r, tail, r);
-}
-
 TEMPLATE vf32 power_of_2(vf32 shifted)
 {
     return (vf32)((vector)shifted << 23);
 }
 
-TEMPLATE vf32 exp_of_negative(vf32 x)
+/* Whether any lane is NaN, or at least this large. */
+TEMPLATE bool any_reaches(vf32 x, float limit)
 {
-    vf32 shifted, part = reduce_exp(x, &shifted), scale = power_of_2(shifted);
-    return where_less(x, broadcast_float(-87.34F), (vf32){0}, multiply_add(part, scale, scale));
+    return lanes_not_less(magnitude_of(x), broadcast_float(limit)) != 0;
 }
 
-TEMPLATE vf32 exp_of(vf32 x)
+TEMPLATE bool are_below(int count, const vf32 *x, float limit)
 {
-    vf32 shifted, held = clamp_floats(x, broadcast_float(-105), broadcast_float(89));
-    vf32 fraction = 1 + reduce_exp(held, &shifted);
+    vs32 largest = (vs32)magnitude_of(x[0]);
+    EACH largest = i ? larger_signed(largest, (vs32)magnitude_of(x[i])) : largest;
+    return !any_reaches((vf32)largest, limit);
+}
+
+TEMPLATE bool are_normal_and_positive(int count, const vf32 *x)
+{
+    const uint32_t least = 0x00800000, infinity = 0x7f800000;
+    vector largest = (vector)x[0] - least;
+    EACH largest = i ? larger_unsigned(largest, (vector)x[i] - least) : largest;
+    return !lanes_not_less(floats_of((vs32)(largest >> 23)),
+                           broadcast_float((infinity - least) >> 23));
+}
+
+/* 2^(x * factor), where that is at most 1. It drops to 0 at 2^-127, which `least` must reach. */
+TEMPLATE void take_small_powers_of_2(int count, vf32 *x, float factor, float least)
+{
+    vf32 shifted[GROUP], sum[GROUP];
+    EACH x[i] = larger(broadcast_float(least), x[i]);
+    EACH shifted[i] = scaled_plus(x[i], factor, broadcast_float(EXPONENT_SHIFTER));
+    EACH x[i] = scaled_plus(x[i], factor, EXPONENT_SHIFTER - shifted[i]);
+    EACH sum[i] = next_term(broadcast_float(0.00132647424F), x[i], 0.00967151765F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.0555073358F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.240222424F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.693147004F);
+    EACH x[i] = next_term(sum[i], x[i], 1) * power_of_2(shifted[i]);
+}
+
+TEMPLATE void take_exponentials(int count, vf32 *x)
+{
+    vf32 shifted[GROUP], sum[GROUP];
+    EACH x[i] = clamp_floats(x[i], broadcast_float(-105), broadcast_float(89));
+    EACH shifted[i] = times_plus(x[i], LOG2_E, broadcast_float(EXPONENT_SHIFTER + 127));
+    EACH x[i] = times_plus(shifted[i] - (EXPONENT_SHIFTER + 127), -0.693147182F, x[i]);
+    EACH sum[i] = next_term(broadcast_float(0.00829031784F), x[i], 0.0418979861F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.166676372F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.499991477F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.999999702F);
     /* Two factors reach the subnormals and infinity, which one exponent field cannot. */
-    vector sum = (vector)shifted + 127, half = sum >> 1;
-    return fraction * (vf32)(half << 23) * (vf32)((sum - half) << 23);
+    EACH
+    {
+        const vector half = (vector)shifted[i] >> 1;
+        x[i] = next_term(sum[i], x[i], 1) * power_of_2((vf32)half) *
+               power_of_2((vf32)((vector)shifted[i] - half));
+    }
 }
 
-TEMPLATE vf32 expm1_of(vf32 x)
+/* e^(2 h x) = s (1 + t) / (1 - t), where s is a power of 2 and t is a small angle's tanh. This
+ * form suits functions that divide anyway. It leaves t in x. */
+TEMPLATE void split_exponentials(int count, vf32 *x, float h, vf32 *s)
 {
-    vf32 shifted, held = clamp_floats(x, broadcast_float(-20), broadcast_float(89));
-    vf32 part = reduce_exp(held, &shifted), half = power_of_2(shifted - 1);
-    return 2 * multiply_add(part, half, half - 0.5F);
+    const float h3 = h * h * h;
+    vf32 squares[GROUP], sum[GROUP];
+    EACH s[i] = times_plus(x[i], 2 * h * LOG2_E, broadcast_float(EXPONENT_SHIFTER));
+    EACH x[i] = times_plus(s[i] - EXPONENT_SHIFTER, -0.693147182F / (2 * h), x[i]);
+    EACH squares[i] = x[i] * x[i];
+    EACH sum[i] =
+        next_term(broadcast_float(0.13110365F * h3 * h * h), squares[i], -0.33331266F * h3);
+    EACH x[i] *= next_term(sum[i], squares[i], h);
+    EACH s[i] = power_of_2(s[i]);
 }
 
-TEMPLATE vf32 sigmoid_of(vf32 x)
+/* At the lower bound s is infinite, so the result is 0. */
+TEMPLATE void take_sigmoids(int count, vf32 *x, bool times_x)
 {
-    vf32 small = exp_of_negative((vf32)((vector)x | 0x80000000U));
-    return where_negative(x, small, broadcast_float(1)) / (1 + small);
+    vf32 t[GROUP], s[GROUP];
+    EACH t[i] = clamp_floats(x[i], broadcast_float(-88.7F), broadcast_float(20));
+    split_exponentials(count, t, -0.5F, s);
+    EACH t[i] = (1 - t[i]) / multiply_add(s[i], 1 + t[i], 1 - t[i]);
+    EACH x[i] = times_x ? x[i] * t[i] : t[i];
 }
 
-TEMPLATE vf32 tanh_of(vf32 x)
+TEMPLATE void take_tanhs(int count, vf32 *x)
 {
-    vf32 shifted, held = smaller(broadcast_float(10), magnitude_of(x));
-    vf32 part = reduce_exp(held + held, &shifted), scale = power_of_2(shifted);
-    vf32 grown = multiply_add(part, scale, scale - 1);
-    return with_sign_of(grown / (grown + 2), x);
+    vf32 s[GROUP];
+    EACH x[i] = clamp_floats(x[i], broadcast_float(-10), broadcast_float(10));
+    split_exponentials(count, x, 1, s);
+    EACH x[i] = multiply_add(x[i], 1 + s[i], -(1 - s[i])) / multiply_add(-x[i], 1 - s[i], 1 + s[i]);
 }
 
 TEMPLATE vf32 erf_of(vf32 x)
@@ -89,48 +147,115 @@ TEMPLATE vf32 erf_of(vf32 x)
     return with_sign_of(where_less(broadcast_float(3.92F), t, one, magnitude), x);
 }
 
+/* x = n ln 2 + r. Leaves e^r - 1 in x, and n + EXPONENT_SHIFTER in `shifted`. */
+TEMPLATE void reduce_exponentials(int count, vf32 *x, vf32 *shifted)
+{
+    vf32 sum[GROUP];
+    EACH shifted[i] = times_plus(x[i], LOG2_E, broadcast_float(EXPONENT_SHIFTER));
+    EACH x[i] = times_plus(shifted[i] - EXPONENT_SHIFTER, -0.693147182F, x[i]);
+    EACH sum[i] = next_term(broadcast_float(0.00139475822F), x[i], 0.00836723929F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.0416662668F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.166665381F);
+    EACH sum[i] = next_term(sum[i], x[i], 0.5F);
+    EACH x[i] *= next_term(sum[i], x[i], 1);
+}
+
+/* Half the power is in range where the whole one is not. */
+TEMPLATE void take_exponentials_less_one(int count, vf32 *x)
+{
+    vf32 half[GROUP];
+    EACH x[i] = clamp_floats(x[i], broadcast_float(-20), broadcast_float(89));
+    reduce_exponentials(count, x, half);
+    EACH half[i] = power_of_2(half[i] - 1);
+    EACH x[i] = 2 * multiply_add(x[i], half[i], half[i] - 0.5F);
+}
+
+TEMPLATE void take_elus(int count, vf32 *x)
+{
+    vf32 part[GROUP], s[GROUP];
+    EACH part[i] = clamp_floats(x[i], broadcast_float(-20), (vf32){0});
+    reduce_exponentials(count, part, s);
+    EACH s[i] = power_of_2(s[i]);
+    EACH x[i] = larger(multiply_add(part[i], s[i], s[i] - 1), x[i]);
+}
+
 TEMPLATE vf32 erfc_of(vf32 x)
 {
     const vf32 t = smaller(broadcast_float(10), magnitude_of(x));
     vf32 p = next_term(next_term(broadcast_float(0.0826238096F), t, 0.436533511F), t, 0.972221851F);
-    vf32 q = quartic(t, 1, 2.10059619F, 1.80688095F, 0.772680521F, 0.146491438F);
-    vf32 tail = exp_of_negative(-t * t) * (next_term(p, t, 1) / q);
+    vf32 q = quartic(t, 1, 2.10059619F, 1.80688095F, 0.772680521F, 0.146491438F), tail = -t * t;
+    take_exponentials(1, &tail);
+    tail *= next_term(p, t, 1) / q;
     return where_negative(x, 2 - tail, tail);
 }
 
-/* x = 2^n m, with m within a factor of root 2 of 1. Then log m = 2 atanh s, for s = f / (f + 2)
- * and f = m - 1, and the series is arranged so that its first term is the exact f. */
-TEMPLATE vf32 log_of(vf32 x)
+/* The logarithm of the normal distribution's tail is near a polynomial, which keeps small results:
+ * the error is within 3e-6 of x, and from -8 up also within 3e-6 (2 + x^2) of the result. */
+TEMPLATE void take_gelus(int count, vf32 *x)
 {
-    const vf32 least_normal = broadcast_float(0x1p-126F), infinity = broadcast_float(INFINITY);
+    vf32 t[GROUP], tail[GROUP];
+    EACH t[i] = magnitude_of(smaller(broadcast_float(16), x[i]));
+    EACH tail[i] = next_term(broadcast_float(-1.39377749e-06F), t[i], 5.2131657e-05F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.000852651899F);
+    EACH tail[i] = next_term(tail[i], t[i], 0.00820032843F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.0533618596F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.458989645F);
+    EACH tail[i] = next_term(tail[i], t[i], -1.15109141F);
+    EACH tail[i] = next_term(tail[i], t[i], -1);
+    take_small_powers_of_2(count, tail, 1, -127);
+    EACH x[i] = multiply_add(-t[i], tail[i], larger((vf32){0}, x[i]));
+}
+
+/* For normal, positive floats: one step of third order from the CPU's estimate. */
+TEMPLATE void take_inverse_roots(int count, vf32 *x)
+{
+    vf32 y[GROUP];
+    EACH y[i] = rough_inverse_root(x[i]);
+    EACH x[i] = multiply_add(-(x[i] * y[i]), y[i], broadcast_float(1));
+    EACH x[i] = multiply_add(x[i] * y[i], next_term(broadcast_float(0.375F), x[i], 0.5F), y[i]);
+}
+
+/* For normal, positive floats. x = 2^n m, with m within a factor of root 2 of 1. Then
+ * log m = 2 atanh s, for s = f / (f + 2) and f = m - 1, and the series is arranged so that its
+ * first term is the exact f. */
+TEMPLATE void take_logarithms(int count, vf32 *x)
+{
     const uint32_t root_half = 0x3f3504f3;
-    vector bits = (vector)where_less(x, least_normal, x * 0x1p23F, x) - root_half;
-    vf32 n = floats_of((vs32)bits >> 23);
-    n = where_less(x, least_normal, n - 23, n);
-    vf32 f = (vf32)((bits & 0x7fffff) + root_half) - 1, s = f / (f + 2), z = s * s;
-    vf32 series = next_term(next_term(broadcast_float(2.0F / 9), z, 2.0F / 7), z, 2.0F / 5);
-    vf32 rest = multiply_add(next_term(series, z, 2.0F / 3), z, -f);
-    vf32 result = times_plus(n, 1.42860677e-6F, multiply_add(s, rest, f));
-    result = where_less(x, infinity, times_plus(n, 0.693145752F, result), x);
-    return where_negative(x, broadcast_float(NAN), where(x == 0, -infinity, result));
+    vf32 f[GROUP], s[GROUP], sum[GROUP];
+    EACH x[i] = (vf32)((vector)x[i] - root_half);
+    EACH f[i] = (vf32)(((vector)x[i] & 0x7fffff) + root_half) - 1;
+    EACH s[i] = f[i] / (f[i] + 2);
+    EACH sum[i] = next_term(broadcast_float(2.0F / 9), s[i] * s[i], 2.0F / 7);
+    EACH sum[i] = next_term(sum[i], s[i] * s[i], 2.0F / 5);
+    EACH sum[i] = next_term(sum[i], s[i] * s[i], 2.0F / 3);
+    EACH f[i] = multiply_add(s[i], multiply_add(sum[i], s[i] * s[i], -f[i]), f[i]);
+    EACH x[i] = times_plus(floats_of((vs32)x[i] >> 23), 0.693147182F, f[i]);
 }
 
 /* Beyond this, three floats do not hold enough of pi. */
 #define LARGEST_QUICK_ANGLE 8192.0F
 
-/* The sine of x plus that many quarter turns, to 2e-7 of 1, for |x| under LARGEST_QUICK_ANGLE. */
-TEMPLATE vf32 sine_of(vf32 x, uint32_t quarters)
+TEMPLATE bool are_small_angles(int count, const vf32 *x)
+{
+    return are_below(count, x, LARGEST_QUICK_ANGLE);
+}
+
+/* For small angles, which are taken to the nearest zero of the function. */
+TEMPLATE void take_sines(int count, vf32 *x, bool cosines)
 {
     const float shifter = 12582912.0F;
-    vf32 shifted = times_plus(x, 0.636619772F, broadcast_float(shifter)), n = shifted - shifter;
-    vf32 r = times_plus(n, -0x1.921fb6p0F, x);
-    r = times_plus(n, 0x1.ee59dap-50F, times_plus(n, 0x1.777a5cp-25F, r));
-    vf32 z = r * r;
-    vf32 sine = r * quartic(z, 1, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880);
-    vf32 cosine = quartic(z, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800);
-    vector quadrant = (vector)shifted + quarters;
-    vf32 result = where((vs32)(quadrant << 31) < 0, next_term(cosine, z, 1), sine);
-    return (vf32)((vector)result ^ (quadrant >> 1 << 31));
+    vf32 shifted[GROUP], n[GROUP], sum[GROUP];
+    EACH shifted[i] = cosines ? times_plus(x[i], 0.318309886F, broadcast_float(0.5F)) + shifter
+                              : times_plus(x[i], 0.318309886F, broadcast_float(shifter));
+    EACH n[i] = cosines ? shifted[i] - shifter - 0.5F : shifted[i] - shifter;
+    EACH x[i] = times_plus(n[i], -0x1.921fb6p1F, x[i]);
+    EACH x[i] = times_plus(0 - n[i], -0x1.777a5cp-24F, x[i]);
+    EACH x[i] = times_plus(0 - n[i], -0x1.ee59dap-49F, x[i]);
+    EACH x[i] = (vf32)((vector)x[i] ^ (vector)shifted[i] << 31);
+    EACH sum[i] = next_term(broadcast_float(2.60554702e-06F), x[i] * x[i], -0.000198095033F);
+    EACH sum[i] = next_term(sum[i], x[i] * x[i], 0.00833306462F);
+    EACH sum[i] = next_term(sum[i], x[i] * x[i], -0.166666597F);
+    EACH x[i] *= next_term(sum[i], x[i] * x[i], 1);
 }
 
 #endif

@@ -1,10 +1,13 @@
 #include "kernels/tuned/map_float.h"
 #include "kernels/vector/functions.h"
+#include "kernels/vector/rare_functions.h"
 
 enum {
     WIDE = TN_ACCUMULATOR_VECTORS,
     /* What is left over takes masks. Where they are cheap, one turn of a few vectors is best. */
-    NARROW = LANES / 4
+    NARROW = LANES / 4,
+    /* Sixteen registers hold the accumulator and the workings of only two vectors. */
+    TOGETHER = VECTOR_BYTES == 32 ? 2 : GROUP
 };
 
 /* One run of the program, on `vectors` vectors of which only a NARROW number are masked. */
@@ -26,7 +29,8 @@ TEMPLATE vf32 fetch(int vectors, const turn *t, const float *from, int i)
                            : (vf32)load_lanes(from + i * LANES, t->masks[i]);
 }
 
-TEMPLATE void widen_bytes(int vectors, const turn *t, const char *from, uint32_t mask, vf32 *values)
+TEMPLATE void widen_bytes(int vectors, const turn *t, const char *from, uint32_t mask,
+                          uint32_t addend, vf32 *values)
 {
     char few[VECTOR_BYTES];
     if (vectors != WIDE) {
@@ -34,7 +38,7 @@ TEMPLATE void widen_bytes(int vectors, const turn *t, const char *from, uint32_t
         from = few;
     }
     UNROLLED (i, vectors)
-        values[i] = (vf32)((vector)load_as_s32(from + i * LANES) & mask);
+        values[i] = (vf32)(((vector)load_as_s32(from + i * LANES) & mask) + addend);
 }
 
 TEMPLATE void store_as_bytes(int vectors, const turn *t, char *to, uint32_t flip,
@@ -58,161 +62,42 @@ TEMPLATE vf32 truth_of(vs32 holds)
     return (vf32)(holds & 1);
 }
 
-TEMPLATE vf32 nearest_integers(vf32 x)
+/* A quotient lies between its products with the two near reciprocals, and they nearly always round
+ * alike. When they do not, or are not finite, it takes a division. */
+TEMPLATE void round_quotients(int count, vf32 *x, const tn_vector_number *numbers)
 {
-    const vf32 highest = broadcast_float(2147483520.0F);
-    vf32 held = clamp_floats(where(x == x, x, (vf32){0}), broadcast_float(-0x1p31F), highest);
-    return where_less(highest, x, (vf32)broadcast(INT32_MAX),
-                      (vf32)integers_of(round_to_even(held)));
-}
-
-/* Out of line, since a call of libm would cost every other instruction its registers. */
-static __attribute__((noinline)) void take_sines(float *values, int32_t count, uint32_t quarters)
-{
-    for (; count > 0; count -= LANES, values += LANES) {
-        const vf32 x = load_floats(values);
-        uint32_t large = lanes_not_less(magnitude_of(x), broadcast_float(LARGEST_QUICK_ANGLE));
-        store_floats(values, sine_of(x, quarters));
-        for (int lane = 0; large; lane++, large >>= 1)
-            if (large & 1)
-                values[lane] = quarters ? cosf(x[lane]) : sinf(x[lane]);
+    const tn_vector_number shifter = {12582912.0F};
+    vf32 below[GROUP];
+    vector gaps = {0};
+    EACH
+    {
+        below[i] = times_plus(x[i], numbers[1].real, broadcast_float(shifter.real));
+        gaps |=
+            (vector)(times_plus(x[i], numbers[2].real, broadcast_float(shifter.real)) - below[i]);
     }
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses): these are statements
-/* The bodies of instructions, as expressions in the accumulator `a` and the operand `b`. */
-#define UNARY(expression)                                                                          \
-    UNROLLED (i, vectors) {                                                                        \
-        const vf32 a = values[i];                                                                  \
-        values[i] = (vf32)(expression);                                                            \
-    }                                                                                              \
-    break
-#define BINARY(expression)                                                                         \
-    from = address_of(t, op->operand);                                                             \
-    UNROLLED (i, vectors) {                                                                        \
-        const vf32 a = values[i], b = fetch(vectors, t, from, i);                                  \
-        values[i] = (vf32)(expression);                                                            \
-    }                                                                                              \
-    break
-// NOLINTEND(bugprone-macro-parentheses)
-
-TEMPLATE void run_program(int vectors, const tn_vector_instruction *op, const turn *t, char *output)
-{
-    vf32 values[WIDE];
-    float *from;
-    UNROLLED (i, vectors)
-        values[i] = (vf32){0};
-    for (;; op++) {
-        /* clang-format off */
-        switch (op->code) {
-        case TN_VECTOR_LOAD: BINARY(((void)a, b));
-        case TN_VECTOR_LOAD_BYTES:
-            widen_bytes(vectors, t, t->bases[op->operand.base] + t->at, op->bits, values);
-            break;
-        case TN_VECTOR_ADD: BINARY(a + b);
-        case TN_VECTOR_SUBTRACT: BINARY(a - b);
-        case TN_VECTOR_SUBTRACT_FROM: BINARY(b - a);
-        case TN_VECTOR_MULTIPLY: BINARY(a * b);
-        case TN_VECTOR_DIVIDE: BINARY(a / b);
-        case TN_VECTOR_DIVIDE_INTO: BINARY(b / a);
-        case TN_VECTOR_MIN: BINARY(min_floats(a, b));
-        case TN_VECTOR_MAX: BINARY(max_floats(a, b));
-        case TN_VECTOR_EQUAL: BINARY(truth_of(a == b));
-        case TN_VECTOR_GREATER: BINARY(truth_of(a > b));
-        case TN_VECTOR_GREATER_EQUAL: BINARY(truth_of(a >= b));
-        case TN_VECTOR_LESS: BINARY(truth_of(a < b));
-        case TN_VECTOR_LESS_EQUAL: BINARY(truth_of(a <= b));
-        case TN_VECTOR_SELECT:
-            BINARY(where((vs32)a == 0, fetch(vectors, t, address_of(t, op->other), i), b));
-        case TN_VECTOR_INT_ADD: BINARY((vector)a + (vector)b);
-        case TN_VECTOR_INT_SUBTRACT: BINARY((vector)a - (vector)b);
-        case TN_VECTOR_INT_MULTIPLY: BINARY((vector)a * (vector)b);
-        case TN_VECTOR_INT_MIN: BINARY(where((vs32)a < (vs32)b, a, b));
-        case TN_VECTOR_INT_MAX: BINARY(where((vs32)a > (vs32)b, a, b));
-        case TN_VECTOR_INT_EQUAL: BINARY(truth_of((vs32)a == (vs32)b));
-        case TN_VECTOR_AND: BINARY((vector)a & (vector)b);
-        case TN_VECTOR_OR: BINARY((vector)a | (vector)b);
-        case TN_VECTOR_XOR: BINARY((vector)a ^ (vector)b);
-        case TN_VECTOR_ADD_NUMBER: UNARY(a + op->numbers[0]);
-        case TN_VECTOR_MULTIPLY_NUMBER: UNARY(a * op->numbers[0]);
-        case TN_VECTOR_CLAMP:
-            UNARY(clamp_floats(a, broadcast_float(op->numbers[0]), broadcast_float(op->numbers[1])));
-        case TN_VECTOR_INT_ADD_NUMBER: UNARY((vector)a + op->bits);
-        case TN_VECTOR_SQUARE: UNARY(a * a);
-        case TN_VECTOR_ABS: UNARY(magnitude_of(a));
-        case TN_VECTOR_CEIL: UNARY(-round_down(-a));
-        case TN_VECTOR_FLOOR: UNARY(round_down(a));
-        case TN_VECTOR_RECIPROCAL: UNARY(1 / a);
-        case TN_VECTOR_RSQRT: UNARY(1 / square_root(a));
-        case TN_VECTOR_SQUARE_ROOT: UNARY(square_root(a));
-        case TN_VECTOR_EXP: UNARY(exp_of(a));
-        case TN_VECTOR_EXPM1: UNARY(expm1_of(a));
-        case TN_VECTOR_LOG: UNARY(log_of(a));
-        case TN_VECTOR_TANH: UNARY(tanh_of(a));
-        case TN_VECTOR_SIGMOID: UNARY(sigmoid_of(a));
-        case TN_VECTOR_ERF: UNARY(erf_of(a));
-        case TN_VECTOR_ERFC: UNARY(erfc_of(a));
-        case TN_VECTOR_TO_FLOAT: UNARY(floats_of((vs32)a));
-        case TN_VECTOR_TO_INT: UNARY(nearest_integers(a));
-        case TN_VECTOR_ROUND_SMALL: UNARY(round_halves_away(a));
-        /* clang-format on */
-        case TN_VECTOR_SINE: {
-            float angles[WIDE * LANES];
-            UNROLLED (i, vectors)
-                store_floats(angles + i * LANES, values[i]);
-            take_sines(angles, vectors * LANES, op->bits);
-            UNROLLED (i, vectors)
-                values[i] = load_floats(angles + i * LANES);
-            break;
-        }
-        case TN_VECTOR_SAVE:
-            from = address_of(t, op->operand);
-            UNROLLED (i, vectors)
-                store_floats(from + i * LANES, values[i]);
-            break;
-        case TN_VECTOR_STORE:
-            UNROLLED (i, vectors) {
-                float *to = (float *)output + t->at + i * LANES;
-                if (vectors == WIDE)
-                    store_floats(to, values[i]);
-                else
-                    store_lanes(to, (vector)values[i], t->masks[i]);
-            }
-            return;
-        case TN_VECTOR_STORE_BYTES:
-            store_as_bytes(vectors, t, output + t->at, op->bits, values);
-            return;
-        default: __builtin_unreachable();
-        }
+    if (__builtin_expect(any_reaches((vf32)gaps, FLT_MIN), 0)) {
+        const vf32 limit = broadcast_float(0x1p20F);
+        EACH below[i] =
+            floats_of(round_halves_away(clamp_floats(x[i] / numbers[0].real, -limit, limit))) +
+            shifter.real;
     }
+    EACH x[i] = (vf32)((vector)below[i] + (numbers[3].bits - shifter.bits));
 }
 
-static __attribute__((noinline)) void run_wide(const tn_vector_instruction *program,
-                                               const char *const *bases, char *output,
-                                               int32_t count)
-{
-    for (turn t = {bases}; t.at < count; t.at += WIDE * LANES)
-        run_program(WIDE, program, &t, output);
-}
+#define VECTORS WIDE
+#define RUN_PROGRAM run_wide
+#include "kernels/vector/map_machine.h"
 
-static __attribute__((noinline)) void run_narrow(const tn_vector_instruction *program,
-                                                 const char *const *bases, char *output,
-                                                 int32_t first, int32_t end)
-{
-    for (turn t = {bases, first}; t.at < end; t.at += NARROW * LANES) {
-        t.count = tn_least(end - (int32_t)t.at, NARROW * LANES);
-        UNROLLED (i, NARROW)
-            t.masks[i] = first_lanes(tn_most(t.count - i * LANES, 0));
-        run_program(NARROW, program, &t, output);
-    }
-}
+#define VECTORS NARROW
+#define RUN_PROGRAM run_narrow
+#include "kernels/vector/map_machine.h"
 
 static inline void run_elements(const tn_vector_map *map, const char *const *bases, char *output,
                                 int32_t count)
 {
     const int32_t whole = count & -(WIDE * LANES);
     if (whole)
-        run_wide(map->program, bases, output, whole);
+        run_wide(map->program, bases, output, 0, whole);
     if (whole < count)
         run_narrow(map->program, bases, output, whole, count);
 }
@@ -272,12 +157,13 @@ static void run_tiles(const tn_vector_map *map, const tn_call *call, const char 
         phases[i] = input->period && input->staged < 0 ? call->begin % input->period : 0;
         if (input->period && input->staged >= 0)
             starts[i] =
-                (const char *)stage(input->shape, call->operands[i], call->begin,
+                (const char *)stage(&input->shape, call->operands[i], call->begin,
                                     tn_least(call->end - call->begin, input->period + map->tile),
                                     (float *)call->scratch + input->staged);
     }
     for (int32_t at = call->begin, count; at < call->end; at += count) {
-        count = tn_least(map->tile, call->end - at);
+        /* Only a piece of one vector may start in its midst. */
+        count = tn_least(at % LANES ? LANES - at % LANES : map->tile, call->end - at);
         for (int32_t i = 0; i < map->input_count; i++) {
             const tn_vector_input *input = &map->inputs[i];
             const char **base = &bases[TN_FROM_INPUTS + i];
@@ -287,7 +173,9 @@ static void run_tiles(const tn_vector_map *map, const tn_call *call, const char 
             } else if (input->staged < 0) {
                 *base = starts[i] + (ptrdiff_t)at * input->size;
             } else {
-                *base = (const char *)stage(input->shape, call->operands[i], at, count,
+                *base = (const char *)stage(&input->shape, call->operands[i],
+                                            input->spread ? at / LANES : at,
+                                            input->spread ? (count + LANES - 1) / LANES : count,
                                             (float *)call->scratch + input->staged);
             }
         }
