@@ -346,17 +346,24 @@ while not model._runner.is_running():
     time.sleep(0.001)
 if not os.fork():
     signal.alarm(60)
+    for use in (lambda: model(1), lambda: model(1), model.copy):
+        try:
+            use()
+        except tenon.errors.UnpredictableError as error:
+            print("lost" if "forked" in str(error) else error, flush=True)
+    model.reset()
     os._exit(int(model(42)))
 print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
 os._exit(0)
 """
 
 
-def test_a_child_does_not_wait_for_a_thread_of_its_parent(tmp_path):
-    (path := tmp_path / "m.tflite").write_bytes(models.counter(with_state=True))
+@pytest.mark.parametrize("with_state", [False, True])
+def test_a_child_neither_waits_for_nor_restarts_a_stream_of_its_parent(tmp_path, with_state):
+    (path := tmp_path / "m.tflite").write_bytes(models.counter(with_state))
     env = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
     words = [sys.executable, "-c", FORKS_DURING_A_CALL, path]
-    assert subprocess.check_output(words, env=env) == b"42\n"
+    assert subprocess.check_output(words, env=env) == b"lost\n" * 3 * with_state + b"42\n"
 
 
 def test_options_take_none_and_name_a_bare_shape():

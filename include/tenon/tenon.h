@@ -66,7 +66,8 @@ TN_API tn_status tn_options_set_loop_limit(tn_options *options, uint64_t iterati
 
 /* Models. The format is found from the contents. A model that Tenon cannot run still loads. */
 
-/* Maps the file, which must not be changed in place while anything made from it lives. */
+/* Maps the file and keeps it open. No run reads it, so programs go on if it is saved over. The
+ * model then refuses, with TN_IO_ERROR, to be compiled, checked or saved. */
 TN_API tn_status tn_model_load(const char *path, const tn_options *options, tn_model **out_model);
 /* Borrows `data`, which must outlive the model and everything made from it. */
 TN_API tn_status tn_model_load_memory(const void *data, size_t size, const tn_options *options,
@@ -130,7 +131,7 @@ TN_API tn_status tn_context_bind_input(tn_context *context, size_t index, const 
 TN_API tn_status tn_context_bind_output(tn_context *context, size_t index, void *data, size_t size);
 
 /* Needs every input and output bound, and no output overlapping another buffer. Allocates
- * nothing. */
+ * nothing. In a child that was forked during a run, a context with state must first be reset. */
 TN_API tn_status tn_context_run(tn_context *context);
 
 /* Makes the run in progress, or else the next one, end soon with TN_CANCELLED. Its outputs and the

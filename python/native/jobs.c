@@ -39,7 +39,8 @@ static PyObject *judge(const tn_model *model, const tn_options *options, bool is
 {
     tn_check_options target = {.level = is_level_8k ? TN_LEVEL_8K : TN_LEVEL_NONE};
     tn_error err;
-    if (features && tn_tosa_parse_features(features, &target.features, &err) != TN_OK)
+    if (tn_model_check_file(model, &err) != TN_OK ||
+        (features && tn_tosa_parse_features(features, &target.features, &err) != TN_OK))
         return py_raise(&err);
     tn_verdict verdict = {0};
     tn_status status;
@@ -88,6 +89,7 @@ static tn_status write_model(const tn_model *model, const tn_format *format, con
 static tn_status convert(const tn_model *model, conversion *c, tn_error *err)
 {
     const tn_format *format;
+    TN_TRY(tn_model_check_file(model, err));
     TN_TRY(tn_choose_output_format(c->format, c->path, &format, err));
     if (!c->optimise && !c->passes)
         return write_model(model, format, c, err);

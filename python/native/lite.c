@@ -86,5 +86,7 @@ PyObject *py_source_constant(py_source *self, PyObject *id)
         return NULL;
     const tn_value *value = tn_value_of(tn_model_tensor(self->model, index));
     bool has_contents = value && tn_value_is_constant(value) && value->dtype != TN_OPAQUE;
+    if (has_contents && !py_can_read(self, value->data))
+        return NULL;
     return has_contents ? py_describe_with(value, value->data) : Py_NewRef(Py_None);
 }

@@ -28,6 +28,9 @@ typedef struct py_source {
     PyObject *contents; /* the bytes that the model borrows; NULL when it has a file */
 } py_source;
 
+/* Fails if `data` lies in a file that has changed since it was loaded. */
+bool py_can_read(const py_source *source, const void *data);
+
 /* Made when the module is imported (module.c). */
 extern PyTypeObject *py_source_type, *py_runner_type;
 extern PyType_Spec py_source_spec, py_runner_spec;

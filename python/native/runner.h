@@ -27,6 +27,7 @@ typedef struct py_runner {
     unsigned forks;    /* py_fork_count when a seat was last taken */
     bool has_branches; /* or loops, so that one run says nothing of the next one's length */
     bool is_short;
+    bool has_lost_state;          /* in a fork, and has not been reset since */
     PyThread_type_lock turn;      /* for a model with state, which has one seat; else NULL */
     PyObject *empty, *dtype_name; /* numpy.empty and "dtype" */
 } py_runner;

@@ -41,7 +41,7 @@ static bool wait_for_turn(py_runner *runner)
 }
 
 /* A fork leaves the other threads behind, so they never give back their turn or their seats. What
- * they held may be half changed, so it is abandoned, not freed. */
+ * they held may be half changed, so it is abandoned, not freed. With it goes a stream's state. */
 static bool recover_from_fork(py_runner *runner)
 {
     if (runner->turn) {
@@ -51,19 +51,27 @@ static bool recover_from_fork(py_runner *runner)
         runner->turn = turn;
     }
     for (py_seat **link = &runner->seats; *link;) {
-        if ((*link)->is_taken)
+        if ((*link)->is_taken) {
+            runner->has_lost_state = runner->turn != NULL;
             *link = (*link)->next;
-        else
+        } else {
             link = &(*link)->next;
+        }
     }
     runner->forks = py_fork_count();
     return true;
 }
 
-py_seat *py_take_seat(py_runner *runner)
+static py_seat *take_seat(py_runner *runner, bool needs_state)
 {
     if (runner->forks != py_fork_count() && !recover_from_fork(runner))
         return NULL;
+    if (needs_state && runner->has_lost_state) {
+        tn_error err;
+        tn_fail_state_lost(&err);
+        py_raise(&err);
+        return NULL;
+    }
     if (runner->turn && !wait_for_turn(runner))
         return NULL;
     py_seat *seat = runner->seats;
@@ -76,6 +84,23 @@ py_seat *py_take_seat(py_runner *runner)
     else if (runner->turn)
         PyThread_release_lock(runner->turn);
     return seat;
+}
+
+py_seat *py_take_seat(py_runner *runner)
+{
+    return take_seat(runner, true);
+}
+
+PyObject *py_runner_reset(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    py_seat *seat = take_seat(self, false);
+    if (!seat)
+        return NULL;
+    tn_context_reset(seat->context);
+    self->has_lost_state = false;
+    py_leave_seat(self, seat);
+    return Py_NewRef(Py_None);
 }
 
 void py_leave_seat(py_runner *runner, py_seat *seat)

@@ -70,13 +70,25 @@ static void source_free(py_source *self)
     Py_DECREF(type);
 }
 
+bool py_can_read(const py_source *source, const void *data)
+{
+    tn_error err;
+    return !tn_mapping_holds(source->model->mapping, data) ||
+           tn_model_check_file(source->model, &err) == TN_OK || py_raise(&err);
+}
+
 static PyObject *source_contents(py_source *self, PyObject *unused)
 {
     (void)unused;
+    if (self->contents)
+        return Py_NewRef(self->contents);
     tn_bytes bytes = self->model->bytes;
-    return self->contents
-               ? Py_NewRef(self->contents)
-               : PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size);
+    if (!py_can_read(self, bytes.data))
+        return NULL;
+    PyObject *copy = PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size);
+    if (copy && !py_can_read(self, bytes.data))
+        Py_CLEAR(copy);
+    return copy;
 }
 
 static PyObject *source_path(py_source *self, PyObject *unused)

@@ -70,17 +70,6 @@ PyObject *py_runner_set_variables(py_runner *self, PyObject *pairs)
     return i == count ? Py_NewRef(Py_None) : NULL;
 }
 
-PyObject *py_runner_reset(py_runner *self, PyObject *unused)
-{
-    (void)unused;
-    py_seat *seat = py_take_seat(self);
-    if (!seat)
-        return NULL;
-    tn_context_reset(seat->context);
-    py_leave_seat(self, seat);
-    return Py_NewRef(Py_None);
-}
-
 PyObject *py_runner_kept(py_runner *self, PyObject *id)
 {
     size_t index = PyLong_AsSize_t(id);
@@ -89,7 +78,9 @@ PyObject *py_runner_kept(py_runner *self, PyObject *id)
         return NULL;
     tn_value tensor;
     const void *contents = tn_context_tensor(seat->context, index, &tensor);
-    PyObject *result = contents ? py_describe_with(&tensor, contents) : Py_NewRef(Py_None);
+    PyObject *result = contents ? NULL : Py_NewRef(Py_None);
+    if (contents && py_can_read(self->source, contents))
+        result = py_describe_with(&tensor, contents);
     py_leave_seat(self, seat);
     return result;
 }

@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class UnpredictableError(Error, RuntimeError):
-    """TOSA leaves the result undefined: a REQUIRE or a level check failed."""
+    """The result is undefined: a REQUIRE or level check of TOSA failed, or a fork lost a state."""
 
 
 class InvalidModelError(Error, ValueError):

@@ -8,7 +8,7 @@
 #include <tenon/tenon.h>
 
 #include "api/formats/formats.h"
-#include "base/file.h"
+#include "base/mapping.h"
 #include "base/memory.h"
 #include "base/rounding_mode.h"
 #include "lower/lite/lower.h"
@@ -57,6 +57,9 @@ struct tn_model {
     const char *path; /* "" when not from a file */
     tn_file file;     /* zeroed when the caller owns the bytes */
     tn_bytes bytes;
+    /* NULL unless the file is mapped. Then `bytes`, the constants and what source_details point to
+     * may be read only after tn_model_check_file. Signatures and the rest of the IR are copies. */
+    tn_mapping *mapping;
     tn_model *borrowed_from; /* the original of an optimised model; else NULL */
     uint64_t heap_bytes;     /* that loading left allocated */
     uint64_t max_memory;     /* that it was loaded with: the default for all made from it */
@@ -96,6 +99,7 @@ struct tn_context {
     void **outputs;
     int32_t *row_counts; /* by output, for those whose shape is a bound */
     bool bindings_checked;
+    bool is_running;    /* between runs, only in a child that was forked during one */
     void **all_outputs; /* with keep_intermediates: those of the lowered graph */
     tn_arena kept_memory;
     atomic_bool cancelled;
@@ -128,6 +132,9 @@ tn_model *tn_model_retain(const tn_model *model);
 tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *options,
                         const tn_format *more, tn_error *err);
 
+/* Fails if the model's file has been written to since it was loaded. */
+tn_status tn_model_check_file(const tn_model *model, tn_error *err);
+
 /* Opens a budget for making something of the model. A `max_memory` of 0 is the model's own. */
 void tn_model_open_budget(const tn_model *model, uint64_t max_memory, tn_budget *budget);
 
@@ -154,6 +161,8 @@ tn_program *tn_program_retain(const tn_program *program);
 bool tn_program_has_state(const tn_program *program);
 
 tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err);
+/* For a forked child's use of a stream that was left in the middle of a run. */
+tn_status tn_fail_state_lost(tn_error *err);
 /* Runs on buffers that the caller knows to be right. `step_seconds` is the executor's, and may be
  * NULL. */
 tn_status tn_context_execute(tn_context *context, const void *const *inputs, void *const *outputs,

@@ -23,6 +23,7 @@ static tn_status parse_target(const char *version, const char *level, const char
 /* Any other model than one of TOSA 1.0 or later is judged as it would be saved. */
 static tn_status check(const tn_model *model, const tn_check_options *target, tn_error *err)
 {
+    TN_TRY(tn_model_check_file(model, err));
     if (model->dialect == TN_DIALECT_TOSA && !tn_model_is_mlir(model) &&
         (model->tosa_version == TN_V_NONE || model->tosa_version >= TN_V1_0))
         return tn_tosa_check(model->module, target, NULL, err);

@@ -162,6 +162,13 @@ static tn_status check_bindings(const char *function, const tn_context *context)
     return TN_OK;
 }
 
+tn_status tn_fail_state_lost(tn_error *err)
+{
+    return tn_fail(err, TN_UNPREDICTABLE,
+                   "another thread was running this model when the process forked, so its state is "
+                   "lost here; reset it to start the stream again");
+}
+
 tn_status tn_context_run(tn_context *context)
 {
     TN_NEED(context);
@@ -169,8 +176,12 @@ tn_status tn_context_run(tn_context *context)
         TN_TRY(check_bindings(__func__, context));
     context->bindings_checked = true;
     tn_error err;
-    return tn_publish(tn_context_execute(context, context->inputs, context->outputs, NULL, &err),
-                      &err);
+    if (context->is_running && tn_program_has_state(context->program))
+        return tn_publish(tn_fail_state_lost(&err), &err);
+    context->is_running = true;
+    tn_status status = tn_context_execute(context, context->inputs, context->outputs, NULL, &err);
+    context->is_running = false;
+    return tn_publish(status, &err);
 }
 
 void tn_context_cancel(tn_context *context)
@@ -193,6 +204,7 @@ tn_status tn_context_reset(tn_context *context)
 {
     TN_NEED(context);
     atomic_store(&context->cancelled, false);
+    context->is_running = false;
     if (context->executor)
         tn_executor_reset(context->executor);
     else

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "api/formats/mlir.h"
+#include "ir/detach.h"
 #include "lite/details.h"
 
 /* MLIR text can say 2 GiB of equal weights in one line, and compiling copies them. */
@@ -55,6 +56,33 @@ void tn_model_open_budget(const tn_model *model, uint64_t max_memory, tn_budget 
         budget->allowance += SPLAT_ALLOWANCE;
 }
 
+tn_status tn_model_check_file(const tn_model *model, tn_error *err)
+{
+    return tn_mapping_check(model->mapping, err) == TN_OK ? TN_OK : tn_error_in_model(err, model);
+}
+
+static void detach_ports(tn_builder *b, tn_mapping *mapping, const tn_lite_port *ports,
+                         size_t count)
+{
+    for (tn_lite_port *port = (tn_lite_port *)ports; count > 0; count--, port++)
+        port->name = tn_detached_text(b, mapping, port->name);
+}
+
+/* Functions that cannot fail give these out. */
+static tn_status detach_descriptions(tn_model *model, tn_error *err)
+{
+    tn_builder b;
+    tn_builder_init(&b, model->module, err);
+    tn_detach_descriptions(&b, model->mapping);
+    for (size_t i = 0; i < tn_model_signature_count(model); i++) {
+        tn_lite_signature *s = (tn_lite_signature *)&tn_lite_model_of(model->module)->signatures[i];
+        s->key = tn_detached_text(&b, model->mapping, s->key);
+        detach_ports(&b, model->mapping, s->inputs, s->input_count);
+        detach_ports(&b, model->mapping, s->outputs, s->output_count);
+    }
+    return b.status;
+}
+
 static tn_status read_within_limits(tn_model *model, const tn_options *options,
                                     const tn_format *more, tn_error *err)
 {
@@ -64,6 +92,10 @@ static tn_status read_within_limits(tn_model *model, const tn_options *options,
     tn_round_to_nearest(&mode);
     tn_status status = tn_model_read(model, model->bytes, options, more, err);
     tn_restore_mode(&mode);
+    if (status == TN_OK && model->mapping)
+        status = detach_descriptions(model, err);
+    if (tn_mapping_check(model->mapping, err) != TN_OK)
+        status = err->status;
     model->heap_bytes = tn_budget_held(&budget);
     return tn_budget_close(&budget, status, err) == TN_OK ? TN_OK : tn_error_in_model(err, model);
 }
@@ -79,6 +111,8 @@ static tn_status open_model(const char *path, tn_bytes bytes, const tn_options *
     tn_model *model = *out_model;
     if (status == TN_OK && path)
         status = tn_file_open(path, &model->file, err);
+    if (status == TN_OK)
+        status = tn_mapping_create(&model->file, model->path, &model->mapping, err);
     if (status == TN_OK) {
         model->bytes = path ? model->file.bytes : bytes;
         model->max_memory = max_memory;
@@ -153,6 +187,8 @@ void tn_model_free(tn_model *model)
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
     tn_module_free(model->module);
+    if (!model->borrowed_from)
+        tn_mapping_free(model->mapping);
     tn_model_free(model->borrowed_from);
     tn_file_close(&model->file);
     tn_arena_free(&model->arena);

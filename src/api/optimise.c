@@ -32,6 +32,7 @@ tn_status tn_model_optimise(const tn_model *model, const tn_pass_options *passes
     TN_TRY(tn_model_adopt(module, out_model, err));
     tn_model *result = *out_model;
     result->borrowed_from = tn_model_retain(model);
+    result->mapping = model->mapping;
     result->path = model->path;
     result->heap_bytes = heap_bytes;
     result->max_memory = model->max_memory;

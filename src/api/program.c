@@ -1,6 +1,7 @@
 /* The pipeline: lower (which infers shapes), check, plan. */
 #include "api/intermediates.h"
 #include "base/memory.h"
+#include "ir/detach.h"
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
 #include "passes/raise.h"
@@ -86,7 +87,10 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
                : tn_module_clone(model->module, &program->tosa, err));
     copy_scales(entry, program->tosa->graphs[0]);
     program->interface = program->tosa->graphs[0];
-    return TN_OK;
+    tn_builder b;
+    tn_builder_init(&b, program->tosa, err);
+    tn_detach_descriptions(&b, model->mapping); /* those that binding has read */
+    return b.status;
 }
 
 static tn_status check_and_plan(tn_program *program, tn_error *err)
@@ -94,19 +98,20 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     TN_TRY(tn_tosa_check(program->tosa, NULL, NULL, err));
     if (program->options.keep_intermediates && program->model->dialect == TN_DIALECT_TOSA)
         TN_TRY(tn_keep_tosa_tensors(program, err));
-    if (program->options.engine == TN_ENGINE_REFERENCE)
-        return TN_OK;
+    if (program->options.engine == TN_ENGINE_REFERENCE) {
+        tn_builder b;
+        tn_builder_init(&b, program->tosa, err);
+        tn_detach_constants(&b, program->model->mapping, NULL);
+        return b.status;
+    }
     if (program->model->dialect == TN_DIALECT_TOSA)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
                                .bf16 = program->options.precision == TN_PRECISION_BF16,
                                .iteration_limit = program->options.loop_limit,
-                               .source = &program->model->file,
+                               .source = program->model->mapping,
                                .firmware = program->options.firmware};
-    TN_TRY(tn_plan_create(program->tosa, &options, &program->plan, err));
-    /* The plan has packed the weights, so the file's copy need not stay resident. */
-    tn_file_release_pages(&program->model->file);
-    return TN_OK;
+    return tn_plan_create(program->tosa, &options, &program->plan, err);
 }
 
 static tn_status make_program(const tn_model *model, const tn_options *options, bool only_lowers,
@@ -126,14 +131,20 @@ static tn_status make_program(const tn_model *model, const tn_options *options, 
     tn_model_open_budget(model, kept->max_memory, &budget);
     tn_callers_mode mode;
     tn_round_to_nearest(&mode);
-    tn_status status = lower(program, kept, err);
+    tn_status status = tn_mapping_check(model->mapping, err);
+    if (status == TN_OK)
+        status = lower(program, kept, err);
     kept->signature = NULL;
     kept->input_shapes = NULL;
     kept->custom_operators = NULL;
     kept->input_shape_count = 0;
     kept->arena = (tn_arena){0};
-    if (status == TN_OK && !only_lowers)
+    if (status == TN_OK && !only_lowers) {
         status = check_and_plan(program, err);
+        tn_mapping_release_pages(model->mapping);
+    }
+    if (tn_mapping_check(model->mapping, err) != TN_OK) /* it may have changed meanwhile */
+        status = err->status;
     tn_restore_mode(&mode);
     program->heap_bytes = tn_budget_held(&budget);
     if (tn_budget_close(&budget, status, err) == TN_OK)

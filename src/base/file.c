@@ -63,30 +63,27 @@ tn_status tn_file_open(const char *path, tn_file *file, tn_error *err)
         start = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     tn_status status = TN_OK;
     if (start != MAP_FAILED)
-        *file = (tn_file){{start, (size_t)about.st_size}, true};
+        *file = (tn_file){{start, (size_t)about.st_size}, true, descriptor};
     else if (is_large && errno == ENOMEM)
         status = tn_fail(err, TN_NO_MEMORY,
                          "%s: its %jd bytes are past the process's memory limit (ulimit -v)", path,
                          (intmax_t)about.st_size);
     else
         status = read_stream(descriptor, path, file, err);
-    close(descriptor);
+    if (!file->mapped)
+        close(descriptor);
     return status;
 }
 
 void tn_file_close(tn_file *file)
 {
-    if (file->mapped)
+    if (file->mapped) {
         munmap((void *)file->bytes.data, file->bytes.size);
-    else
+        close(file->descriptor);
+    } else {
         tn_free((void *)file->bytes.data);
+    }
     *file = (tn_file){0};
-}
-
-void tn_file_release_pages(const tn_file *file)
-{
-    if (file->mapped)
-        madvise((void *)file->bytes.data, file->bytes.size, MADV_DONTNEED);
 }
 
 tn_file_owner tn_file_owner_of(const char *path, const char *mark, size_t reach)

@@ -7,15 +7,13 @@
 typedef struct tn_file {
     tn_bytes bytes;
     bool mapped;
+    int descriptor; /* open while it is mapped */
 } tn_file;
 
 /* Maps a regular file read-only, and reads a small one or a pipe to its end. */
 tn_status tn_file_open(const char *path, tn_file *file, tn_error *err);
 /* Safe on a zeroed tn_file. */
 void tn_file_close(tn_file *file);
-
-/* Lets the system drop a mapped file's pages from this process. They return when next read. */
-void tn_file_release_pages(const tn_file *file);
 
 /* A pipe, a device, or a name such as /dev/stdout. */
 bool tn_path_is_stream(const char *path);

@@ -29,6 +29,7 @@ typedef struct tn_job {
     const void *layer;
     int32_t parts;
     size_t scratch_bytes; /* for each thread, starting on a cache line */
+    /* Unless this is 0, a run must not read a convolution's own weights: their file may be gone. */
     size_t packed_bytes;
     /* Where the job can take another layout for its input [0] or output [1], the planner may
      * write its choice here before the first run. NULL means dense only. */

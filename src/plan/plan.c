@@ -27,27 +27,36 @@ static bool share_job(tn_step *step, const tn_step *first)
     return false;
 }
 
+static void create_job(tn_planner *p, tn_plan *plan, tn_step *step)
+{
+    tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena,
+                        .bf16 = p->bf16 && !step->local_bound};
+    tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts, &tuning, &step->job,
+                                        p->b.err));
+}
+
 static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *options)
 {
     size_t released_at = 0;
     for (size_t g = 0; g < plan->module->graph_count; g++) {
         for (size_t s = 0; p->blocks[g] && s < p->blocks[g]->step_count; s++) {
             tn_step *step = &p->blocks[g]->steps[s];
+            tn_copy_constant_operands(p, options->source, step);
             if (step->kind != TN_STEP_KERNEL)
                 continue;
             step->work = tn_estimate_work(step);
             if (share_job(step, p->blocks[g]->steps))
                 continue;
-            tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena,
-                                .bf16 = p->bf16 && !step->local_bound};
-            if (!tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts,
-                                                     &tuning, &step->job, p->b.err)))
+            create_job(p, plan, step);
+            if (!step->job.packed_bytes && tn_copy_filter(p, options->source, step))
+                create_job(p, plan, step);
+            if (p->b.status != TN_OK)
                 return;
             if (p->firmware)
                 continue;
             plan->packed_bytes += step->job.packed_bytes;
-            if (options->source && plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
-                tn_file_release_pages(options->source);
+            if (plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
+                tn_mapping_release_pages(options->source);
                 released_at = plan->packed_bytes;
             }
         }
@@ -70,6 +79,7 @@ static tn_status build_plan(tn_module *module, const tn_plan_options *options, t
     if (!p.firmware)
         TN_TRY(tn_isa_allowed(&plan->isa, err));
     tn_simplify_module(&p);
+    tn_copy_plain_constants(&p, options->source, plan->isa);
     tn_cover_module(&p);
     TN_TRY(p.b.status);
     plan->entry = p.blocks[0];

@@ -3,7 +3,7 @@
 #ifndef TN_PLAN_PLAN_H
 #define TN_PLAN_PLAN_H
 
-#include "base/file.h"
+#include "base/mapping.h"
 #include "ir/graph.h"
 
 typedef struct tn_plan tn_plan;
@@ -27,8 +27,8 @@ typedef struct tn_plan_options {
     bool bf16;    /* allow bf16 products, unless the plan is checked or for firmware */
     /* A run that takes more loop iterations and branches fails with TN_LIMIT. 0 is no limit. */
     uint64_t iteration_limit;
-    /* The file that the constants lie in, if any. Its pages are let go as they are packed. */
-    const tn_file *source;
+    /* The file that constants lie in, if any. No run reads it, and its pages are let go. */
+    tn_mapping *source;
     const tn_firmware *firmware; /* NULL to plan for the host */
 } tn_plan_options;
 

@@ -9,6 +9,12 @@
  * plan/rewrite/, and drops unused nodes. */
 void tn_simplify_module(tn_planner *p);
 
+/* These copy out of the model's file what a run would read. The first comes before covering. The
+ * last is for a step whose job has packed nothing, and says whether its layer has changed. */
+void tn_copy_plain_constants(tn_planner *p, tn_mapping *source, tn_isa isa);
+void tn_copy_constant_operands(tn_planner *p, tn_mapping *source, const tn_step *step);
+bool tn_copy_filter(tn_planner *p, tn_mapping *source, tn_step *step);
+
 void tn_remove_constant_channels(tn_planner *p);
 
 /* For firmware only: moves the zero points of int8 convolutions into their biases. */

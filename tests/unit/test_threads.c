@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <tenon/builder.h>
@@ -86,16 +87,25 @@ static tn_model *pool(int64_t height, int64_t width)
 }
 
 /* Goes on for as long as its input is true. Neither graph has a node. */
-static tn_model *loop(void)
+static tn_model *loop_with(bool state)
 {
     tn_graph_builder *g = begin();
     const tn_tensor *x = tn_graph_add_input(g, "x", TN_BOOL, SIZES(1));
+    if (state)
+        tn_graph_add_operator(
+            g, "VARIABLE_WRITE",
+            OPERANDS(tn_graph_add_variable(g, "last", TN_BOOL, SIZES(1), NULL, 0), x));
     tn_operator *op = tn_graph_add_operator(g, "WHILE_LOOP", &x, 1);
     for (int i = 0; i < 2; i++) {
         tn_graph_builder *inner = tn_operator_add_graph(op, i ? "body_graph" : "cond_graph");
         tn_graph_add_output(inner, NULL, tn_graph_add_input(inner, NULL, TN_BOOL, SIZES(1)));
     }
     return end(g, op);
+}
+
+static tn_model *loop(void)
+{
+    return loop_with(false);
 }
 
 /* A context with its buffers. Every byte of its inputs is 1. */
@@ -264,6 +274,41 @@ TEST(a_signal_handler_cancels_one_run)
     tn_context_cancel(NULL);
 }
 
+static void *run_until_cancelled(void *context)
+{
+    tn_context_run(context);
+    return NULL;
+}
+
+static bool child_must_reset(tn_context *context)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(tn_context_bind_input(context, 0, "", 1) == TN_OK &&
+              tn_context_run(context) == TN_UNPREDICTABLE && strstr(tn_last_error(), "forked") &&
+              tn_context_reset(context) == TN_OK && tn_context_run(context) == TN_OK);
+    int status;
+    return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1;
+}
+
+TEST(a_child_does_not_go_on_with_a_stream_that_was_in_the_middle_of_a_run)
+{
+    session s;
+    pthread_t thread;
+    open_model(loop_with(true), TN_ENGINE_FAST, &s);
+    assert_false(child_must_reset(s.context));
+    assert_int_equal(pthread_create(&thread, NULL, run_until_cancelled, s.context), 0);
+    bool must_reset = false;
+    for (int tries = 0; tries < 500 && !must_reset; tries++) { /* until the thread has begun */
+        usleep(20000);
+        must_reset = child_must_reset(s.context);
+    }
+    tn_context_cancel(s.context);
+    pthread_join(thread, NULL);
+    assert_true(must_reset);
+    close_session(&s);
+}
+
 static tn_status load_run_and_free(const char *path, const tn_options *options, int64_t *peak)
 {
     tn_model *model;
@@ -344,6 +389,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(many_contexts_on_one_model_agree),
         cmocka_unit_test(another_thread_cancels_a_loop_or_one_long_step),
         cmocka_unit_test(a_signal_handler_cancels_one_run),
+        cmocka_unit_test(a_child_does_not_go_on_with_a_stream_that_was_in_the_middle_of_a_run),
         cmocka_unit_test(load_run_and_free_hold_nothing_afterwards),
         cmocka_unit_test(max_memory_bounds_the_model_the_program_and_the_context_together),
     };

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from tenon._options import Options, Precision, Rounding, Shape, Signature, open_source, updated
 from tenon._state import State, read_state, write_state
 from tenon._tensor import Array
-from tenon.errors import Error
+from tenon.errors import Error, UnpredictableError
 from tenon.lite._details import Details
 from tenon.lite._subgraph import Subgraph
 from tenon.lite.experimental import OpResolverType
@@ -140,7 +140,10 @@ class Interpreter:
     def reset_all_variables(self) -> None:
         """Resets the variable tensors. As in LiteRT, resource variables keep their contents."""
         if runner := self._main.runner:
-            self._put_back_resources()
+            try:
+                self._put_back_resources()
+            except UnpredictableError:  # a fork has lost them, so they start again too
+                self._resources.clear()
             runner.reset()
 
     def get_input_details(self) -> list[Details]:

@@ -69,6 +69,7 @@ tn_status tn_format_for_writing(const tn_format *more, const char *name, const c
 tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
                                const tn_write_options *options, const char *path, tn_error *err)
 {
+    TN_TRY(tn_model_check_file(model, err));
     tn_buffer contents = {0};
     tn_budget budget;
     tn_model_open_budget(model, 0, &budget);
@@ -79,6 +80,8 @@ tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
     if (status == TN_OK)
         status = tn_buffer_status(&contents, err);
     status = tn_budget_close(&budget, status, err);
+    if (status == TN_OK)
+        status = tn_model_check_file(model, err);
     if (status == TN_OK)
         status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&contents)}, 1, err);
     tn_buffer_free(&contents);
