@@ -9,7 +9,6 @@ import argparse
 import atexit
 import os
 import shutil
-import site
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -38,23 +37,18 @@ class Predict:
 
 def start_ray_here(cpus: int) -> None:
     """Ray asks the clouds' metadata servers where it is, with statistics on or off, unless a file
-    in its home folder says. So its services get a home of their own, and workers keep ours."""
-    home, rays_home = str(Path.home()), tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, rays_home)
+    in its home folder says. So this run gets a home of its own, with links to all that ours has."""
+    home = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, home)
     atexit.register(ray.shutdown)  # this comes first
-    Path(rays_home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    (config := home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    for entry in Path.home().glob("*"):
+        if entry.name != config.name:
+            (home / entry.name).symlink_to(entry)
+    os.environ["HOME"] = str(home)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.update(HOME=rays_home, PYTHONUSERBASE=site.getuserbase())
-    try:
-        ray.init(
-            "local",
-            num_cpus=cpus,
-            resources={"TPU": 0},  # it would ask about those too
-            include_dashboard=False,
-            runtime_env={"env_vars": {"HOME": home}},
-        )
-    finally:
-        os.environ["HOME"] = home
+    no_tpu = {"TPU": 0}  # it would ask about those too
+    ray.init("local", num_cpus=cpus, resources=no_tpu, include_dashboard=False)
 
 
 def main() -> None:

@@ -13,21 +13,22 @@ EXAMPLE = Path(__file__).resolve().parents[1] / "examples/ray_data.py"
 
 
 def test_a_local_cluster_is_told_that_it_is_in_no_cloud(tmp_path, monkeypatch):
-    def init(address, **settings):
+    def init(address, **more):
         told = (Path.home() / "ray_bootstrap_config.yaml").read_text()
+        settings = (Path.home() / ".settings/storage").read_text()
         starts.append((told, os.environ["RAY_USAGE_STATS_ENABLED"], settings))
 
     starts, at_exit, model = [], [], tmp_path / "model.tflite"
     model.write_bytes(models.classifier())
+    (tmp_path / ".settings").mkdir()
+    (tmp_path / ".settings/storage").write_text("ours")
+    before = sorted(tmp_path.rglob("*"))
     monkeypatch.setitem(sys.modules, "ray", mock.Mock(init=init))
     monkeypatch.setattr(sys, "argv", ["ray_data.py", str(model), "data", "results"])
     monkeypatch.setattr(atexit, "register", lambda *call: at_exit.append(call))
     with mock.patch.dict(os.environ, {"HOME": str(tmp_path)}, clear=True):
         runpy.run_path(str(EXAMPLE), run_name="__main__")
-        assert Path.home() == tmp_path
     for function, *arguments in reversed(at_exit):
         function(*arguments)
-    [(told, statistics, settings)] = starts
-    assert (told, statistics) == ("provider: {type: local}\n", "0")
-    assert settings["runtime_env"]["env_vars"]["HOME"] == str(tmp_path)
-    assert list(tmp_path.iterdir()) == [model]
+    assert starts == [("provider: {type: local}\n", "0", "ours")]
+    assert sorted(tmp_path.rglob("*")) == before
