@@ -20,14 +20,6 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# The VNNI kernels on any CPU with AVX2. These objects come before the library, so they replace its.
 if(TENON_X86_64 AND TENON_DOT_PRODUCTS)
-  add_executable(test_kernels_vnni tests/unit/test_kernels.c tests/cross/emulated_avxvnni.c
-                                   tests/cross/emulated_avx512vnni.c)
-  set_property(SOURCE tests/cross/emulated_avxvnni.c tests/cross/emulated_avx512vnni.c
-               PROPERTY COMPILE_OPTIONS -mavx2 -mfma -fwrapv -Wno-psabi)
-  set_target_properties(test_kernels_vnni PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
-  target_compile_definitions(test_kernels_vnni PRIVATE EMULATED_VNNI)
-  target_link_libraries(test_kernels_vnni PRIVATE test_support)
-  add_test(NAME test_kernels_vnni COMMAND test_kernels_vnni)
+  include(cmake/emulated.cmake)
 endif()

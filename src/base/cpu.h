@@ -27,6 +27,14 @@ typedef enum tn_isa {
 const char *tn_isa_name(tn_isa isa);
 /* Whether the CPU, the operating system and this build all support the set. */
 bool tn_isa_offered(tn_isa isa);
+static inline bool tn_isa_has_bf16(tn_isa isa)
+{
+#if defined(__x86_64__)
+    return isa == TN_ISA_AVX512BF16;
+#else
+    return isa == TN_ISA_COUNT;
+#endif
+}
 /* The last set offered, up to the one that the environment variable TENON_ISA names. An unknown
  * name there is an error. */
 tn_status tn_isa_allowed(tn_isa *isa, tn_error *err);

@@ -3,10 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/arm/neon.h"
 #include "kernels/tuned/tuners.h"
 #include "kernels/vector/loops.h"
-#include "kernels/x86/avx2.h"
 
 /* On x86-64 the portable kernels are compiled again for each width of vector. On AArch64 they have
  * NEON already. */
@@ -14,6 +12,8 @@
 #define FORMS(name) tn_##name
 #elif defined(TN_NO_DOT_PRODUCTS)
 #define FORMS(name) tn_##name, tn_##name##_avx2
+#elif defined(TN_EMULATED)
+#define FORMS(name) tn_##name, tn_##name##_avx2, tn_##name##_avx2
 #else
 #define FORMS(name) tn_##name, tn_##name##_avx2, tn_##name##_avx512
 #endif
@@ -31,29 +31,6 @@ static const struct {
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 };
-
-const tn_micro *tn_micro_for(tn_isa isa)
-{
-    static const tn_micro *const sets[TN_ISA_COUNT] = {
-        [TN_ISA_PORTABLE] = NULL,
-#if defined(__x86_64__)
-        [TN_ISA_AVX2] = &tn_micro_avx2,
-#ifndef TN_NO_DOT_PRODUCTS
-        [TN_ISA_AVXVNNI] = &tn_micro_avxvnni,
-        [TN_ISA_AVX512VNNI] = &tn_micro_avx512vnni,
-        [TN_ISA_AVX512VBMI] = &tn_micro_avx512vnni,
-        [TN_ISA_AVX512BF16] = &tn_micro_avx512vnni,
-#endif
-#elif defined(__AARCH64EL__)
-        [TN_ISA_NEON] = &tn_micro_neon,
-#ifndef TN_NO_DOT_PRODUCTS
-        [TN_ISA_DOTPROD] = &tn_micro_dotprod,
-        [TN_ISA_I8MM] = &tn_micro_i8mm,
-#endif
-#endif
-    };
-    return sets[isa];
-}
 
 const char *tn_kernel_name(tn_kernel_id kernel)
 {

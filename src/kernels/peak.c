@@ -1,7 +1,7 @@
 #include "kernels/peak.h"
 
 #include "base/clock.h"
-#include "kernels/tuned/micro.h"
+#include "kernels/vector/loops.h"
 
 enum {
     LANES = 48, /* enough sums to hide the latency, and few enough for registers */
@@ -43,7 +43,7 @@ static int64_t plain_integers(int32_t repeats)
 }
 
 /* The best of many short bursts, since an interruption can only slow one. */
-static double best_rate(tn_peak_loop *loop)
+static double best_rate(tn_peak_floats_loop *loop)
 {
     double best = 0, start = tn_seconds_now(), end = start + SECONDS;
     while (start < end) {
@@ -58,7 +58,7 @@ static double best_rate(tn_peak_loop *loop)
 tn_peak tn_peak_measure(tn_isa isa)
 {
     if (isa != TN_ISA_PORTABLE) {
-        const tn_micro *set = tn_micro_for(isa);
+        const tn_loops *set = tn_loops_for(isa);
         return (tn_peak){best_rate(set->peak_floats), best_rate(set->peak_integers)};
     }
     return (tn_peak){best_rate(plain_floats), best_rate(plain_integers)};

@@ -15,11 +15,4 @@ typedef struct tn_peak {
 /* Takes about 20 ms. The portable set gets plain C's rate. */
 tn_peak tn_peak_measure(tn_isa isa);
 
-/* Returns how many multiply-adds it did. */
-typedef int64_t tn_peak_loop(int32_t repeats);
-tn_peak_loop tn_peak_floats_avx2, tn_peak_integers_avx2;
-tn_peak_loop tn_peak_integers_avxvnni, tn_peak_integers_avx512vnni;
-tn_peak_loop tn_peak_floats_neon, tn_peak_integers_neon;
-tn_peak_loop tn_peak_integers_dotprod, tn_peak_integers_i8mm;
-
 #endif

@@ -21,6 +21,7 @@ typedef struct trial {
     uint64_t seed;
     test_random random;
     tn_arena arena;
+    bool bf16;
 } trial;
 
 typedef struct tensor {
@@ -113,7 +114,7 @@ static const char *run_form(trial *t, tn_isa isa, tn_kernel_id kernel, const voi
                             int32_t parts, tensor *operands, size_t count)
 {
     tensor *output = &operands[count - 1];
-    tn_tuning tuning = {.isa = isa, .arena = &t->arena};
+    tn_tuning tuning = {.isa = isa, .arena = &t->arena, .bf16 = t->bf16};
     tn_job job;
     tn_error err;
     assert_ok(tn_job_create(kernel, layer, parts, &tuning, &job, &err), &err);
@@ -136,29 +137,29 @@ static void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int3
         char *met = TN_NEW(&names_arena, char, strlen(name) + 1);
         assert_true(tn_name_map_put(&names_met, &names_arena,
                                     memcpy(met, name, (size_t)(suffix - name)), t));
-        for (size_t i = 0; tolerance && i < output->pixels * output->channels; i++)
-            if (!(fabsf(((const float *)wanted)[i] - ((float *)output->data)[i]) <= tolerance))
-                fail_msg("%s differs at element %zu, seed %d", name, i, (int)t->seed);
+        for (size_t i = 0; tolerance && i < output->pixels * output->channels; i++) {
+            float a = ((const float *)wanted)[i], b = ((float *)output->data)[i];
+            if (!(fabsf(a - b) <= tolerance || a == b || (isnan(a) && isnan(b))))
+                fail_msg("%s gives %g for %g at %zu, seed %d", name, b, a, i, (int)t->seed);
+        }
         if (!tolerance && memcmp(wanted, output->data, bytes_of(output)) != 0)
             fail_msg("%s differs, seed %d", name, (int)t->seed);
     }
     tn_arena_free(&t->arena);
 }
 
-static void expect_met(const char *const *names, size_t count)
+/* Unless the only set is the portable one. */
+static void expect_met(bool wanted, const char *name)
 {
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && !tn_name_map_get(&names_met, names[i]))
-            fail_msg("no trial ran %s", names[i]);
+    if (wanted && sets[0] != TN_ISA_PORTABLE && !tn_name_map_get(&names_met, name))
+        fail_msg("no trial ran %s", name);
 }
 
-/* The arguments are names from `set`, which is each tuned set in turn. */
-#define EXPECT_MET(...)                                                                            \
-    for (size_t i = 0; i < set_count && sets[i] != TN_ISA_PORTABLE; i++) {                         \
-        const tn_micro *set = tn_micro_for(sets[i]);                                               \
-        const char *names[] = {__VA_ARGS__};                                                       \
-        expect_met(names, TN_COUNT_OF(names));                                                     \
-    }
+static int32_t byte_gain(void)
+{
+    tn_isa best = sets[set_count - 1];
+    return best == TN_ISA_PORTABLE ? 0 : tn_loops_for(best)->traits()->byte_gain;
+}
 
 typedef enum window_style {
     ANY,
@@ -170,7 +171,7 @@ static tn_axis random_axis(trial *t, window_style style, int32_t longest)
 {
     tn_axis axis = {between(t, 1, longest), 0, style == POINTWISE ? 1 : 3, 1, 1, 0};
     if (style == ANY) {
-        axis.kernel = between(t, 1, 5);
+        axis.kernel = one_in(t, 3) ? 3 + 2 * between(t, 0, 1) : between(t, 1, 5);
         axis.stride = between(t, 1, 3);
         axis.dilation = one_in(t, 3) ? between(t, 2, 3) : 1;
     }
@@ -195,8 +196,15 @@ static tn_window random_window(trial *t, bool depthwise, int32_t *groups)
     bool deep = style == POINTWISE && one_in(t, 2);
     int32_t longest = deep || one_in(t, 5) ? 2 : one_in(t, 6) ? 30 : 9;
     tn_window window = {between(t, 1, 2), random_channels(t, deep ? 300 : 32),
-                        random_channels(t, deep ? 150 : 32), random_axis(t, style, longest),
-                        random_axis(t, style, longest)};
+                        random_channels(t, deep           ? 150
+                                           : one_in(t, 4) ? 80
+                                                          : 32),
+                        random_axis(t, style, longest), random_axis(t, style, longest)};
+    if (!depthwise && t->seed % 150 == 1) { /* large enough for any of Winograd's forms */
+        const tn_axis axis = {16, 16, 3, 1, 1, 1};
+        *groups = 1;
+        return (tn_window){1, between(t, 60, 70), between(t, 50, 64), axis, axis};
+    }
     if (depthwise) {
         window.out_channels = window.in_channels * (one_in(t, 3) ? between(t, 2, 5) : 1);
         *groups = window.in_channels;
@@ -238,6 +246,8 @@ static void try_conv_s8(trial *t, bool depthwise)
 {
     tn_conv_s8_layer conv = {.input_zero_point = between(t, -128, 127),
                              .weight_zero_point = one_in(t, 4) ? between(t, -128, 127) : 0};
+    if (one_in(t, 6)) /* which rules out 8-bit products */
+        conv.weight_zero_point = -128;
     conv.window = random_window(t, depthwise, &conv.groups);
     size_t channels = (size_t)conv.window.out_channels;
     int32_t depth = depth_of(&conv.window, conv.groups);
@@ -255,7 +265,13 @@ static void try_conv_s8(trial *t, bool depthwise)
         shifts[i] = (int8_t)(dead ? between(t, 50, 62) : between(t, odd_scales ? least : 35, 41));
         multipliers[i] = random_multiplier(t) >> (shifts[i] < 35 ? between(t, 0, 15) : 0);
     }
-    conv.weights = random_data(t, channels * (size_t)depth, false);
+    int8_t *weights = random_data(t, channels * (size_t)depth, false);
+    /* In real uint8 layers few weights lie far from the zero point. */
+    for (size_t i = 0, near = one_in(t, 2);
+         near && conv.weight_zero_point && i < channels * (size_t)depth; i++)
+        if (!one_in(t, 300))
+            weights[i] = (int8_t)((weights[i] + conv.weight_zero_point) / 2);
+    conv.weights = weights;
     conv.bias = bias;
     conv.input_size = one_in(t, 6) ? 2 : 1;
     conv.input_zero_point *= conv.input_size == 1;
@@ -279,6 +295,13 @@ static void try_conv_s8(trial *t, bool depthwise)
                   conv.window.batch * conv.window.y.out, operands, 2, 0);
 }
 
+/* Without their low 16 bits, floats are the same in bf16. */
+static void cut_to_bf16(void *floats, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memset((char *)floats + 4 * i, 0, 2);
+}
+
 static void try_conv_f32(trial *t, bool depthwise)
 {
     tn_conv_f32_layer conv = {.min = one_in(t, 2) ? 0 : -INFINITY,
@@ -286,15 +309,28 @@ static void try_conv_f32(trial *t, bool depthwise)
     conv.window = random_window(t, depthwise, &conv.groups);
     size_t channels = (size_t)conv.window.out_channels;
     int32_t depth = depth_of(&conv.window, conv.groups);
-    conv.weights = random_data(t, channels * (size_t)depth, true);
+    float *weights = random_data(t, channels * (size_t)depth, true);
+    conv.weights = weights;
     conv.bias = random_data(t, channels, true);
-    conv.scales = one_in(t, 3) ? random_data(t, channels, true) : NULL;
+    float *scales = one_in(t, 3) ? random_data(t, channels, true) : NULL;
+    for (size_t i = 0; scales && i < channels; i++)
+        scales[i] += scales[i] == 0 ? 1 : 0;
+    conv.scales = scales;
     if (one_in(t, 3))
         conv.afterwards = (tn_afterwards){
             true, one_in(t, 2), one_in(t, 2) ? random_data(t, channels, true) : NULL, -1, 3};
     tensor operands[] = {input_of(t, &conv.window, 4), output_of(&conv.window, 4),
                          output_of(&conv.window, 4)};
     operands[1].data = random_data(t, operands[1].pixels * channels, true);
+    size_t inputs = operands[0].pixels * operands[0].channels;
+    for (int left = one_in(t, 3) ? between(t, 1, 3) : 0; left > 0; left--)
+        ((float *)operands[0].data)[between(t, 0, (int64_t)inputs - 1)] =
+            (const float[]){NAN, INFINITY, -INFINITY}[between(t, 0, 2)];
+    t->bf16 = !conv.scales && one_in(t, 3);
+    if (t->bf16) {
+        cut_to_bf16(operands[0].data, inputs);
+        cut_to_bf16(weights, channels * (size_t)depth);
+    }
     compare_forms(t, depthwise ? TN_KERNEL_DEPTHWISE_F32 : TN_KERNEL_CONV_F32, &conv,
                   conv.window.batch * conv.window.y.out, operands,
                   conv.afterwards.has_residual ? 3 : 2, 2e-5F * sqrtf((float)depth));
@@ -335,54 +371,53 @@ TEST(int8_convolutions_are_identical)
 {
     FOR_TRIALS (600)
         try_conv_s8(&t, false);
-    EXPECT_MET(set->s8.names.gemm, set->bytes.names.gemm, set->s8.names.gemv,
-               set->s8.names.winograd2, set->bytes.gemm ? NULL : set->s8.names.winograd4);
+    expect_met(true, "gemm_s8_words");
+    expect_met(byte_gain() > 1, "gemm_s8_bytes");
+    expect_met(true, "gemv_s8");
+    expect_met(true, "winograd2_s8");
+    expect_met(byte_gain() <= 2, "winograd4_s8");
 }
 
 TEST(int8_depthwise_is_identical)
 {
     FOR_TRIALS (500)
         try_conv_s8(&t, true);
-    EXPECT_MET(set->s8.names.depthwise);
+    expect_met(true, "depthwise_s8_words");
+    expect_met(byte_gain() > 1, "depthwise_s8_bytes");
 }
 
 TEST(float_convolutions_agree)
 {
     FOR_TRIALS (400)
         try_conv_f32(&t, false);
-    EXPECT_MET(set->f32.names.gemm, set->f32.names.gemv, set->f32.names.winograd2,
-               set->f32.names.winograd4);
+    expect_met(true, "gemm_f32");
+    expect_met(tn_isa_has_bf16(sets[set_count - 1]), "gemm_bf16");
+    expect_met(true, "gemv_f32");
+    expect_met(true, "winograd2_f32");
+    expect_met(true, "winograd4_f32");
 }
 
 TEST(float_depthwise_agrees)
 {
     FOR_TRIALS (300)
         try_conv_f32(&t, true);
-    EXPECT_MET(set->f32.names.depthwise, set->depthwise_f32_row_name);
+    expect_met(true, "depthwise_f32_staged");
+    expect_met(true, "depthwise_f32_direct");
 }
 
 TEST(peak_loops_count_their_work)
 {
     for (size_t i = 0; i < set_count && sets[i] != TN_ISA_PORTABLE; i++) {
-        const tn_micro *set = tn_micro_for(sets[i]);
-        assert_true(set->peak_floats(3) > 0 && set->peak_integers(3) > set->peak_floats(3));
+        const tn_loops *set = tn_loops_for(sets[i]);
+        assert_true(set->peak_floats(3) > 0 && set->peak_integers(3) >= set->peak_floats(3));
     }
-}
-
-static bool can_run(tn_isa isa)
-{
-#ifdef EMULATED_VNNI
-    return isa > TN_ISA_AVX2 && isa <= TN_ISA_AVX512VNNI && tn_isa_offered(TN_ISA_AVX2);
-#else
-    return tn_isa_offered(isa);
-#endif
 }
 
 /* Returns false if `only` is given and is not the best set. */
 static bool choose_sets(const char *only)
 {
     for (tn_isa isa = TN_ISA_PORTABLE + 1; isa < TN_ISA_COUNT; isa++)
-        if (can_run(isa))
+        if (tn_isa_offered(isa))
             sets[only ? 0 : set_count++] = isa;
     /* With no tuned set, the portable kernels still must agree however their parts are cut. */
     set_count += set_count == 0;

@@ -3,6 +3,10 @@
  *
  *   zip                     interleaves the low or the high halves of each segment of two vectors
  *   load_segments           each segment from a place of its own
+ *   segment_of, shuffle_segments
+ *   in_zipping_order        so that two rounds of `zip` give whole vectors of neighbouring bytes
+ *   store_widened           int8 as int16, less a zero point: 16 of them, or with AVX-512 32
+ *   store_first             the first bytes of a segment
  *   larger_s8, smaller_s8
  *   where_less_s8           a's bytes where x < y, and b's elsewhere
  *   widen_s8, widen_s16     one half of the elements, in the order that narrowing undoes
@@ -22,6 +26,32 @@ enum {
     SEGMENTS = VECTOR_BYTES / 16
 };
 
+typedef uint64_t segment __attribute__((vector_size(16)));
+
+#if VECTOR_BYTES < 64
+TEMPLATE void store_first(char *at, segment bytes, int32_t count)
+{
+    if (count == 16) {
+        memcpy(at, &bytes, 16);
+        return;
+    }
+    uint64_t rest = bytes[0];
+    if (count & 8) {
+        memcpy(at, &rest, 8);
+        rest = bytes[1];
+        at += 8;
+    }
+    UNROLLED (i, 3) {
+        const int size = 4 >> i;
+        if (count & size) {
+            memcpy(at, &rest, (size_t)size);
+            rest >>= 8 * size;
+            at += size;
+        }
+    }
+}
+#endif
+
 #if VECTOR_BYTES == 16
 #include "kernels/simd/bytes_neon.h"
 #else
@@ -40,6 +70,13 @@ TEMPLATE void store_up_to(void *at, vector value, ptrdiff_t left)
         store(at, value);
     else
         store_bytes(at, value, left);
+}
+
+/* The first `count` bytes of a vector's part number `index`, where parts have 8 or 16 bytes. */
+TEMPLATE void store_part(int size, int index, char *at, vector bytes, int32_t count)
+{
+    const segment whole = segment_of(index * size / 16, bytes);
+    store_first(at, size == 8 && index % 2 ? (segment){whole[1], whole[1]} : whole, count);
 }
 
 /* Fills `count` bytes by an expression in which NEXT(input) is that input's matching vector. */

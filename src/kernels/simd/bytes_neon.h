@@ -25,6 +25,29 @@ TEMPLATE vector load_segments(const char *at, ptrdiff_t stride)
     return load(at);
 }
 
+TEMPLATE vector shuffle_segments(vector bytes, vector indices)
+{
+    return (vector)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)indices);
+}
+
+TEMPLATE segment segment_of(int index, vector bytes)
+{
+    (void)index;
+    return (segment)bytes;
+}
+
+TEMPLATE vector in_zipping_order(vector bytes)
+{
+    return bytes;
+}
+
+TEMPLATE void store_widened(char *to, const char *from, vs16 zero_point)
+{
+    const int8x16_t values = (int8x16_t)load(from), less = vdupq_n_s8((int8_t)zero_point[0]);
+    store(to, (vector)vsubl_s8(vget_low_s8(values), vget_low_s8(less)));
+    store(to + 16, (vector)vsubl_high_s8(values, less));
+}
+
 TEMPLATE vs8 larger_s8(vs8 a, vs8 b)
 {
     return (vs8)vmaxq_s8((int8x16_t)a, (int8x16_t)b);

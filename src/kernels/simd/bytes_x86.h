@@ -40,6 +40,57 @@ TEMPLATE vector load_segments(const char *at, ptrdiff_t stride)
 #endif
 }
 
+TEMPLATE vector shuffle_segments(vector bytes, vector indices)
+{
+    return (vector)BINARY(shuffle_epi8, bytes, indices);
+}
+
+#if VECTOR_BYTES == 64
+TEMPLATE segment segment_of(int index, vector bytes)
+{
+    switch (index) {
+    case 0: return (segment)_mm512_castsi512_si128((native)bytes);
+    case 1: return (segment)_mm512_extracti32x4_epi32((native)bytes, 1);
+    case 2: return (segment)_mm512_extracti32x4_epi32((native)bytes, 2);
+    default: return (segment)_mm512_extracti32x4_epi32((native)bytes, 3);
+    }
+}
+
+TEMPLATE void store_first(char *at, segment bytes, int32_t count)
+{
+    if (__builtin_constant_p(count) && count == 16)
+        memcpy(at, &bytes, 16);
+    else
+        _mm_mask_storeu_epi8(at, (__mmask16)_bzhi_u32(0xffff, (uint32_t)count), (__m128i)bytes);
+}
+
+TEMPLATE vector in_zipping_order(vector bytes)
+{
+    return (vector)bytes_in_order((vs8)bytes); /* a transposition, and so its own inverse */
+}
+
+TEMPLATE void store_as_bf16(char *to, vf32 values)
+{
+    _mm256_storeu_si256((__m256i *)to, (__m256i)_mm512_cvtneps_pbh(values));
+}
+#else
+TEMPLATE segment segment_of(int index, vector bytes)
+{
+    return (segment)(index ? _mm256_extracti128_si256((native)bytes, 1)
+                           : _mm256_castsi256_si128((native)bytes));
+}
+
+TEMPLATE vector in_zipping_order(vector bytes)
+{
+    return (vector)BINARY(permutevar8x32_epi32, bytes, ((vector){0, 2, 4, 6, 1, 3, 5, 7}));
+}
+#endif
+
+TEMPLATE void store_widened(char *to, const char *from, vs16 zero_point)
+{
+    store(to, (vector)(load_as_s16(from) - zero_point));
+}
+
 TEMPLATE vs8 larger_s8(vs8 a, vs8 b)
 {
     return (vs8)BINARY(max_epi8, a, b);

@@ -32,15 +32,29 @@
 #include <stdint.h>
 #include <string.h>
 
-#define TEMPLATE static inline __attribute__((always_inline))
 // NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
+#if defined(__OPTIMIZE__) && !defined(TN_PLAIN_TEMPLATES)
+#define TEMPLATE static inline __attribute__((always_inline))
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 32") for (int index = 0; index < (count); index++)
+#else /* where the speed of the build matters more than that of its result */
+#define TEMPLATE static inline
+#define UNROLLED(index, count) for (int index = 0; index < (count); index++)
+#endif
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* Hides a value's history, so that the compiler keeps it in one register and does not derive a
  * crowd of others from it. */
 #define OPAQUE(variable) __asm__("" : "+r"(variable))
+
+/* Likewise for a vector, which must also be computed by this point of the code. */
+#if defined(TN_EMULATED)
+#define PIN(variable) (void)(variable)
+#elif defined(__x86_64__)
+#define PIN(variable) __asm__ volatile("" : "+v"(variable))
+#else
+#define PIN(variable) __asm__ volatile("" : "+w"(variable))
+#endif
 
 /* Names the loop `name` of vector/loops.def for the set that is being compiled. */
 #define LOOP(name) LOOP_OF_SET(name, TN_SET)

@@ -4,6 +4,15 @@
 
 #include "base/numbers.h"
 
+static tn_conversion conversion_for(const tn_filter *filter)
+{
+    if (filter->form == TN_TWO_BF16)
+        return TN_TO_BF16;
+    if (filter->form >= TN_FOUR_BYTES)
+        return filter->traits->byte_offset ? TN_FLIP_SIGNS : TN_COPY;
+    return filter->input_size == 1 ? TN_WIDEN : TN_COPY;
+}
+
 tn_bands tn_cut_bands(const tn_filter *filter, int64_t wanted_rows, int32_t multiple)
 {
     const tn_window *window = &filter->window;
@@ -14,12 +23,14 @@ tn_bands tn_cut_bands(const tn_filter *filter, int64_t wanted_rows, int32_t mult
                       .per_image = (int32_t)tn_divide_up(window->y.out, rows),
                       .panels = tn_panels_per_group(filter) * filter->groups,
                       .input_size = filter->input_size,
-                      .staged_size = filter->staged_size,
+                      .staged_size = tn_element_bytes(filter->form),
                       .output_size = filter->output_size,
                       .input_zero_point = filter->input_zero_point,
                       .columns = (int32_t)tn_axis_span(&window->x, window->x.out),
-                      .micro = filter->micro,
-                      .afterwards = filter->f32 ? filter->f32->afterwards : (tn_afterwards){0}};
+                      .conversion = conversion_for(filter),
+                      .loops = filter->loops,
+                      .traits = filter->traits,
+                      .has_residual = filter->f32 && filter->f32->afterwards.has_residual};
 }
 
 void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
@@ -32,33 +43,9 @@ void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
     job->layout_channels[operand] = channels;
 }
 
-/* Only pointwise layers take a blocked input, so there is no padding. */
-static void stage_blocks(const tn_bands *bands, const tn_band *band, int32_t rows,
-                         const char *input, char *to)
-{
-    const tn_window *window = &bands->window;
-    for (int32_t channel = 0; channel < window->in_channels; channel += TN_PANEL) {
-        tn_panel_place place = tn_place_of_panel(TN_LAYOUT_BLOCKED, window->y.in,
-                                                 window->in_channels, channel, bands->input_size);
-        bands->micro->stage(
-            &(tn_staging){.to = to + channel * bands->staged_size,
-                          .from = input + place.start + band->first_row * place.pixel_stride,
-                          .to_stride = tn_staged_pitch(bands),
-                          .from_stride = place.pixel_stride,
-                          .count = TN_PANEL,
-                          .rows = rows,
-                          .zero_point = bands->input_zero_point,
-                          .size = bands->input_size});
-    }
-}
-
 void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, const char *input,
                    char *to)
 {
-    if (bands->layouts[0] == TN_LAYOUT_BLOCKED) {
-        stage_blocks(bands, band, rows, input, to);
-        return;
-    }
     const tn_window *window = &bands->window;
     int32_t top = band->first_row * window->y.stride - window->y.pad;
     int32_t above = (int32_t)tn_clamp(-top, 0, rows);
@@ -70,42 +57,19 @@ void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, con
     if (above)
         memset(to, bands->padding, (size_t)(above * pitch));
     if (inside) {
-        tn_staging staging = {.to = to + above * pitch,
-                              .from =
-                                  input + (band->image * window->y.in + top + above) * input_pitch,
-                              .to_stride = pitch,
-                              .from_stride = input_pitch,
-                              .count = width * window->in_channels,
-                              .before = left * pixel,
-                              .after = pitch - (left + width) * pixel,
-                              .rows = inside,
-                              .zero_point = bands->input_zero_point,
-                              .size = bands->input_size};
-        if (width == window->x.in && width == bands->columns) {
-            staging.count *= inside;
-            staging.rows = 1;
-        }
-        bands->micro->stage(&staging);
+        bool joined = width == window->x.in && width == bands->columns;
+        tn_staging staging =
+            tn_band_staging(bands, (joined ? inside : 1) * width * window->in_channels);
+        staging.to = to + above * pitch;
+        staging.from = input + (band->image * window->y.in + top + above) * input_pitch;
+        staging.to_stride = pitch;
+        staging.from_stride = input_pitch;
+        staging.before = left * pixel;
+        staging.after = pitch - (left + width) * pixel;
+        staging.rows = joined ? 1 : inside;
+        bands->loops->stage(&staging);
     }
     if (above + inside < rows)
         memset(to + (above + inside) * pitch, bands->padding,
                (size_t)((rows - above - inside) * pitch));
-}
-
-void tn_finish_band(const tn_bands *bands, const tn_band *band, const tn_call *call,
-                    int32_t channel, int32_t channels)
-{
-    const tn_afterwards *afterwards = &bands->afterwards;
-    if (!afterwards->wanted)
-        return;
-    tn_activation activation = {.slopes = afterwards->slopes ? afterwards->slopes + channel : NULL,
-                                .pixels = band->rows * bands->window.x.out,
-                                .channels = channels,
-                                .min = afterwards->min,
-                                .max = afterwards->max};
-    activation.out = tn_band_output(bands, band, call, channel, &activation.stride);
-    if (afterwards->has_residual)
-        activation.residual =
-            (const char *)call->operands[1] + (activation.out - (char *)call->operands[2]);
-    bands->micro->activate(&activation);
 }

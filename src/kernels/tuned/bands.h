@@ -10,9 +10,11 @@ typedef struct tn_bands {
     int32_t rows, per_image, panels;
     int32_t input_size, staged_size, output_size, input_zero_point;
     int32_t columns; /* of the staged image, padding included */
+    tn_conversion conversion;
     int32_t padding; /* each byte of it */
-    const tn_typed_micro *micro;
-    tn_afterwards afterwards;
+    const tn_loops *loops;
+    const tn_traits *traits;
+    bool has_residual;
     tn_layout layouts[2];
 } tn_bands;
 
@@ -48,25 +50,30 @@ static inline ptrdiff_t tn_staged_pitch(const tn_bands *bands)
     return (ptrdiff_t)bands->columns * bands->window.in_channels * bands->staged_size;
 }
 
-/* Copies `rows` rows of the padded input, from the first that the band reads, to `to`. */
+/* What converts `count` elements of the input at a time. */
+static inline tn_staging tn_band_staging(const tn_bands *bands, ptrdiff_t count)
+{
+    return (tn_staging){bands->conversion, .bytes = count * bands->input_size, .rows = 1,
+                        .zero_point = bands->input_zero_point, .padding = bands->padding};
+}
+
+/* Converts `rows` rows of the padded, dense input, from the first that the band reads, to `to`. */
 void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, const char *input,
                    char *to);
 
-/* The address of the band's first pixel at `channel`, and the stride from pixel to pixel. */
-static inline char *tn_band_output(const tn_bands *bands, const tn_band *band, const tn_call *call,
-                                   int32_t channel, ptrdiff_t *stride)
+/* Where the band's results go, from `channel` on. */
+static inline tn_outputs tn_band_outputs(const tn_bands *bands, const tn_band *band,
+                                         const tn_call *call, int32_t channel)
 {
     const tn_window *window = &bands->window;
     tn_panel_place place =
         tn_place_of_panel(bands->layouts[1], window->batch * window->y.out * window->x.out,
-                          window->out_channels, channel, bands->output_size);
-    *stride = place.pixel_stride;
-    return (char *)call->operands[1 + bands->afterwards.has_residual] + place.start +
-           (band->image * window->y.out + band->first_row) * window->x.out * place.pixel_stride;
+                          window->out_channels, bands->output_size);
+    ptrdiff_t pixel = (band->image * window->y.out + band->first_row) * window->x.out;
+    return (tn_outputs){(char *)call->operands[1 + bands->has_residual] +
+                            channel * place.channel_stride + pixel * place.pixel_stride,
+                        place.pixel_stride, TN_PANEL * place.channel_stride,
+                        tn_to_residual(call, bands->has_residual)};
 }
-
-/* Applies a float layer's tn_afterwards to channels of a band, while they are in the cache. */
-void tn_finish_band(const tn_bands *bands, const tn_band *band, const tn_call *call,
-                    int32_t channel, int32_t channels);
 
 #endif

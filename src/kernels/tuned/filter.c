@@ -3,35 +3,55 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "kernels/tuned/tuners.h"
 
 tn_filter tn_filter_s8(const tn_conv_s8_layer *conv, const tn_tuning *tuning)
 {
-    const tn_micro *micro = tn_micro_for(tuning->isa);
+    const tn_loops *loops = tn_loops_for(tuning->isa);
     return (tn_filter){.s8 = conv,
                        .window = conv->window,
                        .groups = conv->groups,
+                       .form = TN_TWO_INT16,
                        .input_size = conv->input_size,
-                       .staged_size = 2,
                        .output_size = conv->output_size,
                        .input_zero_point = conv->input_zero_point,
                        .tuning = tuning,
-                       .all_micro = micro,
-                       .micro = &micro->s8};
+                       .loops = loops,
+                       .traits = loops->traits()};
 }
 
 tn_filter tn_filter_f32(const tn_conv_f32_layer *conv, const tn_tuning *tuning)
 {
-    const tn_micro *micro = tn_micro_for(tuning->isa);
+    const tn_loops *loops = tn_loops_for(tuning->isa);
     return (tn_filter){.f32 = conv,
                        .window = conv->window,
                        .groups = conv->groups,
+                       .form = TN_ONE_FLOAT,
                        .input_size = 4,
-                       .staged_size = 4,
                        .output_size = 4,
                        .tuning = tuning,
-                       .all_micro = micro,
-                       .micro = &micro->f32};
+                       .loops = loops,
+                       .traits = loops->traits()};
+}
+
+int32_t tn_segment_length(const tn_filter *filter)
+{
+    const tn_window *window = &filter->window;
+    bool joins_taps = filter->groups == 1 && window->x.dilation == 1;
+    return (joins_taps ? window->x.kernel : 1) * window->in_channels / filter->groups;
+}
+
+tn_step_form tn_best_gemm_form(const tn_filter *filter)
+{
+    /* A last step that is not whole would multiply a neighbour by 0, and that may be a NaN. */
+    if (filter->f32)
+        return filter->tuning->bf16 && tn_isa_has_bf16(filter->tuning->isa) &&
+                       tn_segment_length(filter) % 2 == 0
+                   ? TN_TWO_BF16
+                   : TN_ONE_FLOAT;
+    /* With the least zero point, a weight could be too large for two int8. */
+    return filter->input_size == 1 && filter->s8->weight_zero_point > INT8_MIN
+               ? filter->traits->byte_form
+               : TN_TWO_INT16;
 }
 
 void *tn_filter_alloc(tn_filter *filter, size_t count, size_t item_size)
@@ -81,7 +101,6 @@ tn_outcome tn_filter_finishes(tn_filter *filter, tn_sum_form form, const tn_fini
     if (!made)
         return TN_OUT_OF_MEMORY;
     *finishes = made;
-    const tn_micro *micro = filter->all_micro;
     for (int32_t panel = 0; panel < total; panel++) {
         int32_t within = panel % panels * TN_PANEL, first = panel / panels * per_group + within;
         int32_t channels = tn_least(TN_PANEL, per_group - within);
@@ -97,46 +116,19 @@ tn_outcome tn_filter_finishes(tn_filter *filter, tn_sum_form form, const tn_fini
                 *largest_sum =
                     tn_max(*largest_sum, tn_max(facts[i].high - bias, bias - facts[i].low));
         }
-        if (!micro->make_finish(&filter->s8->requant, filter->output_size, first, channels, facts,
-                                form.depthwise ? &micro->depthwise_lanes : &micro->gemm_lanes,
-                                &made[panel]))
+        if (!tn_finish_s8(filter->traits->formula, filter->s8, first, channels, facts,
+                          &made[panel]))
             return TN_DECLINED;
     }
     return TN_TUNED;
 }
 
-static bool reads_each_pixel_once(const tn_axis *axis)
+bool tn_straight_depth(tn_arena *arena, int32_t bytes, tn_depth *depth)
 {
-    return axis->kernel == 1 && axis->pad == 0 && axis->in == axis->out &&
-           (axis->stride == 1 || axis->out == 1);
-}
-
-static bool tune_conv(tn_filter filter, tn_job *job)
-{
-    /* A pointwise layer is one long column of pixels, which can be cut anywhere. */
-    tn_window *window = &filter.window;
-    if (reads_each_pixel_once(&window->y) && reads_each_pixel_once(&window->x)) {
-        int32_t pixels = window->batch * window->y.in * window->x.in;
-        window->batch = 1;
-        window->y = (tn_axis){pixels, pixels, 1, 1, 1, 0};
-        window->x = (tn_axis){1, 1, 1, 1, 1, 0};
-        filter.pointwise = true;
-    }
-    tn_outcome outcome = tn_use_gemv(&filter, job);
-    if (outcome == TN_DECLINED)
-        outcome = tn_use_winograd(&filter, job);
-    if (outcome == TN_DECLINED)
-        outcome = tn_use_gemm(&filter, job);
-    job->packed_bytes = filter.packed_bytes;
-    return outcome != TN_OUT_OF_MEMORY;
-}
-
-bool tn_tune_conv_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
-{
-    return tune_conv(tn_filter_s8(layer, tuning), job);
-}
-
-bool tn_tune_conv_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
-{
-    return tune_conv(tn_filter_f32(layer, tuning), job);
+    int32_t runs = bytes / TN_RUN_BYTES, steps = (bytes % TN_RUN_BYTES + 3) / 4;
+    int32_t *offsets = TN_NEW(arena, int32_t, (size_t)(runs + steps));
+    for (int32_t i = 0; offsets && i < runs + steps; i++)
+        offsets[i] = TN_RUN_BYTES * tn_least(i, runs) + 4 * tn_most(i - runs, 0);
+    *depth = (tn_depth){offsets, runs, steps};
+    return offsets != NULL;
 }

@@ -16,11 +16,12 @@ typedef struct tn_filter {
     tn_window window;
     bool pointwise; /* then the window is a single column of all the pixels */
     int32_t groups;
-    int32_t input_size, staged_size, output_size; /* of an element, in bytes */
+    tn_step_form form;               /* of its products; int16 or float until a tuner chooses */
+    int32_t input_size, output_size; /* of an element, in bytes */
     int32_t input_zero_point;
     const tn_tuning *tuning;
-    const tn_micro *all_micro;
-    const tn_typed_micro *micro;
+    const tn_loops *loops;
+    const tn_traits *traits;
     size_t packed_bytes;
 } tn_filter;
 
@@ -36,12 +37,10 @@ static inline int32_t tn_panels_per_group(const tn_filter *filter)
     return (filter->window.out_channels / filter->groups + TN_PANEL - 1) / TN_PANEL;
 }
 
-/* Whether the 8-bit GEMM can take the layer. Weights less a zero point would not fit its bytes. */
-static inline bool tn_suits_bytes(const tn_filter *filter)
-{
-    return filter->all_micro->bytes.gemm && filter->input_size == 1 &&
-           filter->s8->weight_zero_point == 0;
-}
+/* How many of a filter's weights in a row multiply neighbouring inputs. */
+int32_t tn_segment_length(const tn_filter *filter);
+
+tn_step_form tn_best_gemm_form(const tn_filter *filter);
 
 /* Input positions that `outputs` neighbouring outputs read, padding included. */
 static inline int64_t tn_axis_span(const tn_axis *axis, int64_t outputs)
@@ -66,25 +65,34 @@ typedef enum tn_outcome {
 tn_outcome tn_filter_finishes(tn_filter *filter, tn_sum_form form, const tn_finish **finishes,
                               int64_t *largest_sum);
 
-/* Where a panel of channels lies in a tensor of `pixels` by `channels`. */
+/* Where a panel lies in a tensor of `pixels` by `channels`: at its first channel's number times
+ * `channel_stride`. */
 typedef struct tn_panel_place {
-    ptrdiff_t start, pixel_stride;
+    ptrdiff_t channel_stride, pixel_stride;
 } tn_panel_place;
 
 static inline tn_panel_place tn_place_of_panel(tn_layout layout, ptrdiff_t pixels,
-                                               ptrdiff_t channels, ptrdiff_t first_channel,
-                                               ptrdiff_t size)
+                                               ptrdiff_t channels, ptrdiff_t size)
 {
     if (layout == TN_LAYOUT_BLOCKED)
-        return (tn_panel_place){first_channel * pixels * size, TN_PANEL * size};
-    return (tn_panel_place){first_channel * size, channels * size};
+        return (tn_panel_place){pixels * size, TN_PANEL * size};
+    return (tn_panel_place){size, channels * size};
 }
 
-tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job);
+/* The depth of rows whose `bytes` lie together. Returns false when memory runs out. */
+bool tn_straight_depth(tn_arena *arena, int32_t bytes, tn_depth *depth);
 
-/* The algorithms for a convolution that is not depthwise. */
+/* From an output's address to its residual's. */
+static inline uintptr_t tn_to_residual(const tn_call *call, bool has_residual)
+{
+    return has_residual ? (uintptr_t)call->operands[1] - (uintptr_t)call->operands[2] : 0;
+}
+
+/* The algorithms, among which conv.c chooses. */
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job);
+tn_outcome tn_use_staged_depthwise(tn_filter *filter, tn_job *job);
+tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job);
 
 #endif

@@ -8,14 +8,14 @@
 
 enum {
     MOST_PIXELS = 2,
-    PANELS_PER_PART = TN_STRIP / TN_PANEL,
+    PANELS_PER_PART = TN_GEMV_STRIP / TN_PANEL,
     QUAD = 4
 };
 
 typedef struct gemv_job {
-    const tn_typed_micro *micro;
+    tn_gemv_floats_loop *loop;
     tn_window window;
-    bool pointwise;
+    bool pointwise, has_residual;
     int32_t pixels, input_size, output_size;
     int32_t group_depth, depth, channels, panels, parts; /* of one group */
     const char *weights;
@@ -65,17 +65,18 @@ static void run_panels(const gemv_job *job, const tn_call *call, int32_t group, 
     for (int32_t pixel = 0; pixel < job->pixels; pixel++) {
         const char *input = inputs_of(job, call->operands[0], pixel, group,
                                       (char *)call->scratch + job->patch_offset);
-        job->micro->gemv(
-            &(tn_gemv){.input = input,
-                       .weights = job->weights + (size_t)panel * job->panel_bytes,
-                       .finishes = job->finishes + panel,
-                       .depth = job->depth,
-                       .panels = count,
-                       .correction = correction_of(job, (const int8_t *)input),
-                       .skip_zeros = job->skip_zeros,
-                       .out = (char *)call->operands[1] +
-                              (pixel * job->window.out_channels + channel) * job->output_size,
-                       .scratch = call->scratch});
+        job->loop(&(tn_gemv){
+            .input = input,
+            .weights = job->weights + (size_t)panel * job->panel_bytes,
+            .finishes = job->finishes + panel,
+            .depth = job->depth,
+            .panels = count,
+            .correction = correction_of(job, (const int8_t *)input),
+            .skip_zeros = job->skip_zeros,
+            .out = {(char *)call->operands[1 + job->has_residual] +
+                        (pixel * job->window.out_channels + channel) * job->output_size,
+                    0, TN_PANEL * job->output_size, tn_to_residual(call, job->has_residual)},
+            .scratch = call->scratch});
     }
 }
 
@@ -109,11 +110,11 @@ static void pack_quads(const gemv_job *job, const int8_t *weights, char *packed)
 static bool pack_strips(const gemv_job *job, const tn_conv_f32_layer *conv, int32_t first_channel,
                         float *packed)
 {
-    int32_t in_strips = job->panels / PANELS_PER_PART * TN_STRIP;
+    int32_t in_strips = job->panels / PANELS_PER_PART * TN_GEMV_STRIP;
     size_t depth = (size_t)job->depth;
     bool finite = true;
     for (int32_t first = 0; first < job->channels; first += TN_PANEL) {
-        size_t width = first < in_strips ? TN_STRIP : TN_PANEL, lane = (size_t)first % width;
+        size_t width = first < in_strips ? TN_GEMV_STRIP : TN_PANEL, lane = (size_t)first % width;
         size_t lanes = (size_t)tn_least(TN_PANEL, job->channels - first);
         float *to = packed + ((size_t)first - lane) * depth + lane;
         for (size_t k = 0; k < depth; k++) {
@@ -150,8 +151,7 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
     int32_t pixels = window->batch * window->y.out * window->x.out;
     /* With two pixels, only skipping zeros repays reading float weights twice. */
     bool dense = filter->pointwise && filter->groups == 1;
-    if (pixels > (filter->s8 || dense ? MOST_PIXELS : 1) ||
-        (filter->s8 ? filter->input_size > 1 : filter->f32->afterwards.wanted))
+    if (pixels > (filter->s8 || dense ? MOST_PIXELS : 1) || (filter->s8 && filter->input_size > 1))
         return TN_DECLINED;
     gemv_job *gemv = tn_filter_alloc(filter, 1, sizeof *gemv);
     if (!gemv)
@@ -160,9 +160,10 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
             panels = tn_panels_per_group(filter);
     size_t depth = (size_t)window->y.kernel * (size_t)window->x.kernel * (size_t)group_depth;
     *gemv = (gemv_job){
-        .micro = filter->micro,
+        .loop = filter->s8 ? filter->loops->gemv_integers : filter->loops->gemv_floats,
         .window = *window,
         .pointwise = filter->pointwise,
+        .has_residual = filter->f32 && filter->f32->afterwards.has_residual,
         .pixels = pixels,
         .group_depth = group_depth,
         .depth = (int32_t)depth,
@@ -172,10 +173,10 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
         .input_size = filter->input_size,
         .output_size = filter->output_size,
         .panel_bytes = (filter->s8 ? tn_round_up(depth, QUAD) : depth * sizeof(float)) * TN_PANEL,
-        .patch_offset = 8 * depth + 4 * (size_t)TN_SLACK,
+        .patch_offset = 4 * depth + 2 * (size_t)TN_SLACK,
         .input_zero_point = filter->input_zero_point,
         .weight_zero_point = filter->s8 ? filter->s8->weight_zero_point : 0};
-    tn_sum_form form = {.input_offset = filter->input_zero_point + filter->all_micro->byte_offset,
+    tn_sum_form form = {.input_offset = filter->input_zero_point + filter->traits->byte_offset,
                         .raw_weights = true};
     tn_outcome outcome = tn_filter_finishes(filter, form, &gemv->finishes, NULL);
     if (outcome != TN_TUNED)
@@ -183,7 +184,7 @@ tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job)
     if (!pack_weights(filter, gemv))
         return TN_OUT_OF_MEMORY;
     *job =
-        (tn_job){filter->micro->names.gemv, run_gemv, gemv, filter->groups * gemv->parts,
+        (tn_job){filter->s8 ? "gemv_s8" : "gemv_f32", run_gemv, gemv, filter->groups * gemv->parts,
                  gemv->patch_offset + (filter->pointwise ? 0 : depth * (size_t)filter->input_size)};
     return TN_TUNED;
 }

@@ -2,7 +2,6 @@
  * when its turn comes, and then serves all the rows. A part is one panel of one product. */
 #include "kernels/portable/matmul.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -13,13 +12,15 @@
 enum {
     LEAST_ROWS = 3, /* with fewer, packing costs more than the microkernel saves */
     BLOCK_ROWS = 24,
+    MOST_STRIP = 3,
     GROUP_BYTES = 128 * 1024 /* of packed panels, for the second-level cache */
 };
 
 typedef struct matmul_job {
-    tn_finish finishes[2]; /* of a whole panel, and of the last */
+    tn_finish finishes[MOST_STRIP + 1]; /* of whole panels, and then of the last */
     const tn_matmul_layer *layer;
-    const tn_typed_micro *micro;
+    const tn_loops *loops;
+    tn_depth depth;
     bool floats;
     int32_t panels, group_panels, depth_bytes, *row_offsets;
 } matmul_job;
@@ -81,29 +82,32 @@ static void multiply_group(const matmul_job *job, const tn_call *call, const gro
     const tn_matmul_layer *m = job->layer;
     ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
     char *staged = g->panels + job->group_panels * panel_bytes;
-    tn_gemm gemm = {.row_offsets = job->row_offsets,
-                    .segment_offsets = &(int32_t){0},
-                    .segments = 1,
-                    .segment_bytes = job->depth_bytes,
-                    .out_stride = 4 * (ptrdiff_t)m->out.row_stride};
+    tn_gemm gemm = {.form = job->floats ? TN_ONE_FLOAT : TN_TWO_INT16,
+                    .row_offsets = job->row_offsets,
+                    .depth = job->depth,
+                    .panel_bytes = panel_bytes,
+                    .out = {NULL, 4 * (ptrdiff_t)m->out.row_stride, TN_STEP_WEIGHTS}};
+    const tn_traits *traits = job->loops->traits();
     for (int32_t row = first_row; row < end_row; row += BLOCK_ROWS) {
         gemm.rows = tn_least(BLOCK_ROWS, end_row - row);
         gemm.a = (const char *)call->operands[0] +
                  size * (g->batch * m->a.batch_stride + row * m->a.row_stride);
         if (!job->floats) {
-            job->micro->stage(&(tn_staging){staged, gemm.a, job->depth_bytes, m->a.row_stride,
-                                            m->depth, .rows = gemm.rows,
-                                            .zero_point = m->a_zero_point, .size = 1});
+            job->loops->stage(&(tn_staging){TN_WIDEN, staged, gemm.a, job->depth_bytes,
+                                            m->a.row_stride, m->depth, .rows = gemm.rows,
+                                            .zero_point = m->a_zero_point});
             gemm.a = staged;
         }
-        for (int32_t i = 0; i < g->count; i++) {
+        for (int32_t i = 0; i < g->count; i += gemm.panels) {
             int32_t column = (g->first + i) * TN_PANEL;
-            gemm.panel = g->panels + i * panel_bytes;
-            gemm.finish = &job->finishes[column + TN_PANEL > m->columns];
-            gemm.out =
+            gemm.panels = tn_strip_panels(traits, g->count - i);
+            gemm.weights = g->panels + i * panel_bytes;
+            bool last = column + gemm.panels * TN_PANEL > m->columns;
+            gemm.finishes = job->finishes + (last ? MOST_STRIP + 1 - gemm.panels : 0);
+            gemm.out.at =
                 (char *)call->operands[2] +
                 4 * (ptrdiff_t)(g->batch * m->out.batch_stride + row * m->out.row_stride + column);
-            job->micro->gemm(&gemm);
+            (job->floats ? job->loops->gemm_floats : job->loops->gemm_integers)(&gemm);
         }
     }
 }
@@ -150,11 +154,12 @@ static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *
         return true;
     matmul_job *tuned = TN_NEW(tuning->arena, matmul_job, 1);
     int32_t *row_offsets = TN_NEW(tuning->arena, int32_t, BLOCK_ROWS);
-    if (!tuned || !row_offsets)
+    tn_depth depth;
+    if (!tuned || !row_offsets || !tn_straight_depth(tuning->arena, (int32_t)depth_bytes, &depth))
         return false;
-    const tn_micro *micro = tn_micro_for(tuning->isa);
     *tuned = (matmul_job){.layer = m,
-                          .micro = floats ? &micro->f32 : &micro->s8,
+                          .loops = tn_loops_for(tuning->isa),
+                          .depth = depth,
                           .floats = floats,
                           .panels = (int32_t)panels,
                           .group_panels = (int32_t)group_panels,
@@ -162,13 +167,13 @@ static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *
                           .row_offsets = row_offsets};
     for (int32_t row = 0; row < tn_least(m->rows, BLOCK_ROWS); row++)
         row_offsets[row] = floats ? 4 * row * m->a.row_stride : row * tuned->depth_bytes;
-    for (int last = 0; last < 2; last++)
-        tuned->finishes[last] = (tn_finish){.kind = floats ? TN_FINISH_FLOAT : TN_FINISH_INT32,
-                                            .channels = last ? m->columns % TN_PANEL : TN_PANEL,
-                                            .float_min = -INFINITY,
-                                            .float_max = INFINITY};
-    *job = (tn_job){tuned->micro->names.gemm, run_matmul, tuned, m->batch * tuned->panels,
-                    (size_t)scratch};
+    for (int i = 0; i <= MOST_STRIP; i++)
+        tuned->finishes[i] =
+            (tn_finish){.kind = TN_FINISH_SUMS,
+                        .channels = i < MOST_STRIP ? TN_PANEL : m->columns % TN_PANEL,
+                        .output_size = 4};
+    *job = (tn_job){floats ? "gemm_f32" : "gemm_s8_words", run_matmul, tuned,
+                    m->batch * tuned->panels, (size_t)scratch};
     if (tuning->as_row_stage)
         *job = (tn_job){job->name, run_matmul_rows, tuned, m->batch * m->rows,
                         (size_t)scratch + TN_CACHE_LINE};

@@ -1,88 +1,147 @@
-/* The microkernels that an instruction set supplies. Packing, blocking and the choice between
- * algorithms are the same for all sets, and live in this folder.
+/* What the loops of convolutions and matrix products take. Their bodies are in kernels/vector.
  *
- * Integer and float kernels share one geometry. A step of a sum takes 4 bytes of the input (two
- * int16, or one float) and 64 bytes of weights (those for each of a panel's 16 channels). So all
- * strides and offsets here count bytes. A set with 8-bit dot products also has a GEMM whose step
- * takes 4 or 8 bytes of input as they are, and as many int8 weights for each channel. */
+ * Integer and float loops share one geometry. A step of a sum takes 4 bytes of the input (one
+ * float, two int16 or four int8) and 64 bytes of weights (those for each of a panel's 16 channels),
+ * or twice as many of both. So all strides and offsets here count bytes. */
 #ifndef TN_KERNELS_TUNED_MICRO_H
 #define TN_KERNELS_TUNED_MICRO_H
 
-#include "base/cpu.h"
-#include "kernels/peak.h"
 #include "kernels/tuned/finish.h"
+#include "kernels/vector/loops.h"
 
 enum {
-    TN_STEP_INPUT = 4,
     TN_STEP_WEIGHTS = 64,
-    TN_TILE_ROWS = 6,
-    TN_SLACK = 64 /* scratch may be touched this far past its contents */
+    TN_RUN_BYTES = 16, /* of the input, in one turn of a GEMM's loop */
+    TN_SLACK = 64      /* scratch may be touched this far past its contents */
 };
 
-/* Copies rows of `count` elements, with `before` and `after` bytes of zeros around each. Integers
- * become int16, less the zero point. Zeros may spill up to TN_SLACK bytes forward. */
-typedef struct tn_staging {
+/* What one step multiplies for each channel. */
+typedef enum tn_step_form {
+    TN_ONE_FLOAT,
+    TN_TWO_BF16,
+    TN_ONE_INT16,
+    TN_TWO_INT16,
+    TN_FOUR_BYTES,
+    TN_EIGHT_BYTES
+} tn_step_form;
+
+static inline int32_t tn_element_bytes(tn_step_form form)
+{
+    return form == TN_ONE_FLOAT ? 4 : form >= TN_FOUR_BYTES ? 1 : 2;
+}
+
+static inline int32_t tn_step_bytes(tn_step_form form)
+{
+    return form == TN_EIGHT_BYTES ? 8 : form == TN_ONE_INT16 ? 2 : 4;
+}
+
+static inline int32_t tn_products_in_step(tn_step_form form)
+{
+    return tn_step_bytes(form) / tn_element_bytes(form);
+}
+
+/* What the tuners must know of an instruction set. */
+struct tn_traits {
+    int32_t tile_rows, strip_panels; /* the most that a GEMM keeps in registers */
+    tn_step_form byte_form;          /* of its best GEMM of int8, which may be TN_TWO_INT16 */
+    int32_t byte_gain;   /* that one's multiply-adds in the time of one of the int16 GEMM */
+    int32_t byte_offset; /* 128 where 8-bit products need an unsigned input, or else 0 */
+    tn_step_form byte_tap_form, word_tap_form; /* of depthwise layers: the best, and with int16 */
+    tn_formula formula;
+};
+
+typedef enum tn_conversion {
+    TN_COPY,
+    TN_FLIP_SIGNS, /* int8 to uint8, 128 higher */
+    TN_WIDEN,      /* int8 to int16, less the zero point */
+    TN_TO_BF16
+} tn_conversion;
+
+/* Converts rows of `bytes` bytes, with `before` and `after` bytes of padding around each. It may
+ * write up to TN_SLACK bytes more. */
+struct tn_staging {
+    tn_conversion conversion;
     char *to;
     const char *from;
-    ptrdiff_t to_stride, from_stride, count, before, after;
+    ptrdiff_t to_stride, from_stride, bytes, before, after;
     int32_t rows, zero_point;
-    int32_t size; /* of an integer that is read: 1 or 2 */
-} tn_staging;
+    int32_t padding; /* each byte of it */
+};
 
-/* For the 8-bit GEMM, bytes stay bytes and the padding is the zero point. The second adds 128. */
-void tn_stage_signed_bytes(const tn_staging *staging);
-void tn_stage_unsigned_bytes(const tn_staging *staging);
+/* Where results go. A float layer's residual lies as they do. */
+typedef struct tn_outputs {
+    char *at;
+    ptrdiff_t stride, panel_stride; /* from pixel to pixel, and from panel to panel */
+    uintptr_t to_residual;          /* what makes a result's address its residual's */
+} tn_outputs;
 
-/* One panel of a product. Row r reads `segment_bytes` at a + row_offsets[r] + each segment's
- * offset, and its results go to out + r * out_stride. */
-typedef struct tn_gemm {
+/* The offsets in a row of the input of `runs` runs of TN_RUN_BYTES, and then of `steps` single
+ * steps. A panel's weights lie in the same order. */
+typedef struct tn_depth {
+    const int32_t *offsets;
+    int32_t runs, steps;
+} tn_depth;
+
+/* A strip of at most tn_traits.strip_panels panels, of which only the last may be partial. Row r of
+ * the input starts at a + row_offsets[r]. Winograd asks for a batch of such products at once. */
+struct tn_gemm {
+    tn_step_form form;
     const char *a;
-    const int32_t *row_offsets, *segment_offsets;
-    int32_t rows, segments, segment_bytes;
-    const char *panel;
-    const tn_finish *finish;
-    char *out;
-    ptrdiff_t out_stride;
-} tn_gemm;
+    const int32_t *row_offsets;
+    int32_t rows, panels;
+    tn_depth depth;
+    const char *weights;
+    ptrdiff_t panel_bytes;
+    const tn_finish *finishes;
+    tn_outputs out;
+    int32_t more; /* products after the first, each of which moves on by these: */
+    ptrdiff_t next_a, next_weights, next_out;
+};
+
+/* How many of `left` panels the next strip takes. Two of two beat one of three and one of one. */
+static inline int32_t tn_strip_panels(const tn_traits *traits, int32_t left)
+{
+    int32_t most = traits->strip_panels;
+    return most > 2 && left == most + 1 ? most - 1 : tn_least(left, most);
+}
 
 /* One row of input times whole panels. Integer weights are int8 in groups of 4 along the depth,
- * and the set's byte_offset is added to the input; float weights lie in strips of TN_STRIP
+ * and the set's byte_offset is added to the input; float weights lie in strips of TN_GEMV_STRIP
  * channels, then of 16. */
 enum {
-    TN_STRIP = 64
+    TN_GEMV_STRIP = 64
 };
-typedef struct tn_gemv {
+struct tn_gemv {
     const char *input, *weights;
     const tn_finish *finishes;
     int32_t depth, panels;
-    int32_t correction;  /* integers: added to every sum */
-    bool skip_zeros;     /* floats */
-    char *out, *scratch; /* scratch: 8 * depth + 4 * TN_SLACK bytes */
-} tn_gemv;
+    int32_t correction; /* integers: added to every sum */
+    bool skip_zeros;    /* floats */
+    tn_outputs out;
+    char *scratch; /* 4 * depth + 2 * TN_SLACK bytes */
+};
 
-/* Winograd's F(size x size, 3 x 3) on `tiles` tiles. With n = (size + 2)^2 positions, column
- * by column, `inputs` is [n][tiles][depth_bytes], `panel` is [n][steps][64], and `products` is
- * [tiles][n][64]. */
-typedef struct tn_winograd {
-    int32_t size, tiles, depth_bytes;
+/* Winograd's F(size x size, 3 x 3) on `tiles` tiles. With n = (size + 2)^2 positions, column by
+ * column, `inputs` is [n][tiles][input_stride], and one panel's `products` is [tiles][n][64]. */
+struct tn_winograd {
+    bool floats;
+    int32_t size, tiles;
     int32_t first_tile, tiles_across; /* where they lie in the band */
     const char *band;                 /* the staged image */
-    ptrdiff_t pitch;
-    char *inputs, *products;
-    const char *panel;
+    ptrdiff_t pitch, pixel_bytes;
+    char *inputs;
+    ptrdiff_t input_stride; /* whole vectors */
+    const char *products;
     const tn_finish *finish;
-    char *out; /* of the band's first pixel */
-    ptrdiff_t out_stride;
+    tn_outputs out; /* of the band's first pixel */
     int32_t out_rows, out_columns;
-} tn_winograd;
+};
 
-/* Fills `products` by a set's own GEMM, to which it gives a finish of kind TN_FINISH_INT32. */
-void tn_winograd_products(const tn_winograd *winograd, void (*gemm)(const tn_gemm *gemm));
-
-/* Stages 16 channels of a padded image. A pixel is 16 floats, or 16 int16, or in a set that pairs
- * rows the int16 of two rows for each channel. Integer padding is the zero point. Lane i takes
- * channel sources[i]. */
-typedef struct tn_plane {
+/* Stages 16 channels of a padded image. For each of them, a staged pixel holds what one step of
+ * `form` takes, from as many neighbouring rows. Integer padding is the zero point, and int8 gets
+ * the set's byte_offset. Lane i takes channel sources[i]. It may write 4 pixels too many. */
+struct tn_plane {
+    tn_step_form form;
     char *to;
     const char *from, *from_end; /* from: the first channel of the image's first pixel */
     ptrdiff_t pixel_stride;
@@ -90,86 +149,48 @@ typedef struct tn_plane {
     int32_t first_row, rows, columns; /* of the padded image */
     int32_t zero_point, size;
     const uint8_t *sources; /* NULL for 16 channels in order */
-} tn_plane;
+};
+
+/* Rows of the image from one staged row to the next. Rows of four bytes overlap, so that any three
+ * neighbours are in one of them. */
+static inline int32_t tn_plane_advance(tn_step_form form)
+{
+    return tn_least(tn_products_in_step(form), 2);
+}
 
 /* The rows of a plane that one output row reads, as offsets from its first, and their weights as
- * [row][kernel column][pixel]. With paired rows, an output that starts on an odd row has a list of
- * its own. */
+ * [row][kernel column][pixel]. */
 typedef struct tn_tap_rows {
     const int32_t *offsets;
     int32_t count;
     const char *weights;
 } tn_tap_rows;
 
-typedef struct tn_depthwise {
+/* It may read as if each output row had 3 pixels more. */
+struct tn_depthwise {
+    tn_step_form form;
     const char *plane;
     ptrdiff_t pitch;
     const tn_axis *y, *x;
     int32_t rows;
-    tn_tap_rows taps[2];
+    tn_tap_rows taps[2]; /* for outputs that start on an even row of the image, and on an odd one */
     const tn_finish *finish;
-    char *out;
-    ptrdiff_t out_stride;
-} tn_depthwise;
+    tn_outputs out;
+};
 
-/* One output row of a float 3x3 depthwise layer of at least 8 channels, from dense input rows. The
- * middle column of every window lies inside them. */
-typedef struct tn_depthwise_row {
-    const float *rows[3], *weights, *bias;
-    float *out;
+/* One output row of a float depthwise layer, from the dense input. Its channels are taken a vector
+ * at a time; where there is more than one, the last ends at the last channel. Each vector has a
+ * block of `weights`: its bias, its slopes, and its taps. */
+struct tn_depthwise_row {
+    const char *input; /* the first row under the kernel that is not padding */
+    ptrdiff_t row_stride;
+    int32_t first_row, rows; /* of the kernel */
     tn_axis x;
     int32_t channels;
-    float min, max;
-} tn_depthwise_row;
-
-/* Pixels are taken in runs whose three input rows stay in the first-level cache while one group of
- * 8 channels after another passes over them. Returns the end of the run that starts at `first`. */
-static inline int32_t tn_depthwise_run_end(const tn_depthwise_row *row, int32_t first)
-{
-    const int32_t run_bytes = 4096, shortest = 8;
-    int32_t run = tn_most(run_bytes / (4 * row->channels * row->x.stride), shortest);
-    return row->x.out - first < 2 * run ? row->x.out : first + run;
-}
-
-/* A tn_afterwards, in place, on at most a panel of channels. The residual lies as `out` does. */
-typedef struct tn_activation {
-    char *out;
-    const char *residual;
-    const float *slopes;
-    ptrdiff_t stride;
-    int32_t pixels, channels;
-    float min, max;
-} tn_activation;
-
-typedef struct tn_typed_micro {
-    void (*stage)(const tn_staging *staging);
-    void (*gemm)(const tn_gemm *gemm);
-    void (*gemv)(const tn_gemv *gemv);
-    void (*winograd_inputs)(const tn_winograd *winograd);
-    void (*winograd_panel)(const tn_winograd *winograd);
-    void (*stage_plane)(const tn_plane *plane);
-    void (*depthwise)(const tn_depthwise *depthwise);
-    void (*activate)(const tn_activation *activation); /* floats only */
-    struct {
-        const char *gemm, *gemv, *winograd2, *winograd4, *depthwise;
-    } names;
-} tn_typed_micro;
-
-typedef struct tn_micro {
-    tn_typed_micro s8, f32;
-    tn_typed_micro bytes; /* the 8-bit GEMM, if there is one: only `stage`, `gemm` and its name */
-    int32_t byte_step;    /* 4 or 8 */
-    int32_t byte_gain;    /* its multiply-adds in the time that the int16 GEMM takes for one */
-    int32_t byte_offset;  /* 128 where 8-bit products need an unsigned input, or else 0 */
-    bool pairs_rows;      /* in integer depthwise planes */
-    tn_finish_maker *make_finish;
-    tn_lanes gemm_lanes, depthwise_lanes;
-    void (*depthwise_f32_row)(const tn_depthwise_row *row); /* may be NULL */
-    const char *depthwise_f32_row_name;
-    tn_peak_loop *peak_floats, *peak_integers;
-} tn_micro;
-
-/* For any set but the portable one. */
-const tn_micro *tn_micro_for(tn_isa isa);
+    const char *weights;
+    ptrdiff_t block_bytes;
+    tn_float_ending ending;
+    tn_outputs out;
+};
 
 #endif

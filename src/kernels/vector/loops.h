@@ -11,7 +11,16 @@
 #include "kernels/portable/kernel.h"
 
 /* What the loops take. Each is defined, with its contract, in a header of kernels/tuned. */
-typedef struct tn_activation tn_activation;
+typedef struct tn_traits tn_traits;
+typedef struct tn_staging tn_staging;
+typedef struct tn_outputs tn_outputs;
+typedef struct tn_gemm tn_gemm;
+typedef struct tn_gemv tn_gemv;
+typedef struct tn_winograd tn_winograd;
+typedef struct tn_plane tn_plane;
+typedef struct tn_depthwise tn_depthwise;
+typedef struct tn_depthwise_row tn_depthwise_row;
+typedef struct tn_finish tn_finish;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration
 #define TN_LOOP(family, result, name, parameters) typedef result tn_##name##_loop parameters;

@@ -10,7 +10,7 @@ TEMPLATE vs32 shift_counts(int32_t count)
 {
     vs32 counts = (vs32)broadcast((uint32_t)count);
 #if VECTOR_BYTES > 16
-    __asm__("" : "+v"(counts));
+    PIN(counts);
 #endif
     return counts;
 }

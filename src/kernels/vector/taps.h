@@ -1,0 +1,110 @@
+/* One row of a depthwise kernel over a tile of neighbouring pixels. */
+#ifndef TN_KERNELS_VECTOR_TAPS_H
+#define TN_KERNELS_VECTOR_TAPS_H
+
+#include "kernels/vector/ending.h"
+
+enum {
+    WIDEST_KERNEL = 5
+};
+
+/* The constants of a tile. A `kernel` of 0 is any window, which only its axis describes. */
+typedef struct tap_shape {
+    tn_step_form form;
+    int kernel, stride, pixels;
+    int vectors; /* of input, for each pixel */
+    bool at_edge, masked;
+} tap_shape;
+
+/* Runs `statement(kernel, stride)` for the window of `axis`. */
+#define WITH_WINDOW(axis, statement)                                                               \
+    do {                                                                                           \
+        const int32_t stride_ = (axis)->dilation == 1 ? (axis)->stride : 0;                        \
+        if ((axis)->kernel == 3 && stride_ == 1)                                                   \
+            statement(3, 1);                                                                       \
+        else if ((axis)->kernel == 3 && stride_ == 2)                                              \
+            statement(3, 2);                                                                       \
+        else if ((axis)->kernel == 5 && stride_ == 1)                                              \
+            statement(5, 1);                                                                       \
+        else if ((axis)->kernel == 5 && stride_ == 2)                                              \
+            statement(5, 2);                                                                       \
+        else                                                                                       \
+            statement(0, 0);                                                                       \
+    } while (0)
+
+/* A row of the input, and the weights for it. */
+typedef struct tap_row {
+    uintptr_t input; /* under the first pixel's first tap, which at an edge may be padding */
+    ptrdiff_t pixel_stride;
+    int32_t column; /* of that tap; needed only at an edge */
+    lane_mask mask;
+    const char *weights;
+    ptrdiff_t tap_stride, vector_stride;
+} tap_row;
+
+TEMPLATE vector load_tap(tap_shape s, const tap_row *r, uintptr_t at)
+{
+    return s.masked ? load_lanes((const void *)at, r->mask) : load((const void *)at);
+}
+
+TEMPLATE bool is_inside(tap_shape s, const tn_axis *x, int32_t column)
+{
+    return !s.at_edge || (uint32_t)column < (uint32_t)x->in;
+}
+
+/* Each pixel of the input is loaded once. */
+TEMPLATE void add_narrow_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r,
+                             const tn_axis *axis)
+{
+    UNROLLED (v, s.vectors) {
+        vector w[WIDEST_KERNEL];
+        UNROLLED (kx, s.kernel)
+            w[kx] = load(r->weights + kx * r->tap_stride + v * r->vector_stride);
+        uintptr_t at = r->input + (uintptr_t)v * VECTOR_BYTES;
+        UNROLLED (x, (s.pixels - 1) * s.stride + s.kernel) {
+            if (is_inside(s, axis, r->column + x)) {
+                vector value = load_tap(s, r, at);
+                if (VECTOR_BYTES > 16)
+                    PIN(value); /* or each product loads it again */
+                UNROLLED (i, s.pixels)
+                    if (x >= i * s.stride && x < i * s.stride + s.kernel)
+                        add_products(s.form, &tile[i][v * sums_of_step(s.form)], value,
+                                     w[x - i * s.stride]);
+            }
+            at += (uintptr_t)r->pixel_stride;
+            if (!__builtin_constant_p(r->pixel_stride))
+                OPAQUE(at);
+        }
+    }
+}
+
+TEMPLATE void add_any_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r,
+                          const tn_axis *x)
+{
+    const char *weights = r->weights;
+    for (int32_t kx = 0; kx < x->kernel; kx++, weights += r->tap_stride) {
+        uintptr_t at = r->input + (uintptr_t)((ptrdiff_t)kx * x->dilation * r->pixel_stride);
+        vector w[TILE_VECTORS];
+        UNROLLED (v, s.vectors)
+            w[v] = load(weights + v * r->vector_stride);
+        UNROLLED (i, s.pixels) {
+            if (is_inside(s, x, r->column + kx * x->dilation + i * x->stride))
+                UNROLLED (v, s.vectors)
+                    add_products(s.form, &tile[i][v * sums_of_step(s.form)],
+                                 load_tap(s, r, at + (uintptr_t)v * VECTOR_BYTES), w[v]);
+            at += (uintptr_t)(x->stride * r->pixel_stride);
+            OPAQUE(at);
+        }
+    }
+}
+
+TEMPLATE void add_tap_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r,
+                          const tn_axis *x)
+{
+    if (s.kernel)
+        add_narrow_row(s, tile, r, x);
+    else
+        add_any_row(s, tile, r, x);
+}
+
+#endif
