@@ -1,5 +1,5 @@
 /* One call of a model: the caller's arrays are read in place, and results go straight into new
- * ones. */
+ * ones, or into those that were bound. */
 #include "runner.h"
 
 #include "base/clock.h"
@@ -149,6 +149,64 @@ static PyObject *call(py_runner *self, PyObject *const *args, size_t count, py_w
 PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count)
 {
     return call(self, args, (size_t)count, NULL, NULL);
+}
+
+void py_release_views(Py_buffer *views, size_t count)
+{
+    while (count)
+        PyBuffer_Release(&views[--count]);
+    tn_free(views);
+}
+
+PyObject *py_runner_bind(py_runner *self, PyObject *const *args, Py_ssize_t count)
+{
+    size_t ports = self->input_count + self->output_count, held = 0;
+    Py_buffer *views = tn_alloc(ports, sizeof *views);
+    if (!views)
+        return PyErr_NoMemory();
+    bool may_bind = !self->bound && (size_t)count == ports;
+    while (may_bind && held < ports &&
+           view_input(self, &self->ports[held], args[held], &views[held]))
+        may_bind = !views[held++].readonly;
+    if (!may_bind || held < ports) {
+        py_release_views(views, held);
+        return PyErr_Format(PyExc_ValueError, "wanted a writable array for each port, once");
+    }
+    self->bound = views;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *row_counts(const py_runner *self, const py_seat *seat)
+{
+    PyObject *counts = NULL;
+    for (size_t i = 0; i < self->output_count; i++) {
+        if (!self->ports[self->input_count + i].value->is_bound)
+            continue;
+        if (!counts)
+            counts = PyList_New(0);
+        py_append(&counts, Py_BuildValue("nn", (Py_ssize_t)i,
+                                         (Py_ssize_t)tn_context_output_rows(seat->context, i)));
+        if (!counts)
+            return NULL;
+    }
+    return counts ? counts : Py_NewRef(Py_None);
+}
+
+PyObject *py_runner_run_bound(py_runner *self, PyObject *unused)
+{
+    (void)unused;
+    if (!self->bound)
+        return PyErr_Format(PyExc_ValueError, "no arrays are bound");
+    py_seat *seat = py_take_seat(self);
+    if (!seat)
+        return NULL;
+    for (size_t i = 0; i < self->input_count; i++)
+        seat->context->inputs[i] = self->bound[i].buf;
+    for (size_t i = 0; i < self->output_count; i++)
+        seat->context->outputs[i] = self->bound[self->input_count + i].buf;
+    PyObject *result = run(self, seat) ? row_counts(self, seat) : NULL;
+    py_leave_seat(self, seat);
+    return result;
 }
 
 bool py_work_on(py_runner *runner, PyObject *inputs, py_work *work, void *data)

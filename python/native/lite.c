@@ -58,13 +58,38 @@ static PyObject *describe_node(const tn_graph *graph, const tn_node *node)
 static PyObject *describe_graph(const tn_module *module, const tn_graph *graph)
 {
     const tn_lite_graph *details = tn_lite_graph_of(graph);
-    PyObject *tensors = PyList_New(0), *nodes = tensors ? PyList_New(0) : NULL;
-    for (uint32_t i = 0; tensors && i < details->tensor_count; i++)
-        py_append(&tensors, describe_tensor(module->values[details->first_value + i]));
-    for (size_t i = 0; tensors && nodes && i < graph->node_count; i++)
-        py_append(&nodes, describe_node(graph, graph->nodes[i]));
-    return Py_BuildValue("NNNN", tensors, nodes, indices(graph, graph->inputs, graph->input_count),
+    PyObject *shapes = PyList_New(0);
+    for (uint32_t i = 0; shapes && i < details->tensor_count; i++)
+        py_append(&shapes, py_array_shape(module->values[details->first_value + i]));
+    return Py_BuildValue("INNN", (unsigned)details->first_value, shapes,
+                         indices(graph, graph->inputs, graph->input_count),
                          indices(graph, graph->outputs, graph->output_count));
+}
+
+/* SIZE_MAX, with an exception, unless it is a lite model's and below `count`. */
+static size_t index_below(const py_source *self, PyObject *number, size_t count)
+{
+    size_t index = PyLong_AsSize_t(number);
+    if (!PyErr_Occurred() && (index >= count || self->model->dialect != TN_DIALECT_LITE))
+        PyErr_SetObject(PyExc_IndexError, number);
+    return PyErr_Occurred() ? SIZE_MAX : index;
+}
+
+PyObject *py_source_lite_tensor(py_source *self, PyObject *id)
+{
+    const tn_module *module = self->model->module;
+    size_t index = index_below(self, id, module->value_count);
+    return index == SIZE_MAX ? NULL : describe_tensor(module->values[index]);
+}
+
+PyObject *py_source_lite_nodes(py_source *self, PyObject *graph_index)
+{
+    const tn_module *module = self->model->module;
+    size_t index = index_below(self, graph_index, module->graph_count);
+    PyObject *nodes = index == SIZE_MAX ? NULL : PyList_New(0);
+    for (size_t i = 0; nodes && i < module->graphs[index]->node_count; i++)
+        py_append(&nodes, describe_node(module->graphs[index], module->graphs[index]->nodes[i]));
+    return nodes;
 }
 
 PyObject *py_source_lite_graphs(py_source *self, PyObject *unused)

@@ -69,6 +69,8 @@ PyObject *py_source_check(py_source *self, PyObject *args);
 PyObject *py_source_convert(py_source *self, PyObject *args);
 PyObject *py_source_emit(py_source *self, PyObject *args);
 PyObject *py_source_lite_graphs(py_source *self, PyObject *unused);
+PyObject *py_source_lite_tensor(py_source *self, PyObject *id);
+PyObject *py_source_lite_nodes(py_source *self, PyObject *graph_index);
 PyObject *py_source_constant(py_source *self, PyObject *id);
 
 /* For tenon.reference_model, as _native.pyi describes them (reference_model.c). */

@@ -83,6 +83,7 @@ static void runner_free(py_runner *self)
 {
     PyTypeObject *type = Py_TYPE(&self->ob_base);
     py_free_seats(self);
+    py_release_views(self->bound, self->bound ? self->input_count + self->output_count : 0);
     for (size_t i = 0; i < self->input_count + self->output_count; i++) {
         Py_XDECREF(self->ports[i].dtype);
         Py_XDECREF(self->ports[i].shape);
@@ -140,6 +141,8 @@ static PyObject *runner_shapes(py_runner *self, PyObject *unused)
 
 static PyMethodDef methods[] = {
     {"run", PY_METHOD(py_runner_run), METH_FASTCALL},
+    {"bind", PY_METHOD(py_runner_bind), METH_FASTCALL},
+    {"run_bound", PY_METHOD(py_runner_run_bound), METH_NOARGS},
     {"copy", PY_METHOD(runner_copy), METH_NOARGS},
     {"interface", PY_METHOD(runner_interface), METH_NOARGS},
     {"is_running", PY_METHOD(runner_is_running), METH_NOARGS},

@@ -24,6 +24,7 @@ typedef struct py_runner {
     py_port *ports; /* the inputs, then the outputs */
     size_t input_count, output_count;
     py_seat *seats;
+    Py_buffer *bound;  /* by port, once arrays have been bound; else NULL */
     unsigned forks;    /* py_fork_count when a seat was last taken */
     bool has_branches; /* or loops, so that one run says nothing of the next one's length */
     bool is_short;
@@ -45,6 +46,9 @@ typedef tn_status py_work(tn_context *context, void *data, tn_error *err);
 /* `inputs` is a tuple of what Runner.run takes. */
 bool py_work_on(py_runner *runner, PyObject *inputs, py_work *work, void *data);
 
+/* Frees a list of views too. */
+void py_release_views(Py_buffer *views, size_t count);
+
 /* Ctrl-C (interrupt.c). */
 
 /* Whether Ctrl-C now cancels `context`. It does only in the main thread and, unless the work can
@@ -58,6 +62,8 @@ unsigned py_fork_count(void);
 /* Runner's methods, which _native.pyi describes. */
 
 PyObject *py_runner_run(py_runner *self, PyObject *const *args, Py_ssize_t count);
+PyObject *py_runner_bind(py_runner *self, PyObject *const *args, Py_ssize_t count);
+PyObject *py_runner_run_bound(py_runner *self, PyObject *unused);
 PyObject *py_runner_cancel(py_runner *self, PyObject *unused);
 PyObject *py_runner_variables(py_runner *self, PyObject *unused);
 PyObject *py_runner_variable_id(py_runner *self, PyObject *id);

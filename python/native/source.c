@@ -180,6 +180,8 @@ static PyMethodDef methods[] = {
     {"convert", PY_METHOD(py_source_convert), METH_VARARGS},
     {"emit", PY_METHOD(py_source_emit), METH_VARARGS},
     {"lite_graphs", PY_METHOD(py_source_lite_graphs), METH_NOARGS},
+    {"lite_tensor", PY_METHOD(py_source_lite_tensor), METH_O},
+    {"lite_nodes", PY_METHOD(py_source_lite_nodes), METH_O},
     {"constant", PY_METHOD(py_source_constant), METH_O},
     {0},
 };

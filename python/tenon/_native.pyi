@@ -6,7 +6,7 @@ _Fields = dict[str, Any]
 _Contents = tuple[_Fields, bytearray]
 _Ports = list[tuple[str, int, int]]
 _Node = tuple[str, list[int], list[int]]
-_Graph = tuple[list[_Fields], list[_Node], list[int], list[int]]
+_Graph = tuple[int, list[tuple[int, ...]], list[int], list[int]]
 
 version: str
 
@@ -24,8 +24,10 @@ class Source:
         """Whether the file lets this input have this shape."""
 
     def lite_graphs(self) -> list[_Graph] | None:
-        """Each graph's tensors, nodes, inputs and outputs; None for a TOSA model."""
+        """Each graph's first tensor id, shapes, inputs and outputs; None for a TOSA model."""
 
+    def lite_tensor(self, id: int, /) -> _Fields: ...
+    def lite_nodes(self, graph: int, /) -> list[_Node]: ...
     def constant(self, id: int, /) -> _Contents | None: ...
     def check(self, options: Options, is_level_8k: bool, features: str | None, /) -> Any: ...
     def convert(
@@ -66,6 +68,10 @@ class Runner:
         NotImplemented, having done nothing, unless the arguments are aligned C-ordered arrays of
         exactly the inputs' types and shapes.
         """
+
+    def bind(self, *inputs_then_outputs: object) -> None: ...
+    def run_bound(self) -> list[tuple[int, int]] | None:
+        """Gives the place and rows of each output whose shape is only a bound, if any is."""
 
     def copy(self) -> Runner:
         """Shares the compiled model, and starts with fresh state."""

@@ -90,7 +90,7 @@ class Interpreter:
         self._signatures = {fields[0]: Signature(*fields) for fields in source.signatures()}
         keys = {signature.graph: key for key, signature in self._signatures.items()}
         self._graphs = [
-            Subgraph(source, graph, options._replace(signature=keys.get(index)))
+            Subgraph(source, index, graph, options._replace(signature=keys.get(index)))
             for index, graph in enumerate(graphs)
         ]
         self._main = self._graphs[0]
@@ -114,10 +114,22 @@ class Interpreter:
 
     def set_tensor(self, tensor_index: int, value: ArrayLike) -> None:
         """Copies in a value of exactly the tensor's type and shape."""
-        self._main.set(tensor_index, value)
+        target = self._main.arrays.get(tensor_index)
+        if (
+            type(value) is np.ndarray  # the usual case, without further calls
+            and target is not None
+            and value.dtype is target.dtype
+            and value.shape == target.shape
+        ):
+            target[...] = value
+        else:
+            self._main.set(tensor_index, value)
 
     def get_tensor(self, tensor_index: int, subgraph_index: int = 0) -> Array:
         """A copy of the tensor."""
+        array = None if subgraph_index else self._main.arrays.get(tensor_index)
+        if array is not None and array.ndim:
+            return array.copy()
         return self._graph(subgraph_index).copy_of(tensor_index)
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
@@ -135,7 +147,9 @@ class Interpreter:
         return lend
 
     def invoke(self) -> None:
-        self._invoke(self._main)
+        if self._loans or self._holder is not self._main:
+            self._prepare(self._main)
+        self._main.invoke()
 
     def reset_all_variables(self) -> None:
         """Resets the variable tensors. As in LiteRT, resource variables keep their contents."""
@@ -153,7 +167,7 @@ class Interpreter:
         return [self._get_tensor_details(index, 0) for index in self._main.outputs]
 
     def get_tensor_details(self, subgraph_index: int = 0) -> list[Details]:
-        count = len(self._graph(subgraph_index).tensors)
+        count = len(self._graph(subgraph_index).shapes)
         return [self._get_tensor_details(index, subgraph_index) for index in range(count)]
 
     def num_subgraphs(self) -> int:
@@ -175,8 +189,7 @@ class Interpreter:
     # Private in LiteRT too, but scripts call these three.
 
     def _get_tensor_details(self, tensor_index: int, subgraph_index: int = 0) -> Details:
-        graph = self._graph(subgraph_index)
-        return graph.details(graph.checked(tensor_index), self._compress_zero_points)
+        return self._graph(subgraph_index).details(tensor_index, self._compress_zero_points)
 
     def _get_ops_details(self) -> list[Details]:
         return [self._main.node_details(index) for index in range(len(self._main.nodes))]
@@ -214,19 +227,17 @@ class Interpreter:
         if graph.runner is None:
             graph.allocate()
 
-    def _invoke(self, graph: Subgraph) -> None:
+    def _prepare(self, graph: Subgraph) -> None:
         self._refuse_if_lent()
         if graph is not self._holder and graph.runner:
             self._put_back_resources()
             write_state(graph.runner, self._resources)
             self._holder = graph
-        graph.invoke()
 
     def _put_back_resources(self) -> None:
         graph, self._holder = self._holder, None
         if graph and graph.runner and graph.runner.has_state():
-            tensors = (fields for each in self._graphs for fields in each.tensors)
-            own = {fields["tensor"]["name"] for fields in tensors if fields["is_variable"]}
+            own = {name for each in self._graphs for name in each.variable_names}
             state = read_state(graph.runner)
             self._resources.update({key: state[key] for key in state if key[0] not in own})
 
@@ -264,7 +275,8 @@ class SignatureRunner:
         interpreter._allocate(graph)
         for name, value in inputs.items():
             graph.set(self._inputs[name], value)
-        interpreter._invoke(graph)
+        interpreter._prepare(graph)
+        graph.invoke()
         return {name: graph.copy_of(index) for name, index in self._outputs.items()}
 
     def get_input_details(self) -> dict[str, Details]:

@@ -1,5 +1,6 @@
 """One graph of an Interpreter: its tensors' shapes and contents, and its runner."""
 
+import functools
 import operator
 from typing import Any
 
@@ -22,30 +23,36 @@ def _signed_or_back(array: Array) -> Array:
 
 
 class Subgraph:
-    def __init__(self, source: _native.Source, description: Any, options: Options) -> None:
-        self._source, self.options = source, options
-        self.tensors: list[dict[str, Any]] = description[0]
-        self.nodes: list[tuple[str, list[int], list[int]]] = description[1]
-        self.inputs: list[int] = description[2]
-        self.outputs: list[int] = description[3]
-        self._computed = [
-            (i, place) for place, i in enumerate(self.outputs) if i not in self.inputs
-        ]
-        self.shapes: list[Shape] = [fields["tensor"]["shape"] for fields in self.tensors]
+    def __init__(self, source: _native.Source, index: int, graph: Any, options: Options) -> None:
+        self._source, self._index, self.options = source, index, options
+        self._first_id: int = graph[0]
+        self.shapes: list[Shape] = graph[1]
+        self.inputs: list[int] = graph[2]
+        self.outputs: list[int] = graph[3]
         self.runner: _native.Runner | None = None  # None until allocated for the present shapes
-        self._arrays: dict[int, Array] = {}  # of the inputs and outputs, by index
-        self._input_arrays: list[Array] = []
+        self.arrays: dict[int, Array] = {}  # of the inputs and outputs, by index
+        self._results: list[Array] = []  # that the runner writes, by place
 
-    def checked(self, index: int) -> int:
+    @functools.cached_property
+    def nodes(self) -> list[tuple[str, list[int], list[int]]]:
+        return self._source.lite_nodes(self._index)
+
+    def fields(self, index: int) -> dict[str, Any]:
+        """Only on demand, since a model's scales take longer to list than to compile."""
         index = operator.index(index)
-        if not 0 <= index < len(self.tensors):
-            raise ValueError(f"there is no tensor {index}; the graph has {len(self.tensors)}")
-        return index
+        if not 0 <= index < len(self.shapes):
+            raise ValueError(f"there is no tensor {index}; the graph has {len(self.shapes)}")
+        return self._source.lite_tensor(self._first_id + index)
+
+    @functools.cached_property
+    def variable_names(self) -> set[str]:
+        tensors = map(self.fields, range(len(self.shapes)))
+        return {fields["tensor"]["name"] for fields in tensors if fields["is_variable"]}
 
     def details(self, index: int, compress_zero_points: bool) -> Details:
-        array = self._arrays.get(index)
+        fields, array = self.fields(index), self.arrays.get(index)
         shape = self.shapes[index] if array is None else array.shape
-        return tensor_details(self.tensors[index], index, shape, compress_zero_points)
+        return tensor_details(fields, operator.index(index), shape, compress_zero_points)
 
     def node_details(self, index: int) -> Details:
         name, inputs, outputs = self.nodes[index]
@@ -54,8 +61,8 @@ class Subgraph:
             "op_name": name,
             "inputs": int32s(inputs),
             "outputs": int32s(outputs),
-            "operand_types": [scalar_type(self.tensors[i]) for i in inputs if i >= 0],
-            "result_types": [scalar_type(self.tensors[i]) for i in outputs if i >= 0],
+            "operand_types": [scalar_type(self.fields(i)) for i in inputs if i >= 0],
+            "result_types": [scalar_type(self.fields(i)) for i in outputs if i >= 0],
         }
 
     def check_resize(self, index: int, shape: Shape, strict: bool) -> None:
@@ -64,7 +71,7 @@ class Subgraph:
             raise RuntimeError(f"tensor {index} is no input; the inputs are {self.inputs}")
         if min(shape, default=0) < 0:
             raise RuntimeError(f"the shape {list(shape)} has a negative size")
-        allowed = self.tensors[index]["shape_signature"] or self.shapes[index]
+        allowed = self.fields(index)["shape_signature"] or self.shapes[index]
         fits = len(shape) == len(allowed) and all(
             size in (-1, wanted) for size, wanted in zip(allowed, shape, strict=True)
         )
@@ -76,39 +83,46 @@ class Subgraph:
 
     def resize(self, index: int, shape: Shape) -> None:
         self.shapes[index] = shape
-        self.runner, self._arrays, self._input_arrays = None, {}, []
+        self.runner, self.arrays, self._results = None, {}, []
 
     def keep_intermediates(self) -> None:
         self.options = self.options._replace(keep_intermediates=True)
         if self.runner:
-            state, arrays, inputs = read_state(self.runner), self._arrays, self._input_arrays
-            self.allocate()
-            self._arrays, self._input_arrays = arrays, inputs
-            write_state(self.runner, state)
+            state, runner = read_state(self.runner), self._compile()
+            write_state(runner, state)
+            self._bind(runner)
 
     def allocate(self) -> None:
+        runner = self._compile()
+        self.shapes = runner.shapes()[self._first_id : self._first_id + len(self.shapes)]
+        self._results = [self._zeros(index) for index in self.outputs]
+        self.arrays = dict(zip(self.outputs, self._results, strict=True))
+        self.arrays |= {index: self._zeros(index) for index in self.inputs}
+        self._bind(runner)
+
+    def _compile(self) -> _native.Runner:
         shapes = tuple(self.shapes[index] for index in self.inputs)
         try:
             runner = _native.Runner(self._source, self.options._replace(shapes=shapes))
             runner.reset()  # takes the working memory now
         except Error as error:
             raise RuntimeError(str(error)) from error
-        found = runner.shapes()
-        self.shapes = [found[fields["id"]] for fields in self.tensors]
-        self._arrays = {
-            index: np.zeros(self.shapes[index], numpy_dtype(self.tensors[index]["tensor"]["type"]))
-            for index in (*self.inputs, *self.outputs)
-        }
-        self._input_arrays = [self._arrays[index] for index in self.inputs]
+        return runner
+
+    def _zeros(self, index: int) -> Array:
+        return np.zeros(self.shapes[index], numpy_dtype(self.fields(index)["tensor"]["type"]))
+
+    def _bind(self, runner: _native.Runner) -> None:
+        runner.bind(*(self.arrays[index] for index in self.inputs), *self._results)
         self.runner = runner
 
     def set(self, index: int, value: ArrayLike) -> None:
-        target = self._arrays.get(index)
+        target = self.arrays.get(index)
         variable = self._variable(index) if target is None else None
         if variable:
             target = variable[1]
         elif target is None:
-            name = self.tensors[self.checked(index)]["tensor"]["name"]
+            name = self.fields(index)["tensor"]["name"]
             why = _NOT_ALLOCATED if self.runner is None else "it is no input, output or variable"
             raise ValueError(f'cannot set tensor {index} ("{name}"): {why}')
         given = np.asarray(value)
@@ -116,7 +130,7 @@ class Subgraph:
             given.dtype != target.dtype and given.dtype.newbyteorder() != target.dtype
         ):
             raise ValueError(
-                f'cannot set tensor {index} ("{self.tensors[index]["tensor"]["name"]}"): the value '
+                f'cannot set tensor {index} ("{self.fields(index)["tensor"]["name"]}"): the value '
                 f"is {given.dtype} {list(given.shape)}, wanted {target.dtype} {list(target.shape)}"
             )
         target[...] = given
@@ -125,7 +139,7 @@ class Subgraph:
 
     def _variable(self, index: int) -> tuple[int, Array] | None:
         """The runner's id for a variable tensor, and a copy of its contents."""
-        fields = self.tensors[self.checked(index)]
+        fields = self.fields(index)
         if not self.runner or not fields["is_variable"]:
             return None
         wanted = self.runner.variable_id(fields["id"])
@@ -136,12 +150,12 @@ class Subgraph:
 
     def get(self, index: int) -> Array:
         """An input's or output's own array, or a copy of any other tensor."""
-        array = self._arrays.get(index)
+        array = self.arrays.get(index)
         if array is not None:
             return array
         if variable := self._variable(index):
             return variable[1]
-        fields = self.tensors[self.checked(index)]
+        fields = self.fields(index)
         contents = self.runner and self.runner.kept(fields["id"])
         if contents := contents or self._source.constant(fields["id"]):
             return filled(contents)
@@ -162,12 +176,11 @@ class Subgraph:
         if self.runner is None:
             raise RuntimeError(f"the model is not ready: {_NOT_ALLOCATED}")
         try:
-            results = self.runner.run(*self._input_arrays)
+            row_counts = self.runner.run_bound()
         except Error as error:
             if isinstance(error, RuntimeError):
                 raise
             raise RuntimeError(str(error)) from error
-        if type(results) is not tuple:
-            results = (results,)
-        for index, place in self._computed:
-            self._arrays[index] = results[place]
+        if row_counts:
+            for place, rows in row_counts:
+                self.arrays[self.outputs[place]] = self._results[place][:rows]
