@@ -2,8 +2,11 @@
 include(CheckCCompilerFlag)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
+# These pass over all of a model's weights, or fill large tables, while it loads.
+set(loading_sources src/lower/lite/layers/float.c src/lower/lite/recurrent/gate_functions.c
+                    src/plan/match/conv.c src/reference/ops/cast.c src/reference/runs.c)
 if(NOT TENON_SANITIZE)
-  set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math
+  set_property(SOURCE ${kernel_sources} ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math
                $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATED>>>:-O3>)
 endif()
 

@@ -111,6 +111,9 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
                                .iteration_limit = program->options.loop_limit,
                                .source = program->model->mapping,
                                .firmware = program->options.firmware};
+    /* Otherwise the interface, the kept tensors or the emitter need the module as it is. */
+    if (program->source && !program->kept && !options.firmware)
+        return tn_plan_in_place(program->tosa, &options, &program->plan, err);
     return tn_plan_create(program->tosa, &options, &program->plan, err);
 }
 

@@ -31,6 +31,9 @@ void __asan_poison_memory_region(const volatile void *address, size_t size);
 #endif
 
 enum {
+    PAGE_BYTES = 4096, /* with larger pages, advice about them mostly fails, and does no harm */
+    LEAST_POPULATED_BYTES = 4 * PAGE_BYTES,
+    LEAST_FRESH_BYTES = 128 << 10, /* from here, allocators ask the system for new pages */
     HUGE_PAGE_BYTES = 2 << 20,
     /* A graph that outgrows the caches is walked faster in huge pages. */
     LARGE_ARENA_BYTES = 3 * HUGE_PAGE_BYTES,
@@ -42,22 +45,41 @@ static char *align_up(char *address, size_t alignment)
     return address + (-(uintptr_t)address & (alignment - 1));
 }
 
+/* One call for all of a block's pages costs a third less than a fault for each. Large weights and
+ * tensors cost fewer faults and address translations still in huge pages. */
+static void ask_for_pages(char *start, size_t bytes, size_t alignment)
+{
+    (void)start, (void)bytes, (void)alignment;
+#ifdef MADV_HUGEPAGE
+    if (alignment == HUGE_PAGE_BYTES) {
+        madvise(start, bytes - bytes % alignment, MADV_HUGEPAGE);
+        start += bytes - bytes % alignment;
+        bytes %= alignment;
+    }
+#endif
+#ifdef MADV_POPULATE_WRITE
+    char *first_page = align_up(start, PAGE_BYTES);
+    if (bytes >= LEAST_POPULATED_BYTES && bytes < HUGE_PAGE_BYTES)
+        madvise(first_page, bytes - (size_t)(first_page - start), MADV_POPULATE_WRITE);
+#endif
+}
+
 static char *new_block(tn_arena *arena, size_t bytes, size_t alignment)
 {
     size_t total;
     if (!tn_add_size(bytes, alignment + sizeof(struct tn_arena_block), &total))
         return NULL;
-    struct tn_arena_block *block = tn_alloc(total, 1);
+    /* Zeroing would take the faults, so it comes second. A large block comes zeroed for nothing. */
+    bool is_large = bytes >= LEAST_FRESH_BYTES;
+    struct tn_arena_block *block = is_large ? tn_alloc(total, 1) : tn_resize(NULL, total, 1);
     if (!block)
         return NULL;
     char *start = align_up((char *)(block + 1), alignment);
+    ask_for_pages(start, bytes, alignment);
+    if (!is_large)
+        memset(start, 0, bytes);
     POISON(block + 1, (size_t)(start - (char *)(block + 1)));
     POISON(start + bytes, (size_t)((char *)block + total - start) - bytes);
-#ifdef MADV_HUGEPAGE
-    /* Large weights and tensors then cost far fewer page faults and address translations. */
-    if (alignment == HUGE_PAGE_BYTES)
-        madvise(start, bytes - bytes % alignment, MADV_HUGEPAGE);
-#endif
     *block =
         (struct tn_arena_block){arena->blocks, arena->blocks ? arena->blocks->shared_bytes : 0};
     arena->blocks = block;

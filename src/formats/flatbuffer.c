@@ -50,14 +50,19 @@ bool tn_fb_spend(tn_fb_reader *reader, uint64_t at, uint64_t work)
     return true;
 }
 
-static int64_t load(tn_fb_reader *reader, uint64_t at, tn_fb_type type)
+static inline int64_t load(tn_fb_reader *reader, uint64_t at, tn_fb_type type)
 {
     size_t size = tn_fb_size(type);
     if (!within_file(reader, at, size, "a field"))
         return 0;
     uint64_t bits = 0;
-    for (size_t i = 0; i < size; i++)
-        bits |= (uint64_t)reader->file.data[at + i] << (8 * i);
+    const uint8_t *bytes = reader->file.data + at;
+    switch (size) { /* little-endian, as the weights that are read in place need too */
+    case 1: bits = *bytes; break;
+    case 2: memcpy(&bits, bytes, 2); break;
+    case 4: memcpy(&bits, bytes, 4); break;
+    default: memcpy(&bits, bytes, 8); break;
+    }
     switch (type) {
     case TN_FB_BOOL: return bits != 0;
     case TN_FB_I8: return (int8_t)bits;

@@ -5,7 +5,7 @@
 const tn_attr *tn_attr_find(const tn_attrs *attrs, const char *name)
 {
     for (size_t i = 0; i < attrs->count; i++)
-        if (strcmp(attrs->items[i].name, name) == 0)
+        if (attrs->items[i].name[0] == name[0] && strcmp(attrs->items[i].name, name) == 0)
             return &attrs->items[i];
     return NULL;
 }

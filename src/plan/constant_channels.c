@@ -92,14 +92,13 @@ static void *kept_entries(tn_planner *p, const void *data, int32_t outer, int32_
                           size_t size, choice c)
 {
     char *result = tn_build_array(&p->b, (size_t)outer * (size_t)c.kept, size), *to = result;
-    for (int32_t i = 0; result && i < outer; i++) {
-        const char *from = (const char *)data + (size_t)(i * channels) * size;
-        for (int32_t k = 0; k < c.kept; k++, to += size) {
-            if (size == 1)
-                *to = from[c.channels[k]];
-            else
-                memcpy(to, from + (size_t)c.channels[k] * size, size);
-        }
+    for (int32_t k = 0, run; result && k < c.kept; k += run, to += (size_t)run * size) {
+        for (run = 1; k + run < c.kept && c.channels[k + run] == c.channels[k] + run;)
+            run++;
+        for (size_t i = 0; i < (size_t)outer; i++)
+            memcpy(to + i * (size_t)c.kept * size,
+                   (const char *)data + (i * (size_t)channels + (size_t)c.channels[k]) * size,
+                   (size_t)run * size);
     }
     return result;
 }

@@ -63,8 +63,8 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
     }
 }
 
-static tn_status build_plan(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
-                            tn_error *err)
+tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
+                           tn_error *err)
 {
     tn_planner p = {.checked = options->checked && !module->wraps, .firmware = options->firmware};
     p.bf16 = options->bf16 && !options->checked && !options->firmware;
@@ -112,15 +112,17 @@ tn_status tn_plan_create(const tn_module *module, const tn_plan_options *options
     tn_module *copy;
     *out_plan = NULL;
     TN_TRY(tn_module_clone(module, &copy, err));
-    tn_status status = build_plan(copy, options ? options : &defaults, out_plan, err);
-    if (status != TN_OK)
+    tn_status status = tn_plan_in_place(copy, options ? options : &defaults, out_plan, err);
+    if (status == TN_OK)
+        (*out_plan)->owns_module = true;
+    else
         tn_module_free(copy);
     return status;
 }
 
 void tn_plan_free(tn_plan *plan)
 {
-    if (plan)
+    if (plan && plan->owns_module)
         tn_module_free(plan->module);
 }
 

@@ -35,6 +35,10 @@ typedef struct tn_plan_options {
 /* `module` has passed tn_tosa_check, and must outlive the plan. */
 tn_status tn_plan_create(const tn_module *module, const tn_plan_options *options,
                          tn_plan **out_plan, tn_error *err);
+/* The same without a copy of the module. It is rewritten, and keeps its meaning and its variables.
+ */
+tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
+                           tn_error *err);
 void tn_plan_free(tn_plan *plan);
 
 typedef struct tn_plan_summary {

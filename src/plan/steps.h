@@ -93,7 +93,8 @@ typedef struct tn_block {
 } tn_block;
 
 struct tn_plan {
-    tn_module *module; /* a rewritten copy, whose arena also holds all of the plan */
+    tn_module *module; /* rewritten; its arena also holds all of the plan */
+    bool owns_module;
     tn_block *entry;
     tn_isa isa;
     bool for_firmware;

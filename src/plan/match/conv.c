@@ -35,8 +35,16 @@ static int64_t sum_bound(const conv_match *m, const tn_conv_s8_layer *conv, int3
 {
     int64_t first = m->by_channel ? channel : channel * m->depth;
     int64_t step = m->by_channel ? m->window.out_channels : 1, total = 0;
-    for (int64_t i = 0; i < m->depth; i++)
-        total += abs(conv->weights[first + i * step] - conv->weight_zero_point);
+    const int16_t zero_point = (int16_t)conv->weight_zero_point;
+    for (int64_t start = 0; start < m->depth; start += 128) { /* int16 sums vectorise best */
+        int16_t run = 0;
+        for (int64_t i = start, end = tn_min(start + 128, m->depth); i < end; i++) {
+            int16_t weight = (int16_t)(conv->weights[first + i * step] - zero_point);
+            int16_t negated = (int16_t)-weight;
+            run = (int16_t)(run + (weight > negated ? weight : negated));
+        }
+        total += run;
+    }
     int64_t largest_input =
         conv->input_size == 2 ? 32768
                               : tn_max(conv->input_zero_point + 128, 127 - conv->input_zero_point);

@@ -10,7 +10,8 @@
 
 enum {
     /* A slot with more goes above all others, which keeps the cost of a wide graph linear. */
-    MOST_NEIGHBOURS = 1024
+    MOST_NEIGHBOURS = 1024,
+    UNSORTED_PASSES = 6
 };
 
 typedef struct entry {
@@ -47,6 +48,22 @@ static void find_neighbours(packer *p, const tn_slot *slot, size_t node, size_t 
     find_neighbours(p, slot, 2 * node + 1, first + width / 2, width / 2);
 }
 
+/* Moves the slot past each neighbour that it meets, and forgets those that are then below it. In
+ * the order of their offsets one pass is enough. Returns whether it moved. */
+static bool move_up(packer *p, tn_slot *slot, size_t alignment)
+{
+    size_t before = slot->offset, kept = 0;
+    for (size_t i = 0; i < p->neighbour_count; i++) {
+        const tn_slot *other = p->slots[p->neighbours[i].index];
+        if (slot->offset + slot->bytes <= other->offset)
+            p->neighbours[kept++] = p->neighbours[i];
+        else if (slot->offset < other->offset + other->bytes)
+            slot->offset = tn_round_up(other->offset + other->bytes, alignment);
+    }
+    p->neighbour_count = kept;
+    return slot->offset != before;
+}
+
 static void place(packer *p, size_t index, size_t alignment, size_t top)
 {
     tn_slot *slot = p->slots[index];
@@ -55,14 +72,11 @@ static void place(packer *p, size_t index, size_t alignment, size_t top)
     bool is_crowded = p->neighbour_count > MOST_NEIGHBOURS;
     if (is_crowded)
         p->neighbour_count = 0;
-    qsort(p->neighbours, p->neighbour_count, sizeof *p->neighbours, by_key);
     slot->offset = is_crowded ? tn_round_up(top, alignment) : 0;
-    for (size_t i = 0; i < p->neighbour_count; i++) {
-        const tn_slot *other = p->slots[p->neighbours[i].index];
-        if (slot->offset + slot->bytes <= other->offset)
-            break;
-        slot->offset = tn_max(slot->offset, tn_round_up(other->offset + other->bytes, alignment));
-    }
+    /* They are mostly in order as they are, and sorting costs many passes. */
+    for (int pass = 1; move_up(p, slot, alignment); pass++)
+        if (pass == UNSORTED_PASSES)
+            qsort(p->neighbours, p->neighbour_count, sizeof *p->neighbours, by_key);
     for (size_t node = p->leaves + index; node > 0; node /= 2)
         p->ends[node] = tn_max(p->ends[node], slot->last_step + 1);
 }

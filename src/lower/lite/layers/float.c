@@ -92,10 +92,22 @@ static tn_value *weight_totals(tn_lowering *l, const tn_product *product, const 
     size_t channels = (size_t)tn_layer_channels(product, weights), count = tn_value_count(weights);
     tn_value *totals =
         tn_build_blank_constant(&l->b, TN_INT32, &TN_SHAPE_OF((int64_t)channels), &data);
-    bool channels_last = product->id == TN_TOSA_DEPTHWISE_CONV2D;
-    for (size_t i = 0; data && i < count; i++)
-        ((uint32_t *)data)[channels_last ? i % channels : i / (count / channels)] +=
-            (uint32_t)((const int8_t *)weights->data)[i];
+    if (!data || !count)
+        return totals;
+    uint32_t *sums = data;
+    const int8_t *weight = weights->data;
+    size_t depth = count / channels;
+    if (product->id == TN_TOSA_DEPTHWISE_CONV2D) {
+        for (size_t i = 0; i < count; i++)
+            sums[i % channels] += (uint32_t)weight[i];
+        return totals;
+    }
+    for (size_t channel = 0; channel < channels; channel++, weight += depth) {
+        uint32_t sum = 0;
+        for (size_t i = 0; i < depth; i++)
+            sum += (uint32_t)weight[i];
+        sums[channel] = sum;
+    }
     return totals;
 }
 
