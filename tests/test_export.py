@@ -177,12 +177,10 @@ def test_an_operator_of_a_newer_schema(tenon, tmp_path, monkeypatch, has_options
     monkeypatch.setattr(schema.BuiltinOperator, "FUTURE", 900, raising=False)
     model = Model()
     x = model.input("float32", [2])
-    model.output(model.op("FUTURE", [x], model.like(x), options("Add") if has_options else None))
+    settings = options("Add", fused_activation_function=1) if has_options else None
+    model.output(model.op("FUTURE", [x], model.like(x), settings))
     original = saved(model, tmp_path)
-    if has_options:
-        assert "code 900" in tenon.refusal("convert", original, "-o", tmp_path / "out.circle")
-    else:
-        assert meaning(there_and_back(tenon, original, tmp_path)) == meaning(original)
+    assert meaning(there_and_back(tenon, original, tmp_path)) == meaning(original)
 
 
 def test_circle_operators_survive_in_circle_alone(tenon, tmp_path, monkeypatch):

@@ -146,6 +146,22 @@ bool tn_fb_has(tn_fb_table table, int slot)
     return field(table, slot) != 0;
 }
 
+size_t tn_fb_field_at(tn_fb_table table, int slot)
+{
+    return (size_t)field(table, slot);
+}
+
+int tn_fb_next_field(tn_fb_table table, int first)
+{
+    for (int slot = first; (size_t)slot < table.slot_count; slot++) {
+        if (!tn_fb_spend(table.reader, table.vtable, 1))
+            break;
+        if (field(table, slot))
+            return slot;
+    }
+    return -1;
+}
+
 size_t tn_fb_field_room(tn_fb_table table, int slot)
 {
     uint64_t at = field(table, slot);

@@ -56,6 +56,10 @@ tn_fb_table tn_fb_open(tn_fb_reader *reader, tn_bytes file, tn_error *err);
 bool tn_fb_spend(tn_fb_reader *reader, uint64_t at, uint64_t work);
 
 bool tn_fb_has(tn_fb_table table, int slot);
+/* Where in the file a field lies; 0 if it is absent. */
+size_t tn_fb_field_at(tn_fb_table table, int slot);
+/* The first slot from `first` on that holds a field, or -1. */
+int tn_fb_next_field(tn_fb_table table, int first);
 /* The bytes from a field to the next one or to the table's end; 0 if it is absent. Writers put no
  * padding after a one-byte field, so this tells a bool from a wider type. */
 size_t tn_fb_field_room(tn_fb_table table, int slot);

@@ -45,6 +45,14 @@ void tn_fb_read_fields(tn_builder *b, tn_fb_table table, const tn_fb_field *fiel
     }
 }
 
+int tn_fb_unknown_field(tn_fb_table table, const tn_fb_field *fields)
+{
+    int first = 0;
+    for (const tn_fb_field *field = fields; field->name; field++)
+        first = field->slot < first ? first : field->slot + 1;
+    return tn_fb_next_field(table, first);
+}
+
 void tn_fb_put_fields(tn_fb_writer *writer, tn_fb_draft *draft, const tn_fb_field *fields,
                       const tn_attrs *attrs)
 {

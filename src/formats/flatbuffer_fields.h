@@ -17,6 +17,8 @@ typedef struct tn_fb_field {
 /* Scalars are always set, to their default if need be; absent lists and strings stay absent. */
 void tn_fb_read_fields(tn_builder *b, tn_fb_table table, const tn_fb_field *fields,
                        tn_attrs *attrs);
+/* The first slot past those of `fields` that holds a field, or -1. */
+int tn_fb_unknown_field(tn_fb_table table, const tn_fb_field *fields);
 /* Absent attributes are left out. */
 void tn_fb_put_fields(tn_fb_writer *writer, tn_fb_draft *draft, const tn_fb_field *fields,
                       const tn_attrs *attrs);

@@ -175,6 +175,12 @@ tn_fb_ref tn_fb_write_refs(tn_fb_writer *writer, const tn_fb_ref *items, size_t 
     return end_vector(writer, count);
 }
 
+void tn_fb_patch_byte(tn_fb_writer *writer, tn_fb_ref at, uint8_t value)
+{
+    if (writer->status == TN_OK)
+        *address_of(writer, at) = value;
+}
+
 tn_status tn_fb_finish(tn_fb_writer *writer, tn_fb_ref root, const char *identifier, tn_buffer *out,
                        tn_error *err)
 {

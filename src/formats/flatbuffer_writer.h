@@ -44,6 +44,8 @@ tn_fb_ref tn_fb_write_ints(tn_fb_writer *writer, tn_fb_type type, const int64_t 
 tn_fb_ref tn_fb_write_floats(tn_fb_writer *writer, tn_fb_type type, const double *items,
                              size_t count);
 tn_fb_ref tn_fb_write_refs(tn_fb_writer *writer, const tn_fb_ref *items, size_t count);
+/* Changes a byte that has been written. */
+void tn_fb_patch_byte(tn_fb_writer *writer, tn_fb_ref at, uint8_t value);
 
 /* Appends the file to `out` and frees the writer. `identifier` may be NULL.
  * TN_LIMIT means that it would pass FlatBuffers' 2 GiB. */

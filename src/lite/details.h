@@ -30,7 +30,8 @@ typedef enum tn_lite_quant_scheme {
     TN_QUANT_CUSTOM,
     TN_QUANT_BLOCKWISE,
     TN_QUANT_MULTI_AXIS, /* TFLite only */
-    TN_QUANT_MX          /* Circle only */
+    TN_QUANT_MX,         /* Circle only */
+    TN_QUANT_UNKNOWN
 } tn_lite_quant_scheme;
 
 typedef struct tn_lite_variant {
@@ -56,6 +57,12 @@ typedef struct tn_lite_tensor {
     tn_lite_quant_scheme scheme;
     /* The fields of the scheme's table. "scales" and "zero_points" index the graph's `tensors`. */
     tn_attrs scheme_fields;
+    /* If the quantisation says more than Tenon knows: where its table and its scheme's number lie
+     * in the file, and the slot of the first such field. Otherwise `table_at` is 0. */
+    struct {
+        size_t table_at, scheme_at;
+        int slot;
+    } unknown;
 
     const tn_lite_variant *variants;
     size_t variant_count;
@@ -92,6 +99,8 @@ typedef struct tn_lite_model {
     uint32_t version;
     const char *description;
     tn_bytes file; /* all of it: metadata's associated files are a zip archive at its end */
+    size_t flatbuffer_size; /* up to the first buffer that lies outside it */
+    bool has_unknown_fields;
     const tn_lite_signature *signatures;
     const tn_lite_metadata *metadata;
     size_t signature_count, metadata_count;
@@ -105,5 +114,23 @@ const tn_lite_tensor *tn_lite_tensor_of(const tn_value *value);
 bool tn_lite_is_dynamic(const tn_value *value, int axis);
 /* The schemas' name for an opaque value's type, and NumPy's for any other. */
 const char *tn_lite_type_label(const tn_value *value);
+
+/* An operator has two unions of options. Each may hold a table that says more than Tenon knows,
+ * which an attribute then describes with these items. */
+enum {
+    TN_UNKNOWN_UNION_SLOT,
+    TN_UNKNOWN_TYPE,
+    TN_UNKNOWN_TABLE_AT, /* in the file */
+    TN_UNKNOWN_FIELD,    /* the first one's slot; -1 if the table is empty */
+    TN_UNKNOWN_ITEMS
+};
+extern const char *const tn_unknown_options_names[2];
+/* The first or the second such attribute; empty if there is none. */
+tn_ints tn_lite_unknown_options(const tn_node *node, int which);
+
+/* Each gives TN_UNSUPPORTED for a field whose meaning Tenon cannot honour. That of a node covers
+ * its operands and results. */
+tn_status tn_lite_check_tensor_fields(const tn_value *value, tn_error *err);
+tn_status tn_lite_check_fields(const tn_node *node, tn_error *err);
 
 #endif

@@ -65,7 +65,9 @@ static bool all_plain(tn_value *const *values, size_t count)
 /* Whether the node may do more than compute its outputs from its inputs. */
 static bool may_have_effect(const tn_node *node)
 {
-    if (!all_plain(node->inputs, node->input_count) ||
+    tn_error ignored;
+    if (tn_lite_check_fields(node, &ignored) != TN_OK ||
+        !all_plain(node->inputs, node->input_count) ||
         !all_plain(node->outputs, node->output_count))
         return true;
     switch (node->op->id) {

@@ -163,7 +163,7 @@ static bool goes_stale(const char *name)
     return false;
 }
 
-static void mark_rewritten(tn_builder *b)
+void tn_mark_rewritten(tn_builder *b)
 {
     tn_module *module = b->module;
     const tn_lite_model *old = tn_lite_model_of(module);
@@ -174,7 +174,8 @@ static void mark_rewritten(tn_builder *b)
         return;
     for (size_t g = 0; g < module->graph_count; g++) {
         graphs[g] = *tn_lite_graph_of(module->graphs[g]);
-        graphs[g].is_rewritten = true;
+        /* A field that Tenon does not know may name a tensor by its number. */
+        graphs[g].is_rewritten = !old->has_unknown_fields;
         module->graphs[g]->source_details = &graphs[g];
     }
     *model = *old;
@@ -209,7 +210,7 @@ tn_status tn_optimise(const tn_module *module, const tn_pass_options *options,
     for (size_t g = 0; g < module->graph_count; g++)
         changed |= module->graphs[g]->node_count != r.b.module->graphs[g]->node_count;
     if (changed)
-        mark_rewritten(&r.b);
+        tn_mark_rewritten(&r.b);
     tn_free(r.facts);
     if (r.b.status != TN_OK) {
         tn_module_free(*out_module);

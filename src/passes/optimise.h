@@ -2,7 +2,7 @@
 #ifndef TN_PASSES_OPTIMISE_H
 #define TN_PASSES_OPTIMISE_H
 
-#include "ir/graph.h"
+#include "ir/builder.h"
 
 typedef enum tn_pass_id {
 #define TN_PASS(name, ...) TN_PASS_##name,
@@ -30,5 +30,8 @@ tn_status tn_name_passes(const char *list, tn_pass_options *options, tn_error *e
  * from `module`. Nodes that Tenon cannot run, or finds invalid, are left as they are. */
 tn_status tn_optimise(const tn_module *module, const tn_pass_options *options,
                       tn_module **out_module, size_t rewrites[TN_PASS_COUNT], tn_error *err);
+
+/* For a lite module whose nodes have changed: drops the metadata that counts on their numbers. */
+void tn_mark_rewritten(tn_builder *b);
 
 #endif

@@ -57,9 +57,8 @@ static void read_custom_options(tn_lite_reader *r, tn_fb_table table, tn_attrs *
     tn_bytes bytes = tn_fb_bytes(tn_fb_list(table, TN_OPERATOR_CUSTOM_OPTIONS, TN_FB_U8));
     uint64_t offset = (uint64_t)tn_fb_int(table, TN_OPERATOR_LARGE_OPTIONS_OFFSET, TN_FB_U64, 0);
     if (offset > 1)
-        bytes =
-            tn_fb_range(&r->file, offset,
-                        (uint64_t)tn_fb_int(table, TN_OPERATOR_LARGE_OPTIONS_SIZE, TN_FB_U64, 0));
+        bytes = tn_lite_read_outside(
+            r, offset, (uint64_t)tn_fb_int(table, TN_OPERATOR_LARGE_OPTIONS_SIZE, TN_FB_U64, 0));
     if (!bytes.data)
         return;
     tn_set_attr(&r->b, attrs,
@@ -88,6 +87,29 @@ static void set_parser_defaults(tn_builder *b, tn_node *node)
         tn_set_int(b, &node->attrs, "mode", 1);
 }
 
+/* Notes each table of options that the node's attributes do not stand for. */
+static void note_unknown_options(tn_lite_reader *r, tn_fb_table table, tn_node *node)
+{
+    static const int union_slots[] = {TN_OPERATOR_OPTIONS_TYPE, TN_OPERATOR_OPTIONS_2_TYPE};
+    const tn_lite_options *own = tn_lite_options_of((tn_lite_id)node->op->id);
+    for (size_t i = 0, noted = 0; i < TN_COUNT_OF(union_slots); i++) {
+        int slot = union_slots[i];
+        int64_t type = tn_fb_int(table, slot, TN_FB_U8, 0);
+        bool is_own = own->type_slot == slot && own->type == type;
+        bool is_new = !tn_lite_knows_options(slot, type) || tn_is_lite(node, TN_LITE_UNKNOWN);
+        if (!type || !(is_own || is_new))
+            continue;
+        tn_fb_table options = tn_fb_child(table, slot + 1);
+        int field =
+            is_own ? tn_fb_unknown_field(options, own->fields) : tn_fb_next_field(options, 0);
+        if (!options.at || (field < 0 && !tn_is_lite(node, TN_LITE_UNKNOWN)))
+            continue;
+        r->model->has_unknown_fields = true;
+        tn_set_ints(&r->b, &node->attrs, tn_unknown_options_names[noted++],
+                    (int64_t[]){slot, type, (int64_t)options.at, field}, TN_UNKNOWN_ITEMS);
+    }
+}
+
 static void read_attributes(tn_lite_reader *r, tn_fb_table table, tn_node *node)
 {
     static const tn_fb_field mutating[] = {
@@ -101,6 +123,7 @@ static void read_attributes(tn_lite_reader *r, tn_fb_table table, tn_node *node)
     tn_fb_read_fields(b, fields, options->fields, &node->attrs);
     if (!fields.at)
         set_parser_defaults(b, node);
+    note_unknown_options(r, table, node);
     tn_fb_read_fields(b, table, mutating, &node->attrs);
     read_custom_options(r, table, &node->attrs);
 
@@ -168,9 +191,6 @@ static void read_operator(tn_lite_reader *r, tn_fb_table table, int index, bool 
             (tn_attr){"custom_code", TN_ATTR_STRING, strlen(custom_code), .string = custom_code});
     if (id == TN_LITE_UNKNOWN)
         tn_set_int(b, &node->attrs, "builtin_code", builtin_code(r, code));
-    if (id == TN_LITE_UNKNOWN &&
-        (tn_fb_has(table, TN_OPERATOR_OPTIONS) || tn_fb_has(table, TN_OPERATOR_OPTIONS_2)))
-        tn_set_int(b, &node->attrs, "unknown_options", true);
 }
 
 static void read_subgraph(tn_lite_reader *r, tn_fb_table table)
@@ -270,7 +290,8 @@ static void read_model(tn_lite_reader *r, tn_fb_table root)
         return;
     *model = (tn_lite_model){r->format, (uint32_t)tn_fb_int(root, TN_MODEL_VERSION, TN_FB_U32, 0),
                              tn_fb_string(root, TN_MODEL_DESCRIPTION), r->file.file};
-    r->b.module->source_details = model;
+    model->flatbuffer_size = model->file.size;
+    r->b.module->source_details = r->model = model;
     r->b.module->wraps = true;
     r->buffers = tn_fb_list(root, TN_MODEL_BUFFERS, TN_FB_TABLE);
     r->codes = tn_fb_list(root, TN_MODEL_OPERATOR_CODES, TN_FB_TABLE);

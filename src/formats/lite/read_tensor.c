@@ -14,6 +14,13 @@ tn_ints tn_lite_read_ints(tn_lite_reader *r, tn_fb_table table, int slot, tn_fb_
     return (tn_ints){items, items ? list.count : 0};
 }
 
+tn_bytes tn_lite_read_outside(tn_lite_reader *r, uint64_t offset, uint64_t size)
+{
+    if (size && offset < r->model->flatbuffer_size)
+        r->model->flatbuffer_size = (size_t)offset;
+    return tn_fb_range(&r->file, offset, size);
+}
+
 tn_bytes tn_lite_read_buffer(tn_lite_reader *r, int64_t index)
 {
     if (index == 0 && r->buffers.count == 0)
@@ -26,8 +33,8 @@ tn_bytes tn_lite_read_buffer(tn_lite_reader *r, int64_t index)
     tn_fb_table buffer = tn_fb_table_at(r->buffers, (size_t)index);
     uint64_t offset = (uint64_t)tn_fb_int(buffer, TN_BUFFER_OFFSET, TN_FB_U64, 0);
     if (offset > 1)
-        return tn_fb_range(&r->file, offset,
-                           (uint64_t)tn_fb_int(buffer, TN_BUFFER_SIZE, TN_FB_U64, 0));
+        return tn_lite_read_outside(r, offset,
+                                    (uint64_t)tn_fb_int(buffer, TN_BUFFER_SIZE, TN_FB_U64, 0));
     return tn_fb_bytes(tn_fb_list(buffer, TN_BUFFER_DATA, TN_FB_U8));
 }
 
@@ -43,16 +50,24 @@ static const void *aligned(tn_builder *b, tn_bytes bytes, size_t alignment)
 static void read_scheme(tn_lite_reader *r, tn_fb_table table, tn_lite_tensor *details)
 {
     int64_t code = tn_fb_int(table, TN_QUANTIZATION_DETAILS_TYPE, TN_FB_U8, 0);
-    for (tn_lite_quant_scheme scheme = TN_QUANT_AFFINE; scheme <= TN_QUANT_MX; scheme++) {
-        if (tn_lite_scheme_code(r->format, scheme) != code)
-            continue;
-        details->scheme = scheme;
-        if (scheme != TN_QUANT_AFFINE)
-            tn_fb_read_fields(&r->b, tn_fb_child(table, TN_QUANTIZATION_DETAILS),
-                              tn_lite_scheme_fields(scheme), &details->scheme_fields);
-        return;
+    while (details->scheme < TN_QUANT_UNKNOWN &&
+           tn_lite_scheme_code(r->format, details->scheme) != code)
+        details->scheme++;
+    int unknown = details->scheme == TN_QUANT_UNKNOWN
+                      ? TN_QUANTIZATION_DETAILS
+                      : tn_fb_next_field(table, TN_QUANTIZATION_SLOT_COUNT);
+    if (details->scheme != TN_QUANT_AFFINE) {
+        tn_fb_table scheme = tn_fb_child(table, TN_QUANTIZATION_DETAILS);
+        const tn_fb_field *fields = tn_lite_scheme_fields(details->scheme);
+        tn_fb_read_fields(&r->b, scheme, fields, &details->scheme_fields);
+        unknown = unknown < 0 ? tn_fb_unknown_field(scheme, fields) : unknown;
     }
-    tn_build_fail(&r->b, TN_UNSUPPORTED, "quantisation scheme %" PRId64 " is unknown", code);
+    if (unknown < 0)
+        return;
+    r->model->has_unknown_fields = true;
+    details->unknown.table_at = table.at;
+    details->unknown.scheme_at = code ? tn_fb_field_at(table, TN_QUANTIZATION_DETAILS_TYPE) : 0;
+    details->unknown.slot = unknown;
 }
 
 static void read_quantization(tn_lite_reader *r, tn_fb_table table, tn_value *value,

@@ -11,6 +11,7 @@ typedef struct tn_lite_reader {
     tn_error file_error;
     tn_lite_format format;
     tn_fb_vector buffers, codes;
+    tn_lite_model *model;
 } tn_lite_reader;
 
 static inline bool tn_lite_reader_ok(const tn_lite_reader *r)
@@ -19,6 +20,8 @@ static inline bool tn_lite_reader_ok(const tn_lite_reader *r)
 }
 
 tn_ints tn_lite_read_ints(tn_lite_reader *r, tn_fb_table table, int slot, tn_fb_type type);
+/* Data that lies after the FlatBuffer. */
+tn_bytes tn_lite_read_outside(tn_lite_reader *r, uint64_t offset, uint64_t size);
 tn_bytes tn_lite_read_buffer(tn_lite_reader *r, int64_t index);
 /* Adds exactly one value to the module. */
 void tn_lite_read_tensor(tn_lite_reader *r, tn_fb_table table);

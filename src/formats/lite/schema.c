@@ -38,6 +38,21 @@ const tn_lite_options *tn_lite_options_of(tn_lite_id id)
     return options_by_id[id];
 }
 
+bool tn_lite_knows_options(int type_slot, int64_t type)
+{
+    static const tn_lite_options *const all[] = {
+#undef TN_OPTIONS
+#undef TN_OPTIONS_2
+#define TN_OPTIONS(name, ...) &options_##name,
+#define TN_OPTIONS_2 TN_OPTIONS
+#include "formats/lite/options.def"
+    };
+    for (size_t i = 0; i < TN_COUNT_OF(all); i++)
+        if (all[i]->type_slot == type_slot && all[i]->type == type)
+            return true;
+    return false;
+}
+
 static const struct {
     int codes[2];
     const tn_fb_field *fields;
@@ -45,11 +60,13 @@ static const struct {
     [TN_QUANT_AFFINE] = {{0, 0}, FIELDS(NO_FIELDS)},
     [TN_QUANT_CUSTOM] = {{1, 1}, FIELDS(LIST(0, custom, U8))},
     [TN_QUANT_BLOCKWISE] = {{2, 3},
-                            FIELDS(INT(0, scales), INT(1, zero_points), INT(2, block_size))},
+                            FIELDS(INT(0, scales), INT(1, zero_points), INT(2, block_size),
+                                   INTS(3, block_shape))},
     [TN_QUANT_MULTI_AXIS] = {{3, -1},
                              FIELDS(INT(0, scales), INT(1, zero_points), INT(2, block_size),
                                     INTS(3, quantized_dimensions))},
     [TN_QUANT_MX] = {{-1, 2}, FIELDS(INT(0, axis))},
+    [TN_QUANT_UNKNOWN] = {{-1, -1}, FIELDS(NO_FIELDS)},
 };
 
 int tn_lite_scheme_code(tn_lite_format format, tn_lite_quant_scheme scheme)

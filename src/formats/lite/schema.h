@@ -59,7 +59,8 @@ enum {
     TN_QUANTIZATION_ZERO_POINT,
     TN_QUANTIZATION_DETAILS_TYPE,
     TN_QUANTIZATION_DETAILS,
-    TN_QUANTIZATION_DIMENSION
+    TN_QUANTIZATION_DIMENSION,
+    TN_QUANTIZATION_SLOT_COUNT
 };
 enum {
     TN_SPARSITY_TRAVERSAL_ORDER,
@@ -122,6 +123,7 @@ typedef struct tn_lite_options {
 } tn_lite_options;
 
 const tn_lite_options *tn_lite_options_of(tn_lite_id id);
+bool tn_lite_knows_options(int type_slot, int64_t type);
 
 /* A scheme's number in QuantizationDetails, or -1 where the format lacks it, and its fields. */
 int tn_lite_scheme_code(tn_lite_format format, tn_lite_quant_scheme scheme);

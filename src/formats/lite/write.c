@@ -142,6 +142,8 @@ static tn_fb_ref write_model(tn_lite_writer *w)
     tn_fb_ref *signatures = tn_build_array(&w->scratch, model->signature_count, sizeof *signatures);
     if (!signatures)
         return 0;
+    if (model->has_unknown_fields)
+        tn_lite_keep_source(w);
     tn_lite_buffer_index(w, (tn_bytes){0}); /* buffer 0 is the empty one */
     tn_fb_draft root = {0};
     put_metadata(w, &root, model);

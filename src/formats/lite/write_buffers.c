@@ -1,6 +1,9 @@
 #include "formats/lite/writer.h"
 
+#include <string.h>
+
 enum {
+    LENGTH_BYTES = 4,        /* that start a list */
     ALWAYS_INSIDE_BYTES = 64 /* shapes and axes, which tools read while they parse */
 };
 
@@ -26,9 +29,41 @@ int64_t tn_lite_pool_index(tn_lite_writer *w, tn_lite_pool *pool, const char *ke
     return *is_new ? (int64_t)pool->count++ : 0;
 }
 
+void tn_lite_keep_source(tn_lite_writer *w)
+{
+    const tn_lite_model *model = tn_lite_model_of(w->module);
+    tn_fb_ref list = tn_fb_write_raw(&w->file, TN_FB_U8, model->file.data, model->flatbuffer_size,
+                                     TN_LITE_BUFFER_ALIGNMENT);
+    w->source = w->file.status == TN_OK ? list - LENGTH_BYTES : 0;
+}
+
+tn_fb_ref tn_lite_kept(tn_lite_writer *w, size_t at)
+{
+    if (at >= tn_lite_model_of(w->module)->flatbuffer_size)
+        tn_build_fail(&w->scratch, TN_BAD_FILE, "the table at byte %zu lies among the buffers", at);
+    return w->source && w->scratch.status == TN_OK ? w->source - (tn_fb_ref)at : 0;
+}
+
+/* The list in the kept source that holds just `bytes`, or 0. */
+static tn_fb_ref kept_list(tn_lite_writer *w, tn_bytes bytes)
+{
+    const tn_lite_model *model = tn_lite_model_of(w->module);
+    size_t at = (uintptr_t)bytes.data - (uintptr_t)model->file.data;
+    if (!w->source || at < LENGTH_BYTES || at >= model->flatbuffer_size)
+        return 0;
+    uint32_t length;
+    memcpy(&length, bytes.data - LENGTH_BYTES, sizeof length);
+    return length == bytes.size ? tn_lite_kept(w, at - LENGTH_BYTES) : 0;
+}
+
 void tn_lite_put_data(tn_lite_writer *w, tn_fb_draft *draft, int slot, int offset_slot,
                       tn_bytes bytes)
 {
+    tn_fb_ref kept = kept_list(w, bytes);
+    if (kept) {
+        tn_fb_put_ref(draft, slot, kept);
+        return;
+    }
     if (!w->outside_end || bytes.size <= ALWAYS_INSIDE_BYTES) {
         tn_fb_put_ref(
             draft, slot,

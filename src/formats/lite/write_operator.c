@@ -10,11 +10,6 @@ static int64_t builtin_code(const tn_node *node)
 
 static void check_target_has(tn_lite_writer *w, const tn_node *node)
 {
-    if (tn_attr_find(&node->attrs, "unknown_options"))
-        tn_build_fail(&w->scratch, TN_UNSUPPORTED,
-                      "operator code %" PRId64 " is from a newer schema, and its options would be "
-                      "lost",
-                      builtin_code(node));
     if (w->format == TN_LITE_FORMAT_CIRCLE)
         return;
     if (builtin_code(node) < 0)
@@ -66,6 +61,15 @@ static void put_options(tn_lite_writer *w, tn_fb_draft *draft, const tn_node *no
     tn_fb_put_ref(draft, options->type_slot + 1, tn_fb_write_table(&w->file, &fields));
 }
 
+static void put_unknown_options(tn_lite_writer *w, tn_fb_draft *draft, tn_ints unknown)
+{
+    if (!unknown.count)
+        return;
+    int slot = (int)unknown.items[TN_UNKNOWN_UNION_SLOT];
+    tn_fb_put_int(draft, slot, TN_FB_U8, unknown.items[TN_UNKNOWN_TYPE], 0);
+    tn_fb_put_ref(draft, slot + 1, tn_lite_kept(w, (size_t)unknown.items[TN_UNKNOWN_TABLE_AT]));
+}
+
 static tn_fb_ref write_intermediates(tn_lite_writer *w, tn_ints ids)
 {
     tn_value **values = tn_build_array(&w->scratch, ids.count, sizeof *values);
@@ -92,6 +96,8 @@ tn_fb_ref tn_lite_write_operator(tn_lite_writer *w, const tn_node *node)
                   write_intermediates(w, tn_attr_ints(&node->attrs, "intermediates")));
     tn_fb_put_fields(&w->file, &draft, plain_fields, &node->attrs);
     put_options(w, &draft, node);
+    for (int which = 0; which < 2; which++)
+        put_unknown_options(w, &draft, tn_lite_unknown_options(node, which));
     if (tn_attr_find(&node->attrs, "custom_options"))
         tn_lite_put_data(w, &draft, TN_OPERATOR_CUSTOM_OPTIONS, TN_OPERATOR_LARGE_OPTIONS_OFFSET,
                          tn_attr_bytes(&node->attrs, "custom_options"));

@@ -59,17 +59,33 @@ static tn_fb_ref write_scheme(tn_lite_writer *w, const tn_lite_tensor *details)
     return tn_fb_write_table(&w->file, &draft);
 }
 
+/* The two formats number the schemes differently. */
+static tn_fb_ref kept_quantization(tn_lite_writer *w, const tn_lite_tensor *details, int scheme)
+{
+    tn_fb_ref number = scheme > 0 ? tn_lite_kept(w, details->unknown.scheme_at) : 0;
+    if (number)
+        tn_fb_patch_byte(&w->file, number, (uint8_t)scheme);
+    return tn_lite_kept(w, details->unknown.table_at);
+}
+
 static tn_fb_ref write_quantization(tn_lite_writer *w, const tn_value *value)
 {
     const tn_lite_tensor *details = tn_lite_tensor_of(value);
     tn_bytes min = details->quant_min, max = details->quant_max;
     const tn_quant *quant = &value->quant;
     int scheme = tn_lite_scheme_code(w->format, details->scheme);
-    if (!quant->count && !min.size && !max.size && !scheme)
-        return 0;
-    if (scheme < 0)
+    if (details->scheme == TN_QUANT_UNKNOWN && w->format != tn_lite_model_of(w->module)->format)
+        tn_build_fail(&w->scratch, TN_UNSUPPORTED,
+                      "tensor \"%.120s\" has a quantisation scheme from a newer schema, whose "
+                      "number in %s Tenon does not know",
+                      value->name, tn_lite_format_title(w->format));
+    else if (details->scheme != TN_QUANT_UNKNOWN && scheme < 0)
         refuse(w, value, "has",
                details->scheme == TN_QUANT_MX ? "MX quantisation" : "multi-axis quantisation");
+    if (details->unknown.table_at)
+        return kept_quantization(w, details, scheme);
+    if (!quant->count && !min.size && !max.size && !scheme)
+        return 0;
     tn_fb_draft draft = {0};
     tn_fb_put_ref(&draft, TN_QUANTIZATION_MIN, write_floats(w, min.data, min.size / sizeof(float)));
     tn_fb_put_ref(&draft, TN_QUANTIZATION_MAX, write_floats(w, max.data, max.size / sizeof(float)));

@@ -23,6 +23,9 @@ typedef struct tn_lite_writer {
     tn_builder scratch; /* on a module of its own: memory, and the first failure */
     tn_lite_pool buffers, codes;
 
+    /* Where the copy of the source's FlatBuffer starts, or 0. See tn_lite_keep_source. */
+    tn_fb_ref source;
+
     /* The tensors of the graph being written, and by value id, 1 + the index among them. */
     const tn_value **tensors;
     size_t tensor_count;
@@ -39,6 +42,13 @@ static inline const char *tn_lite_format_title(tn_lite_format format)
 {
     return format == TN_LITE_FORMAT_CIRCLE ? "Circle" : "TFLite";
 }
+
+/* A file does not say whether a field is a number or leads to more data, so a table with a field
+ * that Tenon does not know cannot be built again. Such a model's FlatBuffer is copied whole into
+ * the new one, which then points into the copy for those tables and for the weights. */
+void tn_lite_keep_source(tn_lite_writer *w);
+/* What lies at this position of the source, in that copy. */
+tn_fb_ref tn_lite_kept(tn_lite_writer *w, size_t at);
 
 /* Puts `bytes` in a table: as a list at `slot`, or as an offset and a size from `offset_slot`. */
 void tn_lite_put_data(tn_lite_writer *w, tn_fb_draft *draft, int slot, int offset_slot,

@@ -1,5 +1,6 @@
-/* Weights that have a scale for each block of a row. They are expanded to float32. */
+/* Weights that have a scale for each block. They are expanded to float32. */
 #include "base/floats.h"
+#include "base/numbers.h"
 #include "lite/details.h"
 #include "lower/lite/make.h"
 
@@ -72,23 +73,62 @@ static const tn_value *named_constant(const tn_module *module, const tn_value *s
     return NULL;
 }
 
-static tn_value *expand_blockwise(tn_lowering *l, const tn_value *source)
+/* The tensor as `whole`, cut into blocks of shape `block`. Those at its far edges may be short. */
+typedef struct blocking {
+    tn_shape whole, block, grid;
+} blocking;
+
+/* block_shape goes before block_size, which cuts the elements into runs. */
+static bool find_blocking(const tn_value *source, blocking *b)
 {
     const tn_attrs *fields = &tn_lite_tensor_of(source)->scheme_fields;
+    tn_ints sizes = tn_attr_ints(fields, "block_shape");
+    int64_t run = tn_attr_int(fields, "block_size");
+    b->whole = source->shape;
+    if (!sizes.count) {
+        b->whole = TN_SHAPE_OF((int64_t)tn_value_count(source));
+        sizes = (tn_ints){&run, run > 0 && b->whole.dims[0] % run == 0};
+    }
+    if (sizes.count != (size_t)b->whole.rank)
+        return false;
+    b->block = b->grid = b->whole;
+    for (int axis = 0; axis < b->whole.rank; axis++) {
+        if ((b->block.dims[axis] = sizes.items[axis]) < 1)
+            return false;
+        b->grid.dims[axis] = (b->whole.dims[axis] + sizes.items[axis] - 1) / sizes.items[axis];
+    }
+    return true;
+}
+
+static size_t block_of(const blocking *b, int64_t element)
+{
+    int64_t block = 0, stride = 1;
+    for (int axis = b->whole.rank - 1; axis >= 0; axis--) {
+        block += element % b->whole.dims[axis] / b->block.dims[axis] * stride;
+        element /= b->whole.dims[axis];
+        stride *= b->grid.dims[axis];
+    }
+    return (size_t)block;
+}
+
+static tn_value *expand_blockwise(tn_lowering *l, const tn_value *source)
+{
     const tn_value *scales = named_constant(l->lite, source, "scales");
-    int64_t size = tn_attr_int(fields, "block_size");
-    size_t count = tn_value_count(source);
-    if (tn_attr_int(fields, "zero_points") >= 0)
+    blocking b;
+    if (tn_attr_int(&tn_lite_tensor_of(source)->scheme_fields, "zero_points") >= 0)
         return TN_REFUSE(l, "tensor \"%.120s\" has a zero point for each block", source->name);
-    if (!scales || !tn_dtype_is_float(scales->dtype) || size < 1 || count % (size_t)size ||
-        tn_value_count(scales) != count / (size_t)size)
+    if (!scales || !tn_dtype_is_float(scales->dtype) || !find_blocking(source, &b) ||
+        tn_shape_count(&scales->shape) != tn_shape_count(&b.grid))
         return TN_REJECT(l, "tensor \"%.120s\" lacks a scale for each block", source->name);
+    if (tn_lowering_ok(l))
+        tn_lowering_check(l, tn_lite_check_tensor_fields(scales, l->b.err));
     void *data;
     tn_value *weights = tn_build_blank_constant(&l->b, TN_FLOAT32, &source->shape, &data);
-    for (size_t block = 0, i = 0; data && i < count; block++) {
-        float scale = (float)tn_load_float(scales->dtype, scales->data, block);
-        for (size_t end = i + (size_t)size; i < end; i++)
-            ((float *)data)[i] = scale * (float)tn_constant_int(source, i);
+    int64_t row = b.whole.dims[b.whole.rank - 1], run = b.block.dims[b.whole.rank - 1];
+    for (int64_t i = 0, count = tn_shape_count(&b.whole); data && i < count;) {
+        float scale = (float)tn_load_float(scales->dtype, scales->data, block_of(&b, i));
+        for (int64_t end = i + tn_min(run, row - i % row); i < end; i++)
+            ((float *)data)[i] = scale * (float)tn_constant_int(source, (size_t)i);
     }
     return weights;
 }

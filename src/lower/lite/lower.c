@@ -183,6 +183,8 @@ static void lower_node(tn_lowering *l, const tn_node *source)
                       MOST_NODES_LOWERED);
     if (misuses_text(source))
         tn_refuse_types(l);
+    if (tn_lowering_ok(l))
+        tn_lowering_check(l, tn_lite_check_fields(source, l->b.err));
     tn_node view = view_of(l, source);
     l->results = scratch_array(l, view.output_count, sizeof *l->results);
     if (!tn_lowering_ok(l) || !tn_build_check(&l->b, tn_lite_infer_node(&l->bound, source)))

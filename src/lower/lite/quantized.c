@@ -214,7 +214,7 @@ tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value
     if (activation < TN_ACTIVATION_NONE || activation > TN_ACTIVATION_SIGN_BIT)
         return TN_REJECT(l, "fused activation %" PRId64 " is unknown", activation);
     /* ONE applies a fused TANH, where TFLite's kernels pass over it. */
-    if (activation == TN_ACTIVATION_TANH && x->dtype == TN_FLOAT32 &&
+    if (activation == TN_ACTIVATION_TANH && tn_dtype_is_float(x->dtype) &&
         tn_lite_model_of(l->lite)->format == TN_LITE_FORMAT_CIRCLE)
         return tn_make_unary(l, TN_TOSA_TANH, x);
     double low, high;

@@ -43,6 +43,17 @@ static tn_value *rounded_rows(tn_lowering *l, tn_value *x, bool asymmetric)
     return tn_make_reshape(l, tn_make_mul(l, rows, input.scales), &x->shape);
 }
 
+/* TFLite's older kernel, for weights with no block_shape, is asymmetric whatever the option. */
+static tn_value *rounded_for_blocks(tn_lowering *l, const tn_node *node, tn_value *x)
+{
+    const tn_lite_tensor *weights = tn_lite_tensor_of(l->source->inputs[1]);
+    if (weights->scheme != TN_QUANT_BLOCKWISE || !tn_lowering_ok(l))
+        return x;
+    return rounded_rows(l, x,
+                        tn_attr_int(&node->attrs, "asymmetric_quantize_inputs") ||
+                            !tn_attr_ints(&weights->scheme_fields, "block_shape").count);
+}
+
 tn_value *tn_lower_fully_connected(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = as_rows(l, node->inputs[0], node->inputs[1]->shape.dims[1]);
@@ -59,8 +70,7 @@ tn_value *tn_lower_fully_connected(tn_lowering *l, const tn_node *node)
         x = tn_make_quantized_layer(l, node, &tn_dense_product, x, weights, bias);
         return tn_make_fused_activation(l, node, x);
     }
-    if (tn_lite_tensor_of(l->source->inputs[1])->scheme == TN_QUANT_BLOCKWISE && tn_lowering_ok(l))
-        x = rounded_rows(l, x, true);
+    x = rounded_for_blocks(l, node, x);
     x = tn_make_float_layer(l, &tn_dense_product, x, weights, bias,
                             tn_attr_int(&node->attrs, "asymmetric_quantize_inputs"));
     if (weights->dtype == TN_FLOAT32)
