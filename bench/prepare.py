@@ -1,6 +1,7 @@
 """Finds the models to time, and makes the conversions that are not yet in the cache."""
 
 import functools
+import json
 import os
 import resource
 import signal
@@ -130,12 +131,19 @@ def write_ncnn(model: Model, pnnx: Path, path: Path) -> None:
         raise RuntimeError("pnnx wrote nothing")
 
 
+def as_stored(source: Path) -> list[str]:
+    """The flags of `convert` that choose the first signature and the file's own sizes."""
+    facts = json.loads(subprocess.check_output([BUILD / "tenon", "info", source, "--json"]))
+    flags = [f"--signature={name}" for name in facts["signatures"][:1]]
+    return flags + [f"--shape={port['shape']}" for port in facts["inputs"]]
+
+
 def write_iree(source: Path | None, compiler: Path, path: Path) -> None:
     """From Tenon's MLIR for `source`. None makes a model that does nothing."""
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder, "model.mlir")
         if source:
-            call(BUILD / "tenon", "convert", source, "-o", text)
+            call(BUILD / "tenon", "convert", source, "-o", text, *as_stored(source))
         else:
             text.write_text(
                 "func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> { return %x : tensor<1xf32> }"

@@ -77,6 +77,7 @@ const cli_command cli_convert = {
             {0},
         },
     .examples = "tenon convert model.tflite -o model.tosa\n"
+                "tenon convert model.tflite -o model.tosa --signature encode --shape 1,128\n"
                 "tenon convert model.tflite -o model.circle -O --verify\n"
                 "tenon convert model.circle -o package --to nnpackage\n",
     .run = convert,

@@ -2,7 +2,6 @@
 
 #include "cli.h"
 #include "firmware.h"
-#include "lite/details.h"
 #include "tools/listing.h"
 #include "tools/summary.h"
 
@@ -15,11 +14,6 @@ typedef struct facts {
     tn_plan_summary plan;
 } facts;
 
-static bool is_dynamic(const facts *f, const tn_value *value, int axis)
-{
-    return f->model->dialect == TN_DIALECT_LITE && tn_lite_is_dynamic(value, axis);
-}
-
 static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
                              tn_value *const *values, size_t count)
 {
@@ -29,7 +23,7 @@ static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
         tn_append_name(text, " \"", values[i]->name, "\": ");
         tn_describe_type(text, values[i]);
         for (int axis = 0, shown = 0; axis < values[i]->shape.rank; axis++)
-            if (is_dynamic(f, values[i], axis))
+            if (tn_model_is_open(f->model, values[i], axis))
                 tn_buffer_printf(text, shown++ ? ", %d" : "; dynamic on axis %d", axis);
         tn_buffer_printf(text, "\n");
     }
@@ -76,7 +70,7 @@ static json_t *tensor_json(const facts *f, const tn_value *value)
     json_t *scales = json_array(), *zero_points = json_array();
     for (int axis = 0; axis < value->shape.rank; axis++) {
         json_array_append_new(shape, json_integer(value->shape.dims[axis]));
-        if (is_dynamic(f, value, axis))
+        if (tn_model_is_open(f->model, value, axis))
             json_array_append_new(dynamic, json_integer(axis));
     }
     for (size_t i = 0; i < value->quant.count; i++) {
@@ -135,7 +129,7 @@ static tn_status print_facts(const cli_args *args, const tn_model *model, const 
 {
     facts f = {.model = model};
     TN_TRY(tn_model_entry(model, options->signature, &f.graph, err));
-    const tn_module *module = model->module;
+    const tn_module *module = tn_model_module(model, options->signature);
     if (tn_program_compile(model, options, &f.program, &f.obstacle) == TN_OK) {
         f.plan = tn_plan_summarise(f.program->plan);
         f.graph = f.program->interface;
@@ -164,7 +158,7 @@ static tn_status print_listing(const cli_args *args, const tn_model *model,
     if (cli_flag(args, "lowered"))
         TN_TRY(tn_program_lower(model, options, &program, err));
     tn_buffer text = {0};
-    tn_list_module(&text, program ? program->tosa : model->module);
+    tn_list_module(&text, program ? program->tosa : tn_model_module(model, options->signature));
     tn_program_free(program);
     return cli_print_buffer(stdout, &text, err);
 }

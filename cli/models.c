@@ -20,7 +20,8 @@ static size_t find_input(const tn_model *model, const tn_graph *graph, const cha
     for (size_t i = 0; i < graph->input_count; i++)
         if (is_named(graph->inputs[i]->name, word, length))
             return i;
-    for (size_t s = 0; s < tn_model_signature_count(model); s++) {
+    for (size_t s = 0; model->dialect == TN_DIALECT_LITE && s < tn_model_signature_count(model);
+         s++) {
         const tn_lite_signature *signature = &tn_lite_model_of(model->module)->signatures[s];
         for (size_t p = 0; p < signature->input_count; p++)
             for (size_t i = 0; i < graph->input_count; i++)

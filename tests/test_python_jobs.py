@@ -10,7 +10,9 @@ import pytest
 import python_models as models
 import tenon
 from numpy.testing import assert_array_equal
-from tenon import errors
+from tenon import errors, reference_model
+from test_export_tosa import two_signatures, uint8_sum, with_open_sizes
+from test_tosa_check import unary
 from tflite_builder import Model, options
 
 
@@ -138,3 +140,34 @@ def test_a_profile_leaves_a_models_state_alone():
     model(np.float32([[2]]))
     tenon.profile(model, runs=2)
     assert model(np.float32([[1]])) == 3
+
+
+def test_tosa_needs_the_same_choices_as_in_the_command(tmp_path):
+    written, x = tmp_path / "written.tosa", np.float32([1, -2])
+    with pytest.raises(errors.ArgumentError, match="signature"):
+        tenon.convert(two_signatures().pack(), written)
+    tenon.convert(two_signatures().pack(), written, signature="abs")
+    assert_array_equal(tenon.load(written)(x), abs(x))
+    with pytest.raises(errors.ArgumentError, match="open size"):
+        tenon.convert(with_open_sizes("tflite", [-1, -1], tmp_path), written)
+    assert tenon.convert(tmp_path / "model.tflite", written, shapes=[(1, 2)]) == []
+    [note] = tenon.convert(with_open_sizes("tflite", [-1, 2], tmp_path), written, exact=True)
+    assert "open batch" in note
+
+
+def test_uint8_survives_tosa(tmp_path):
+    contents, written = uint8_sum().pack(), tmp_path / "written.tosa"
+    tenon.convert(contents, written)
+    x = np.arange(0, 256, 32, dtype="uint8")[None]
+    wanted = tenon.load(contents)(x)
+    assert_array_equal(tenon.load(written)(x), wanted, strict=True)
+    [bits], _ = reference_model.run(written.read_bytes(), [x])
+    assert_array_equal(bits, wanted.view("int8"), strict=True)
+
+
+def test_mlir_functions_are_signatures():
+    text = (unary("abs", "@main") + unary("floor", "@other")).encode()
+    model = tenon.load(text, signature="other")
+    assert model.signatures == ("main", "other")
+    assert_array_equal(model(np.float32([-1.5, 2.5])), [-2, 2])
+    assert tenon.check(text + unary("abs", "@bad", "tensor<3xf32>").encode()).status == "error"

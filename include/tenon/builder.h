@@ -76,6 +76,10 @@ TN_API tn_status tn_model_check_tosa(const tn_model *model, const char *version,
 /* Writes the whole file or nothing. `format` is a name that `tenon convert --to` takes, other than
  * "json" and "nnpackage"; with NULL, the path's extension chooses. */
 TN_API tn_status tn_model_save(const tn_model *model, const char *path, const char *format);
+/* The same, with the signature, input shapes and rounding of `options`, which may be NULL. TOSA
+ * needs them for a model with several signatures, or with an open size other than its batch. */
+TN_API tn_status tn_model_save_with(const tn_model *model, const tn_options *options,
+                                    const char *path, const char *format);
 
 #ifdef __cplusplus
 }

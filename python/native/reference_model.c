@@ -3,6 +3,7 @@
 
 #include "api/arm_verdict.h"
 #include "base/memory.h"
+#include "tosa/signs.h"
 
 typedef struct trial {
     tn_options options;
@@ -150,6 +151,7 @@ PyObject *py_tosa_interface(PyObject *module, PyObject *args)
                 model->format->title);
         return py_raise(&err);
     }
+    tn_tosa_forget_signs(model->module); /* Arm's module gives the file's own types */
     const tn_graph *graph = tn_model_graph(model);
     return Py_BuildValue("NN", py_describe_all(graph->inputs, graph->input_count),
                          py_describe_all(graph->outputs, graph->output_count));

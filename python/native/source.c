@@ -165,7 +165,11 @@ static PyObject *source_signatures(py_source *self, PyObject *unused)
     const tn_module *module = self->model->module;
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < tn_model_signature_count(self->model); i++)
-        py_append(&list, describe_signature(module, &tn_lite_model_of(module)->signatures[i]));
+        py_append(&list,
+                  self->model->dialect == TN_DIALECT_LITE
+                      ? describe_signature(module, &tn_lite_model_of(module)->signatures[i])
+                      : Py_BuildValue("Nn[][]", py_text(tn_model_signature_name(self->model, i)),
+                                      (Py_ssize_t)i));
     return list;
 }
 

@@ -11,6 +11,7 @@
 #include "base/mapping.h"
 #include "base/memory.h"
 #include "base/rounding_mode.h"
+#include "formats/mlir/mlir.h"
 #include "lower/lite/lower.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
@@ -70,8 +71,17 @@ struct tn_model {
     const char *evidence;         /* how the version was concluded; "" when the file states it */
     tn_tosa_version tosa_version; /* that a .tosa file was read as; else TN_V_NONE */
     tn_dialect dialect;
-    tn_module *module; /* as the file has it: not yet inferred or checked */
+    tn_module *module;           /* as the file has it: not yet inferred or checked */
+    tn_mlir_functions functions; /* of MLIR text; the first one's module is `module` */
+    tn_bytes unpacked;           /* what the module was read from, if that is not `bytes` */
+    size_t packaged_models;      /* in the nnpackage that it came from; else 0 */
+    const char *package_folder;  /* if that is a folder */
 };
+
+static inline tn_bytes tn_model_own_bytes(const tn_model *model)
+{
+    return model->unpacked.data ? model->unpacked : model->bytes;
+}
 
 static inline const tn_graph *tn_model_graph(const tn_model *model)
 {
@@ -144,6 +154,12 @@ tn_status tn_error_in_model(tn_error *err, const tn_model *model);
 /* The graph that a signature names, or the first for NULL. */
 tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
                          tn_error *err);
+/* NULL for a function that could not be read. */
+const tn_graph *tn_model_signature_graph(const tn_model *model, size_t index);
+/* The module that has a signature's graph. Each function of MLIR text has its own. */
+const tn_module *tn_model_module(const tn_model *model, const char *signature);
+/* Whether the file leaves this size of an input open. */
+bool tn_model_is_open(const tn_model *model, const tn_value *input, int axis);
 /* Whether `shape` differs from an input's, and only where the file leaves that open. */
 bool tn_model_leaves_open(const tn_model *model, const tn_value *tensor, const tn_shape *shape);
 /* Copies `shape` into `arena`, as that of input `index`. */

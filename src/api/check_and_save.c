@@ -4,8 +4,9 @@
 
 #include <tenon/builder.h>
 
-#include "api/formats/mlir.h"
 #include "api/formats/tosa.h"
+#include "api/verdict.h"
+#include "passes/constant_faults.h"
 #include "tosa/check.h"
 
 static tn_status parse_target(const char *version, const char *level, const char *features,
@@ -20,19 +21,39 @@ static tn_status parse_target(const char *version, const char *level, const char
     return features ? tn_tosa_parse_features(features, &target->features, err) : TN_OK;
 }
 
+/* Fails with the first of the gravest findings. */
+static tn_status check_as_stated(const tn_model *model, const tn_check_options *target,
+                                 tn_error *err)
+{
+    tn_verdict verdict;
+    tn_status status = tn_model_judge(model, &(tn_options){0}, target, &verdict, err);
+    for (size_t i = 0; status == TN_OK && verdict.status != TN_OK && i < verdict.finding_count;
+         i++) {
+        const tn_finding *finding = &verdict.findings[i];
+        if (finding->status != verdict.status)
+            continue;
+        status = tn_fail(err, finding->status, "%s", finding->message);
+        if (finding->origin.op_name)
+            tn_error_at(err, &finding->origin);
+    }
+    tn_verdict_free(&verdict);
+    return status;
+}
+
 /* Any other model than one of TOSA 1.0 or later is judged as it would be saved. */
 static tn_status check(const tn_model *model, const tn_check_options *target, tn_error *err)
 {
     TN_TRY(tn_model_check_file(model, err));
-    if (model->dialect == TN_DIALECT_TOSA && !tn_model_is_mlir(model) &&
+    if (model->dialect == TN_DIALECT_TOSA &&
         (model->tosa_version == TN_V_NONE || model->tosa_version >= TN_V1_0))
-        return tn_tosa_check(model->module, target, NULL, err);
-    tn_standard_model standard = {0};
-    tn_status status = tn_model_is_mlir(model) ? tn_mlir_model_as_tosa(model, &standard.module, err)
-                                               : tn_model_standardise(model, &(tn_write_options){0},
-                                                                      target->spec, &standard, err);
+        return check_as_stated(model, target, err);
+    tn_standard_model standard;
+    tn_status status =
+        tn_model_standardise(model, &(tn_write_options){0}, target->spec, &standard, err);
     if (status == TN_OK)
         status = tn_tosa_check(standard.module, target, NULL, err);
+    if (status == TN_OK)
+        status = tn_find_constant_faults(standard.module, &(tn_fault_search){true}, err);
     tn_standard_model_free(&standard);
     return status;
 }
@@ -49,14 +70,28 @@ tn_status tn_model_check_tosa(const tn_model *model, const char *version, const 
     return tn_publish(status, &err);
 }
 
-tn_status tn_model_save(const tn_model *model, const char *path, const char *format)
+static tn_status save(const tn_model *model, const tn_options *options, const char *path,
+                      const char *format)
 {
-    TN_NEED(model);
-    TN_NEED(path);
     tn_error err;
     const tn_format *row;
     tn_status status = tn_format_for_writing(NULL, format, path, &row, &err);
     if (status == TN_OK)
-        status = tn_format_write_file(row, model, &(tn_write_options){0}, path, &err);
+        status = tn_format_write_file(row, model, &(tn_write_options){options}, path, &err);
     return tn_publish(status, &err);
+}
+
+tn_status tn_model_save(const tn_model *model, const char *path, const char *format)
+{
+    TN_NEED(model);
+    TN_NEED(path);
+    return save(model, NULL, path, format);
+}
+
+tn_status tn_model_save_with(const tn_model *model, const tn_options *options, const char *path,
+                             const char *format)
+{
+    TN_NEED(model);
+    TN_NEED(path);
+    return save(model, options, path, format);
 }

@@ -63,15 +63,11 @@ static tn_status check_quant(const tn_value *value, double scale, int64_t zero_p
     return TN_OK;
 }
 
-tn_status tn_model_set_io_quant(tn_model *model, const char *name, double scale, int64_t zero_point,
-                                tn_error *err)
+static tn_status set_quant(tn_model *model, const tn_graph *graph, const char *name, double scale,
+                           int64_t zero_point, tn_error *err)
 {
-    /* There a tensor's scale decides the arithmetic. */
-    if (model->dialect != TN_DIALECT_TOSA)
-        return tn_fail(err, TN_BAD_ARGUMENT, "a %s model states its own scales",
-                       model->format->title);
     tn_value *value;
-    TN_TRY(find_port(tn_model_graph(model), name, &value, err));
+    TN_TRY(find_port(graph, name, &value, err));
     TN_TRY(check_quant(value, scale, zero_point, err));
     float *scales = TN_NEW(&model->module->arena, float, 1);
     int64_t *zero_points = TN_NEW(&model->module->arena, int64_t, 1);
@@ -81,4 +77,21 @@ tn_status tn_model_set_io_quant(tn_model *model, const char *name, double scale,
     *zero_points = zero_point;
     value->quant = (tn_quant){1, scales, zero_points};
     return TN_OK;
+}
+
+tn_status tn_model_set_io_quant(tn_model *model, const char *name, double scale, int64_t zero_point,
+                                tn_error *err)
+{
+    /* There a tensor's scale decides the arithmetic. */
+    if (model->dialect != TN_DIALECT_TOSA)
+        return tn_fail(err, TN_BAD_ARGUMENT, "a %s model states its own scales",
+                       model->format->title);
+    tn_status status = set_quant(model, tn_model_graph(model), name, scale, zero_point, err);
+    for (size_t i = 1; i < tn_model_signature_count(model); i++) {
+        const tn_graph *graph = tn_model_signature_graph(model, i);
+        tn_error ignored;
+        if (graph && set_quant(model, graph, name, scale, zero_point, &ignored) == TN_OK)
+            status = TN_OK;
+    }
+    return status;
 }

@@ -74,7 +74,7 @@ static tn_status detach_descriptions(tn_model *model, tn_error *err)
     tn_builder b;
     tn_builder_init(&b, model->module, err);
     tn_detach_descriptions(&b, model->mapping);
-    for (size_t i = 0; i < tn_model_signature_count(model); i++) {
+    for (size_t i = 0; !model->functions.count && i < tn_model_signature_count(model); i++) {
         tn_lite_signature *s = (tn_lite_signature *)&tn_lite_model_of(model->module)->signatures[i];
         s->key = tn_detached_text(&b, model->mapping, s->key);
         detach_ports(&b, model->mapping, s->inputs, s->input_count);
@@ -187,6 +187,8 @@ void tn_model_free(tn_model *model)
     if (!model || atomic_fetch_sub(&model->references, 1) > 1)
         return;
     tn_module_free(model->module);
+    for (size_t i = 1; i < model->functions.count; i++)
+        tn_module_free(model->functions.items[i].module);
     if (!model->borrowed_from)
         tn_mapping_free(model->mapping);
     tn_model_free(model->borrowed_from);
@@ -239,28 +241,46 @@ const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *name)
 
 size_t tn_model_signature_count(const tn_model *model)
 {
-    bool is_lite = model && model->dialect == TN_DIALECT_LITE;
-    return is_lite ? tn_lite_model_of(model->module)->signature_count : 0;
+    if (model && model->dialect == TN_DIALECT_LITE)
+        return tn_lite_model_of(model->module)->signature_count;
+    return model && model->functions.public_count > 1 ? model->functions.public_count : 0;
 }
 
 const char *tn_model_signature_name(const tn_model *model, size_t index)
 {
     if (index >= tn_model_signature_count(model))
         return NULL;
-    return tn_lite_model_of(model->module)->signatures[index].key;
+    return model->functions.count ? model->functions.items[index].name
+                                  : tn_lite_model_of(model->module)->signatures[index].key;
+}
+
+const tn_graph *tn_model_signature_graph(const tn_model *model, size_t index)
+{
+    if (!model->functions.count)
+        return model->module->graphs[tn_lite_model_of(model->module)->signatures[index].graph];
+    const tn_mlir_function *function = &model->functions.items[index];
+    return function->failure ? NULL : function->module->graphs[0];
+}
+
+const tn_module *tn_model_module(const tn_model *model, const char *signature)
+{
+    const tn_mlir_function *function = tn_mlir_function_named(model, signature);
+    return function && !function->failure ? function->module : model->module;
 }
 
 tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
                          tn_error *err)
 {
-    *out_graph = tn_model_graph(model);
-    if (!signature)
+    const tn_mlir_function *function = tn_mlir_function_named(model, signature);
+    *out_graph = tn_model_module(model, signature)->graphs[0];
+    if (function && function->failure)
+        return (*err = *function->failure).status;
+    if (!signature || function)
         return TN_OK;
     size_t count = tn_model_signature_count(model);
     for (size_t i = 0; i < count; i++) {
         if (strcmp(tn_model_signature_name(model, i), signature) == 0) {
-            *out_graph =
-                model->module->graphs[tn_lite_model_of(model->module)->signatures[i].graph];
+            *out_graph = tn_model_signature_graph(model, i);
             return TN_OK;
         }
     }
@@ -270,6 +290,12 @@ tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_
         tn_fail(err, TN_BAD_ARGUMENT, "%s%s \"%s\"", err->message, i ? "," : "",
                 tn_model_signature_name(model, i));
     return TN_BAD_ARGUMENT;
+}
+
+bool tn_model_is_open(const tn_model *model, const tn_value *input, int axis)
+{
+    return model->dialect == TN_DIALECT_LITE ? tn_lite_is_dynamic(input, axis)
+                                             : input->open_axes >> axis & 1;
 }
 
 bool tn_model_leaves_open(const tn_model *model, const tn_value *tensor, const tn_shape *shape)

@@ -4,6 +4,8 @@
 #include "ir/detach.h"
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
+#include "lower/versions/own_customs.h"
+#include "passes/constant_faults.h"
 #include "passes/raise.h"
 #include "tosa/check.h"
 
@@ -84,7 +86,7 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
         return lower_lite(program, entry, options, err);
     TN_TRY(options->input_shape_count && model->format->bind
                ? model->format->bind(model, options, &program->tosa, err)
-               : tn_module_clone(model->module, &program->tosa, err));
+               : tn_module_clone(tn_model_module(model, options->signature), &program->tosa, err));
     copy_scales(entry, program->tosa->graphs[0]);
     program->interface = program->tosa->graphs[0];
     tn_builder b;
@@ -95,8 +97,15 @@ static tn_status lower(tn_program *program, const tn_options *options, tn_error 
 
 static tn_status check_and_plan(tn_program *program, tn_error *err)
 {
+    bool is_tosa = program->model->dialect == TN_DIALECT_TOSA;
+    if (is_tosa) {
+        TN_TRY(tn_require_contents(program->tosa, err));
+        TN_TRY(tn_restore_own_customs(program->tosa, err));
+    }
     TN_TRY(tn_tosa_check(program->tosa, NULL, NULL, err));
-    if (program->options.keep_intermediates && program->model->dialect == TN_DIALECT_TOSA)
+    if (is_tosa && !program->options.checked)
+        TN_TRY(tn_find_constant_faults(program->tosa, &(tn_fault_search){0}, err));
+    if (program->options.keep_intermediates && is_tosa)
         TN_TRY(tn_keep_tosa_tensors(program, err));
     if (program->options.engine == TN_ENGINE_REFERENCE) {
         tn_builder b;
@@ -104,7 +113,7 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
         tn_detach_constants(&b, program->model->mapping, NULL);
         return b.status;
     }
-    if (program->model->dialect == TN_DIALECT_TOSA)
+    if (is_tosa)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
     tn_plan_options options = {.checked = program->options.checked,
                                .bf16 = program->options.precision == TN_PRECISION_BF16,

@@ -6,6 +6,8 @@
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/standard.h"
+#include "passes/constant_faults.h"
+#include "tosa/signs.h"
 
 static int gravity(tn_status status)
 {
@@ -35,7 +37,10 @@ static void add(tn_verdict *verdict, tn_status status, const tn_node *node, cons
 {
     if (gravity(status) > gravity(verdict->status))
         verdict->status = status;
-    if (repeats_last(verdict, status, node, message))
+    if (verdict->function && !node)
+        message = tn_arena_printf(&verdict->arena, "@%s: %s", verdict->function, message);
+    verdict->out_of_memory |= !message;
+    if (!message || repeats_last(verdict, status, node, message))
         return;
     if (!tn_arena_reserve(&verdict->arena, &verdict->findings, verdict->finding_count,
                           &verdict->finding_capacity, sizeof *verdict->findings)) {
@@ -69,6 +74,20 @@ static void on_violation(void *verdict, tn_violation *violation)
     add(verdict, violation->status, violation->node, violation->rule, violation->message);
 }
 
+/* For an error whose message starts by naming the node. */
+static void add_placed(tn_verdict *verdict, const tn_node *node, const char *rule,
+                       const tn_error *error)
+{
+    tn_error prefix = {0};
+    tn_error_at(&prefix, &node->origin);
+    add(verdict, error->status, node, rule, after(error->message, prefix.message));
+}
+
+static void on_constant_fault(void *verdict, const tn_node *node, const tn_error *fault)
+{
+    add_placed(verdict, node, "constant", fault);
+}
+
 static tn_status judge_tosa(const tn_module *module, const tn_check_options *target,
                             tn_tosa_spec spec, tn_verdict *verdict, tn_error *err)
 {
@@ -77,23 +96,17 @@ static tn_status judge_tosa(const tn_module *module, const tn_check_options *tar
                                 .features = target->features,
                                 .on_violation = on_violation,
                                 .context = verdict};
+    tn_status before = verdict->status;
     tn_status status = tn_tosa_check(module, &options, &verdict->needs, err);
     bool is_violation = gravity(status) >= gravity(TN_INVALID_MODEL);
     /* Before 1.0 an error takes precedence, so the checker says which finding decides. */
-    if (is_violation)
+    if (is_violation && gravity(status) >= gravity(before))
         verdict->status = status;
-    verdict->has_needs = verdict->status != TN_INVALID_MODEL;
-    return is_violation ? TN_OK : status;
-}
-
-static tn_status judge_mlir(const tn_model *model, const tn_check_options *target,
-                            tn_verdict *verdict, tn_error *err)
-{
-    tn_module *module;
-    TN_TRY(tn_mlir_model_as_tosa(model, &module, err));
-    tn_status status = judge_tosa(module, target, TN_SPEC_1_1, verdict, err);
-    tn_module_free(module);
-    return status;
+    verdict->has_needs = status != TN_INVALID_MODEL;
+    if (status != TN_OK)
+        return is_violation ? TN_OK : status;
+    return tn_find_constant_faults(module, &(tn_fault_search){true, on_constant_fault, verdict},
+                                   err);
 }
 
 /* An old graph may be valid and yet have no form in the version that its operators suggest. */
@@ -107,6 +120,68 @@ static tn_status judge_upgrade(const tn_module *module, tn_verdict *verdict, tn_
         return status;
     add(verdict, TN_OK, NULL, "not-standard", err->message);
     verdict->needs.spec = TN_SPEC_SUPERSET;
+    return TN_OK;
+}
+
+/* The lowering's errors start with the model's path, which a finding leaves out. */
+static tn_status add_lowering_error(const tn_model *model, tn_verdict *verdict, const char *rule,
+                                    tn_error *err)
+{
+    tn_error prefix = {0}, bare;
+    tn_error_in_model(&prefix, model);
+    tn_fail(&bare, err->status, "%s", after(err->message, prefix.message));
+    return tn_verdict_add_error(verdict, rule, &bare);
+}
+
+static tn_status judge_function(const tn_model *model, const tn_options *options,
+                                const tn_check_options *target, tn_verdict *verdict, tn_error *err)
+{
+    tn_program *program;
+    verdict->has_needs = false;
+    if (tn_program_lower(model, options, &program, err) != TN_OK)
+        return add_lowering_error(model, verdict, "structure", err);
+    tn_tosa_forget_signs(program->tosa);
+    if (tn_model_is_mlir(model))
+        tn_drop_mlir_signs(program->tosa);
+    tn_tosa_spec spec = target->spec                     ? target->spec
+                        : model->tosa_version == TN_V1_0 ? TN_SPEC_1_0
+                                                         : TN_SPEC_1_1;
+    tn_status status = judge_tosa(program->tosa, target, spec, verdict, err);
+    if (status == TN_OK && program->tosa->past && verdict->status == TN_OK)
+        status = judge_upgrade(program->tosa, verdict, err);
+    tn_program_free(program);
+    return status;
+}
+
+static tn_tosa_needs joined_needs(tn_tosa_needs a, tn_tosa_needs b)
+{
+    bool is_standard = a.spec != TN_SPEC_SUPERSET && b.spec != TN_SPEC_SUPERSET;
+    return (tn_tosa_needs){!is_standard            ? TN_SPEC_SUPERSET
+                           : a.spec == TN_SPEC_1_1 ? a.spec
+                                                   : b.spec,
+                           a.level == TN_LEVEL_NONE ? a.level : b.level, a.features | b.features};
+}
+
+/* Every function, unless a signature names one. Shapes that the user gives are the entry's. */
+static tn_status judge_functions(const tn_model *model, const tn_options *options,
+                                 const tn_check_options *target, tn_verdict *verdict, tn_error *err)
+{
+    size_t count = options->signature ? 0 : model->functions.count;
+    verdict->function = count > 1 ? model->functions.items[0].name : NULL;
+    TN_TRY(judge_function(model, options, target, verdict, err));
+    for (size_t i = 1; i < count; i++) {
+        tn_tosa_needs needs = verdict->needs;
+        bool had_needs = verdict->has_needs;
+        tn_options other = {.signature = verdict->function = model->functions.items[i].name,
+                            .max_memory = options->max_memory};
+        TN_TRY(judge_function(model, &other, target, verdict, err));
+        verdict->has_needs &= had_needs;
+        verdict->needs = joined_needs(needs, verdict->needs);
+    }
+    verdict->function = NULL;
+    if (model->functions.is_old)
+        add(verdict, TN_OK, NULL, "version",
+            "the text is in the dialect from before TOSA 1.0, and is judged as upgraded");
     return TN_OK;
 }
 
@@ -127,6 +202,8 @@ static tn_status judge_lowered(const tn_module *lowered, const tn_check_options 
     }
     tn_buffer_free(&notes);
     if (status == TN_OK) {
+        /* What TFLite defines is no fault, unless the user asks how it fares as TOSA. */
+        standard->wraps = lowered->wraps && !target->level && !target->features;
         status = judge_tosa(standard, target, TN_SPEC_1_0, verdict, err);
         tn_module_free(standard);
     } else if (status == TN_UNSUPPORTED) {
@@ -153,9 +230,7 @@ static tn_status judge_lite_nodes(const tn_module *module, tn_verdict *verdict, 
                 continue;
             if (status == TN_NO_MEMORY)
                 return status;
-            tn_error prefix = {0};
-            tn_error_at(&prefix, &node->origin);
-            add(verdict, status, node, "types-and-shapes", after(err->message, prefix.message));
+            add_placed(verdict, node, "types-and-shapes", err);
         }
     }
     return TN_OK;
@@ -179,12 +254,8 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
         return TN_OK;
     tn_program *program;
     tn_status status = tn_program_lower(model, options, &program, err);
-    if (status != TN_OK) {
-        tn_error prefix = {0};
-        tn_error_in_model(&prefix, model);
-        tn_fail(err, status, "%s", after(err->message, prefix.message));
-        return tn_verdict_add_error(verdict, "lowering", err);
-    }
+    if (status != TN_OK)
+        return add_lowering_error(model, verdict, "lowering", err);
     status = judge_lowered(program->tosa, target, verdict, err);
     tn_program_free(program);
     return status;
@@ -194,12 +265,9 @@ tn_status tn_model_judge(const tn_model *model, const tn_options *options,
                          const tn_check_options *target, tn_verdict *verdict, tn_error *err)
 {
     *verdict = (tn_verdict){0};
-    tn_tosa_spec spec = model->tosa_version == TN_V1_0 ? TN_SPEC_1_0 : TN_SPEC_1_1;
-    TN_TRY(model->dialect == TN_DIALECT_LITE ? judge_lite(model, options, target, verdict, err)
-           : tn_model_is_mlir(model)         ? judge_mlir(model, target, verdict, err)
-                                     : judge_tosa(model->module, target, spec, verdict, err));
-    if (model->dialect == TN_DIALECT_TOSA && model->module->past && verdict->status == TN_OK)
-        TN_TRY(judge_upgrade(model->module, verdict, err));
+    TN_TRY(model->dialect == TN_DIALECT_LITE
+               ? judge_lite(model, options, target, verdict, err)
+               : judge_functions(model, options, target, verdict, err));
     return verdict->out_of_memory ? tn_fail_memory(err) : TN_OK;
 }
 

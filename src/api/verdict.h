@@ -19,12 +19,13 @@ typedef struct tn_verdict {
     size_t finding_count, finding_capacity;
     bool has_needs; /* false when the model could not be brought to TOSA */
     tn_tosa_needs needs;
+    const char *function; /* being judged, where there are several */
     tn_arena arena;
     bool out_of_memory;
 } tn_verdict;
 
-/* `options` is not NULL. Of `target`, the level and the features are used. Fails only if no verdict
- * could be reached. Free the verdict whatever the result. */
+/* `options` is not NULL. Of `target`, the level and the features are used, and for a TOSA model any
+ * version. Fails only if no verdict could be reached. Free the verdict whatever the result. */
 tn_status tn_model_judge(const tn_model *model, const tn_options *options,
                          const tn_check_options *target, tn_verdict *verdict, tn_error *err);
 /* Records `err` as a finding. One that says nothing of the model, such as TN_NO_MEMORY, is

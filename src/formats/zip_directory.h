@@ -1,6 +1,6 @@
 /* The directory of a zip archive, which may follow other data, as the files that go with a TFLite
- * model do. Unpacking needs zlib, and is in tools/zip.h. Names are only ever compared: nothing
- * makes a path of one. */
+ * model do. Unpacking needs zlib, and is in tools/zip.h. A name may be any text, so it is no
+ * safe path. */
 #ifndef TN_FORMATS_ZIP_DIRECTORY_H
 #define TN_FORMATS_ZIP_DIRECTORY_H
 

@@ -26,6 +26,17 @@ size_t tn_value_bytes(const tn_value *value)
            (value->block_size ? count / value->block_size : 0);
 }
 
+tn_status tn_require_contents(const tn_module *module, tn_error *err)
+{
+    for (size_t i = 0; i < module->value_count; i++)
+        if (module->values[i]->is_elided)
+            return tn_fail(err, TN_BAD_FILE,
+                           "the file does not hold the data of \"%.120s\"; print it without "
+                           "eliding constants",
+                           module->values[i]->name);
+    return TN_OK;
+}
+
 tn_status tn_error_at(tn_error *err, const tn_origin *origin)
 {
     if (!origin->op_name)

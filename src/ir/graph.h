@@ -47,6 +47,9 @@ typedef struct tn_value {
         *data; /* dense, row-major, aligned for its type: a constant, or a variable's start */
     bool is_variable; /* keeps its contents between runs */
     bool is_bound;    /* lite: dims[0] is a bound, and each run says how many rows count */
+    bool is_elided;   /* a constant or a variable's start that the file leaves out: no `data` */
+    bool sign_is_inferred; /* TOSA: see tosa/signs.h */
+    uint32_t open_axes; /* TOSA: a bit for each size that the file leaves open; all if unranked */
     tn_node *producer;
     const void *source_details; /* what its format says beyond the above, for writing it back */
 } tn_value;
@@ -112,6 +115,9 @@ static inline int64_t tn_constant_int(const tn_value *value, size_t index)
 {
     return tn_load_int(value->dtype, value->data, index);
 }
+
+/* Fails if the file left out the data of a constant or a variable. */
+tn_status tn_require_contents(const tn_module *module, tn_error *err);
 
 /* As tn_fail, after `node 7 (CONV_2D "block2"): `. */
 tn_status tn_fail_at(tn_error *err, const tn_node *node, tn_status status, const char *format, ...)

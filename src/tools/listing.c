@@ -66,9 +66,9 @@ static void print_operand(tn_buffer *out, const tn_value *value)
 {
     if (!value)
         tn_buffer_printf(out, "none");
-    else if (!tn_value_is_constant(value))
+    else if (!tn_value_is_constant(value) && (!value->is_elided || value->is_variable))
         tn_buffer_printf(out, "%s%" PRIu32, value->is_variable ? "variable %" : "%", value->id);
-    else if (tn_value_count(value) <= SHOWN_ITEMS && !value->quant.count)
+    else if (tn_value_count(value) <= SHOWN_ITEMS && !value->quant.count && value->data)
         print_elements(out, value->dtype, value->data, tn_value_count(value));
     else
         tn_buffer_printf(out, "const %s %s", tn_dtype_label(value->dtype),

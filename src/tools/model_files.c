@@ -2,13 +2,15 @@
 
 #include <sys/stat.h>
 
+#include "api/formats/tosa.h"
 #include "tools/nnpackage.h"
 #include "tools/tosa_json/tosa_json.h"
 
 const tn_format tn_tool_formats[] = {
     {"nnpackage", "nnpackage", ".zip", tn_is_nnpackage_zip, tn_read_nnpackage_zip,
      tn_write_nnpackage_zip},
-    {"json", "TOSA JSON", ".json", tn_is_tosa_json, tn_read_tosa_json, tn_write_tosa_json},
+    {"json", "TOSA JSON", ".json", tn_is_tosa_json, tn_read_tosa_json, tn_write_tosa_json,
+     tn_bind_tosa_model},
     {0},
 };
 
@@ -33,5 +35,9 @@ tn_status tn_write_model_file(const tn_model *model, const tn_format *format,
     if (format->write == tn_write_nnpackage_zip && !tn_path_is_stream(path) &&
         !tn_has_extension(path, format->extension))
         return tn_write_nnpackage_folder(model, path, err);
+    size_t models = (model->borrowed_from ? model->borrowed_from : model)->packaged_models;
+    if (models > 1 && format->write != tn_write_nnpackage_zip && options->notes)
+        tn_buffer_printf(options->notes,
+                         "note: only the first of the package's %zu models is written\n", models);
     return tn_format_write_file(format, model, options, path, err);
 }

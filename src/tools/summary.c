@@ -87,6 +87,8 @@ static tn_status count_weights(const tn_module *module, tn_arena *arena, tn_mode
         const tn_value *value = module->values[i];
         if (tn_value_is_constant(value))
             constants[count++] = (tn_bytes){value->data, tn_value_bytes(value)};
+        else if (value->is_elided && !value->is_variable)
+            summary->weight_bytes += tn_value_bytes(value);
     }
     qsort(constants, count, sizeof *constants, by_address);
     for (size_t i = 0; i < count; i++)

@@ -82,7 +82,7 @@ static bool use(checker *c, const tn_value *value, bool wants_variable)
     tn_judge *j = &c->judge;
     if (!is_sound(c, value))
         return false;
-    if (value->data || value->is_variable)
+    if (value->data || value->is_variable || value->is_elided)
         check_tensor_limits(j, value);
     else
         TN_ERROR_IF(j, c->defined_in[value->id] != j->graph, "structure",
@@ -99,7 +99,7 @@ static void check_parameters_known(tn_judge *j)
     size_t count = j->node->input_count;
     for (size_t i = count - (size_t)tn_tosa_info_of(j->node->op->id)->parameter_count; i < count;
          i++)
-        if (!tn_known_input(j, i)) {
+        if (!tn_known_input(j, i) && !j->in[i]->is_elided) {
             tn_need(j, TN_SPEC_1_0, TN_EXT_DYNAMIC, "a parameter that is not constant");
             return;
         }

@@ -24,6 +24,7 @@ LARGEST = 8000
 TESTS = [
     *("circle_operators", "command", "export", "inputs", "lite_customs", "lite_edges"),
     *("lite_reader", "lite_state", "passes", "raise", "tosa_text", "tosa_versions", "verify"),
+    *("export_meaning", "export_tosa", "mlir_forms", "nnpackage", "tosa_check"),
 ]
 # The sources whose string literals make a target's dictionary.
 VOCABULARY = {

@@ -113,6 +113,27 @@ TEST(a_layer_is_made_checked_run_and_saved)
     tn_model_free(model);
 }
 
+TEST(saving_needs_the_open_sizes)
+{
+    static const char text[] =
+        "func.func @f(%x: tensor<1x?xf32>) -> tensor<1x?xf32> { return %x : tensor<1x?xf32> }";
+    char path[] = "/tmp/tenon-builder-XXXXXX";
+    close(mkstemp(path));
+    tn_model *model, *loaded;
+    tn_options *options;
+    expect(tn_model_load_memory(text, sizeof text - 1, NULL, &model), TN_OK, "");
+    expect(tn_model_save(model, path, "tosa"), TN_BAD_ARGUMENT, "open size on axis 1");
+    expect(tn_options_create(&options), TN_OK, "");
+    expect(tn_options_set_input_shape(options, 0, (int64_t[]){1, 5}, 2), TN_OK, "");
+    expect(tn_model_save_with(model, options, path, "tosa"), TN_OK, "");
+    expect(tn_model_load(path, NULL, &loaded), TN_OK, "");
+    assert_int_equal(tn_tensor_shape(tn_model_output(loaded, 0))[1], 5);
+    remove(path);
+    tn_options_free(options);
+    tn_model_free(loaded);
+    tn_model_free(model);
+}
+
 static const tn_tensor *number_input(tn_graph_builder *g)
 {
     return tn_graph_add_input(g, NULL, TN_INT32, SIZES(1));
@@ -218,6 +239,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_layer_is_made_checked_run_and_saved),
+        cmocka_unit_test(saving_needs_the_open_sizes),
         cmocka_unit_test(loops_and_variables),
         cmocka_unit_test(the_first_mistake_is_reported_at_the_end),
         cmocka_unit_test(a_graph_with_stated_results_may_be_invalid),

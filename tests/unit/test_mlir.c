@@ -64,6 +64,11 @@ TEST(constants_in_every_form)
     HOLDS(RETURNING("dense<\"0x0201\">", "tensor<3xi16>"), 258, 258, 258);
     HOLDS(RETURNING("dense<\"0x0F07\">", "tensor<2xi4>"), -1, 7);
     HOLDS(RETURNING("dense<\"0x010000000001FEFFFFFFFFFF\">", "tensor<2xi48>"), 0x1p40 + 1, -2);
+    HOLDS(RETURNING("sparse<[[0, 1], [1, 0]], [3, -4]>", "tensor<2x2xi8>"), 0, 3, -4, 0);
+    HOLDS(RETURNING("sparse<[2, 0, 2], \"0x030405\">", "tensor<3xi8>"), 4, 0, 3);
+    HOLDS(RETURNING("sparse<1, 2.5>", "tensor<2x2xf32>"), 0, 0, 0, 2.5);
+    HOLDS(RETURNING("sparse<>", "tensor<2xi8>"), 0, 0);
+    HOLDS(RETURNING("dense<[64, -32]>", "tensor<2xmxi8>"), 1, -0.5);
     HOLDS(RETURNING("dense<[true, false]>", "tensor<2xi1>"), 1, 0);
     HOLDS(RETURNING("dense<\"0x010001\">", "tensor<3xi1>"), 1, 0, 1);
     HOLDS(RETURNING("dense<\"0x06\">", "tensor<3xi1>"), 0, 1, 1);
@@ -87,7 +92,10 @@ TEST(errors_give_line_and_column)
     refuses(RETURNING("dense<[1, 2.5]>", "tensor<2xi8>"), TN_BAD_FILE, "2.5 is not");
     refuses(RETURNING("dense<[1, 2, 3]>", "tensor<2xi8>"), TN_BAD_FILE, "has 3 items");
     refuses(RETURNING("dense<\"0x010203\">", "tensor<2xi8>"), TN_BAD_FILE, "has 3 bytes");
-    refuses(RETURNING("dense_resource<__elided__>", "tensor<2xi8>"), TN_BAD_FILE, "eliding");
+    refuses(RETURNING("sparse<[[2]], 1>", "tensor<2xi8>"), TN_BAD_FILE, "index 2 is outside");
+    refuses(RETURNING("sparse<0, 1>", "tensor<0xi8>"), TN_BAD_FILE, "index 0 is outside");
+    refuses(RETURNING("sparse<[0, 1], [1]>", "tensor<2xi8>"), TN_BAD_FILE, "has 1 items");
+    refuses(RETURNING("sparse<[0, 1], 1>", "tensor<2x2xi8>"), TN_BAD_FILE, "coordinates");
     refuses(RETURNING("dense<0>", "tensor<3000000000xi8>"), TN_LIMIT,
             SIZE_MAX > UINT32_MAX ? "2 GiB" : "1 GiB");
     refuses("func.func @f(%a: memref<2xf32>) { return }", TN_UNSUPPORTED,

@@ -75,7 +75,9 @@ tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
     tn_model_open_budget(model, 0, &budget);
     tn_callers_mode mode;
     tn_round_to_nearest(&mode);
-    tn_status status = format->write(format, model, options, &contents, err);
+    tn_write_options how = *options;
+    how.path = path;
+    tn_status status = format->write(format, model, &how, &contents, err);
     tn_restore_mode(&mode);
     if (status == TN_OK)
         status = tn_buffer_status(&contents, err);

@@ -15,6 +15,7 @@ typedef struct tn_write_options {
     const tn_options *compile; /* for lowering; may be NULL */
     bool exact;                /* refuse what the format can only say approximately */
     tn_buffer *notes;          /* receives lines for the user; may be NULL */
+    const char *path;          /* that will be replaced; tn_format_write_file sets it */
 } tn_write_options;
 
 /* A row may only read, or only write. A list ends with a row that has no name. */

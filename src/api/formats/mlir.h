@@ -17,8 +17,11 @@ static inline bool tn_model_is_mlir(const tn_model *model)
     return model->format->read == tn_read_mlir_model;
 }
 
-/* A copy of the module to judge by the specification. MLIR marks a tensor as unsigned where TOSA
- * has only a flag on the operator, so the mark is dropped if no operator depends on it. */
-tn_status tn_mlir_model_as_tosa(const tn_model *model, tn_module **out_module, tn_error *err);
+/* NULL if there is none, or `name` is NULL. */
+const tn_mlir_function *tn_mlir_function_named(const tn_model *model, const char *name);
+
+/* For judging a module by the specification. MLIR marks a tensor as unsigned where TOSA has only a
+ * flag on the operator, so the mark is dropped if no operator depends on it. */
+void tn_drop_mlir_signs(tn_module *module);
 
 #endif

@@ -25,7 +25,11 @@ typedef struct tn_standard_model {
 } tn_standard_model;
 
 /* For a form whose name gives no version: 1.1 if the model is TOSA that needs it, or else 1.0. */
-tn_tosa_spec tn_model_spec(const tn_model *model);
+tn_tosa_spec tn_model_spec(const tn_model *model, const tn_write_options *options);
+
+/* Refuses to drop a signature or to fix an open size, other than a batch, unless the user chose. */
+tn_status tn_check_tosa_choices(const tn_model *model, const tn_write_options *options,
+                                tn_error *err);
 
 /* Lowers, checks and standardises. Free the result even after a failure. */
 tn_status tn_model_standardise(const tn_model *model, const tn_write_options *options,

@@ -2,6 +2,7 @@
 #include "api/formats/tosa.h"
 #include "formats/tosa/reader.h"
 #include "lower/versions/upgrade.h"
+#include "tosa/signs.h"
 #include "tosa/versions/rules.h"
 
 static tn_status read_as(const tn_model *model, tn_bytes bytes, tn_tosa_versions set,
@@ -64,7 +65,8 @@ tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *
         return tn_fail_memory(err);
     model->version = version;
     model->evidence = evidence;
-    return read_as(model, bytes, dating.possible, &model->module, err);
+    TN_TRY(read_as(model, bytes, dating.possible, &model->module, err));
+    return tn_tosa_infer_signs(model->module, err);
 }
 
 tn_status tn_bind_tosa_model(const tn_model *model, const tn_options *options,
@@ -73,8 +75,9 @@ tn_status tn_bind_tosa_model(const tn_model *model, const tn_options *options,
     const tn_tosa_past *past = model->module->past;
     tn_tosa_read_options how = {model->tosa_version, model->path, options->input_shapes,
                                 options->input_shape_count};
-    TN_TRY(tn_read_tosa(model->bytes, &how, out_module, err));
-    return past ? tn_tosa_upgrade(*out_module,
-                                  tn_tosa_only(past->oldest) | tn_tosa_only(past->version), err)
-                : TN_OK;
+    TN_TRY(tn_read_tosa(tn_model_own_bytes(model), &how, out_module, err));
+    if (past)
+        TN_TRY(tn_tosa_upgrade(*out_module,
+                               tn_tosa_only(past->oldest) | tn_tosa_only(past->version), err));
+    return tn_tosa_infer_signs(*out_module, err);
 }

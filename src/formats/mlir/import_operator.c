@@ -8,38 +8,39 @@
 #include "tosa/check.h"
 #include "tosa/open_sizes.h"
 
-static bool store(const tn_mlir_attr *attr, tn_dtype dtype, void *item)
+bool tn_import_number(const tn_mlir_attr *attr, tn_dtype dtype, void *item)
 {
     return attr->kind == TN_MLIR_NUMBER &&
            tn_mlir_store_number((tn_bytes){(const uint8_t *)attr->text, attr->length}, dtype, item,
                                 0);
 }
 
-static bool import_list(tn_builder *b, tn_node *node, const char *name, const tn_mlir_attr *attr)
+static bool import_list(tn_builder *b, tn_mlir_draft *d, const char *name, const tn_mlir_attr *attr)
 {
     int64_t *items = tn_build_array(b, attr->items.count, sizeof *items);
     for (size_t i = 0; items && i < attr->items.count; i++)
-        if (!store(&attr->items.items[i], TN_INT64, &items[i]))
+        if (!tn_import_number(&attr->items.items[i], TN_INT64, &items[i]))
             return false;
-    tn_set_attr(b, &node->attrs,
-                (tn_attr){name, TN_ATTR_INTS, attr->items.count, .integers = items});
+    tn_set_attr(b, &d->attrs, (tn_attr){name, TN_ATTR_INTS, attr->items.count, .integers = items});
     return attr->kind == TN_MLIR_LIST;
 }
 
 /* CLAMP's bounds, which have the type of its input. */
-static bool import_element(tn_builder *b, tn_node *node, const char *name, const tn_mlir_attr *attr)
+static bool import_element(tn_builder *b, tn_mlir_draft *d, const char *name,
+                           const tn_mlir_attr *attr)
 {
-    tn_dtype wanted = node->inputs[0]->dtype;
+    tn_dtype wanted = d->operands.items[0]->dtype;
     tn_dtype written = attr->type && attr->type->dtype ? attr->type->dtype : wanted;
     int64_t element = 0;
-    if (!store(attr, written, &element) || tn_dtype_is_float(written) != tn_dtype_is_float(wanted))
+    if (!tn_import_number(attr, written, &element) ||
+        tn_dtype_is_float(written) != tn_dtype_is_float(wanted))
         return false;
     if (tn_dtype_is_float(wanted))
-        tn_set_float(b, &node->attrs, name, tn_load_float(written, &element, 0));
+        tn_set_float(b, &d->attrs, name, tn_load_float(written, &element, 0));
     else if (tn_dtype_bits(written) == tn_dtype_bits(wanted))
-        tn_set_int(b, &node->attrs, name, tn_load_int(wanted, &element, 0));
+        tn_set_int(b, &d->attrs, name, tn_load_int(wanted, &element, 0));
     else
-        tn_set_int(b, &node->attrs, name, tn_load_int(written, &element, 0));
+        tn_set_int(b, &d->attrs, name, tn_load_int(written, &element, 0));
     return true;
 }
 
@@ -56,31 +57,31 @@ static bool integer_of(const tn_wire_row *field, const tn_mlir_attr *attr, int64
         return *value != 0;
     }
     if (field->type != TN_FB_BOOL)
-        return store(attr, TN_INT64, value);
+        return tn_import_number(attr, TN_INT64, value);
     uint8_t flag = 0;
-    bool good = store(attr, TN_BOOL, &flag);
+    bool good = tn_import_number(attr, TN_BOOL, &flag);
     *value = flag;
     return good;
 }
 
-static bool import_attr(tn_builder *b, tn_node *node, const tn_wire_row *field,
+static bool import_attr(tn_builder *b, tn_mlir_draft *d, const tn_wire_row *field,
                         const tn_mlir_attr *attr)
 {
     if (field->kind == TN_WIRE_ELEMENT)
-        return import_element(b, node, field->name, attr);
+        return import_element(b, d, field->name, attr);
     if (field->type == TN_FB_STRING || field->type == TN_FB_U8) {
         if (attr->kind == TN_MLIR_STRING && field->is_list)
-            tn_set_bytes(b, &node->attrs, field->name,
+            tn_set_bytes(b, &d->attrs, field->name,
                          (tn_bytes){(const uint8_t *)attr->text, attr->length});
         else if (attr->kind == TN_MLIR_STRING)
-            tn_set_string(b, &node->attrs, field->name, attr->text);
+            tn_set_string(b, &d->attrs, field->name, attr->text);
         return attr->kind == TN_MLIR_STRING;
     }
     if (field->is_list)
-        return import_list(b, node, field->name, attr);
+        return import_list(b, d, field->name, attr);
     int64_t value = 0;
     bool good = integer_of(field, attr, &value);
-    tn_set_int(b, &node->attrs, field->name, value);
+    tn_set_int(b, &d->attrs, field->name, value);
     return good;
 }
 
@@ -97,18 +98,22 @@ static const char *wanted_for(const tn_wire_row *field)
     return field->is_list ? "a list of integers" : "an integer";
 }
 
-static void import_attrs(tn_mlir_importer *im, const tn_mlir_op *op, tn_tosa_id id, tn_node *node)
+static void import_attrs(tn_mlir_importer *im, tn_mlir_draft *d)
 {
+    const tn_mlir_op *op = d->op;
+    tn_tosa_id id = d->id;
     for (const tn_wire_row *field = tn_spec_first_attr(id); field && im->b.status == TN_OK;
          field = tn_spec_next_attr(field)) {
+        if (tn_attr_find(&d->attrs, field->name))
+            continue;
         bool is_nan_mode = strcmp(field->name, "nan_mode") == 0;
         bool has_default = is_nan_mode || id == TN_TOSA_CAST || !strcmp(field->name, "local_bound");
         if (has_default && !tn_mlir_find(&op->attrs, field->name)) {
-            tn_set_int(&im->b, &node->attrs, field->name, is_nan_mode ? TN_NAN_PROPAGATE : false);
+            tn_set_int(&im->b, &d->attrs, field->name, is_nan_mode ? TN_NAN_PROPAGATE : false);
             continue;
         }
         const tn_mlir_attr *attr = tn_import_need(im, op, field->name, NULL);
-        if (attr && !import_attr(&im->b, node, field, attr))
+        if (attr && !import_attr(&im->b, d, field, attr))
             tn_import_fail(im, attr->place, TN_BAD_FILE, "%s of %s must be %s", field->name,
                            op->name, wanted_for(field));
     }
@@ -168,18 +173,24 @@ void tn_import_operator(tn_mlir_importer *im, const tn_mlir_op *op, tn_tosa_id i
                         tn_mlir_values operands, tn_mlir_values results)
 {
     tn_builder *b = &im->b;
-    if (!has_counts(im, op, tn_tosa_info_of(id), operands.count, results.count))
+    tn_mlir_draft d = {op, id, operands};
+    if (tn_import_ok(im) && tn_mlir_is_old(im->file))
+        tn_upgrade_operands(im, &d);
+    if (!has_counts(im, op, tn_tosa_info_of(id), d.operands.count, results.count))
         return;
+    import_attrs(im, &d);
+    if (tn_import_ok(im) && tn_mlir_is_old(im->file))
+        tn_upgrade_window(im, &d);
     bool is_static = true;
     for (size_t i = 0; i < results.count; i++) {
         results.items[i] = tn_import_value(im, op->result_types.items[i], NULL);
         is_static = is_static && tn_import_is_static(op->result_types.items[i]);
     }
-    tn_node *node = tn_build_node(b, tn_tosa_op(id), operands.items, operands.count, results.items,
-                                  results.count);
-    import_attrs(im, op, id, node);
+    tn_node *node = tn_build_node(b, tn_tosa_op(id), d.operands.items, d.operands.count,
+                                  results.items, results.count);
     if (b->status != TN_OK)
         return;
+    node->attrs = d.attrs;
     tn_tosa_close_sizes(b, node);
     if (id == TN_TOSA_RESCALE) {
         match_zero_point(b, &node->inputs[3], node->inputs[0]->dtype);

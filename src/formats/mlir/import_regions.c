@@ -135,6 +135,7 @@ static tn_value *twin_of(tn_mlir_importer *im, const tn_value *model)
 {
     tn_value *twin = tn_build_value_like(&im->b, model);
     twin->data = NULL;
+    twin->is_elided = false;
     twin->name = "";
     return twin;
 }
@@ -226,7 +227,7 @@ static void *named_by(tn_mlir_importer *im, const tn_mlir_op *op, const char *at
                       const tn_name_map *map)
 {
     const tn_mlir_attr *symbol = tn_import_need(im, op, attr_name, NULL);
-    void *item = symbol && symbol->text ? tn_name_map_get(map, symbol->text) : NULL;
+    void *item = symbol ? tn_import_find(im, map, op, symbol) : NULL;
     if (symbol && !item)
         tn_import_fail(im, symbol->place, TN_BAD_FILE, "@%.80s is not defined in this file",
                        symbol->text ? symbol->text : "");
@@ -263,9 +264,15 @@ static void import_constant(tn_mlir_importer *im, tn_mlir_op *op, tn_mlir_values
         tn_import_fail(im, op->place, TN_INVALID_MODEL, "%s must have one result", op->name);
     if (!tn_import_ok(im))
         return;
-    if (!op->constant)
-        op->constant = tn_import_constant(im, attr, op->result_types.items[0]);
-    results.items[0] = op->constant;
+    tn_value *made = op->constant;
+    const tn_module *module = im->b.module;
+    if (!made)
+        made = tn_import_constant(im, attr, op->result_types.items[0]);
+    else if (made->id >= module->value_count || module->values[made->id] != made)
+        made = tn_build_value_like(&im->b, made); /* another function's module has the data */
+    results.items[0] = made;
+    if (tn_import_ok(im))
+        op->constant = made;
 }
 
 static void import_by_name(tn_mlir_importer *im, tn_mlir_op *op, const scope *where,
@@ -279,8 +286,11 @@ static void import_by_name(tn_mlir_importer *im, tn_mlir_op *op, const scope *wh
         if (callee)
             forward(im, op, tn_import_region(im, callee, callee->regions, &(scope){0}, operands),
                     results);
-    } else if (id == TN_TOSA_CONST || id == TN_TOSA_CONST_SHAPE) {
+    } else if (id == TN_TOSA_CONST || id == TN_TOSA_CONST_SHAPE ||
+               tn_mlir_is(op, "arith.constant")) {
         import_constant(im, op, results);
+    } else if (tn_mlir_is(op, "tosa.fully_connected")) {
+        tn_import_fully_connected(im, op, operands, results);
     } else if (id == TN_TOSA_COND_IF || id == TN_TOSA_WHILE_LOOP) {
         import_control_flow(im, op, where, operands, results);
     } else if (id == TN_TOSA_VARIABLE && !results.count) {
@@ -296,20 +306,22 @@ static void import_by_name(tn_mlir_importer *im, tn_mlir_op *op, const scope *wh
 }
 
 /* The checker and profiles name a node by its origin, so that carries its place in the text. */
-static void set_origin(tn_mlir_importer *im, const tn_mlir_op *op, const char *label)
+static void set_origins(tn_mlir_importer *im, const tn_mlir_op *op, const char *label, size_t first)
 {
     tn_graph *graph = im->b.graph;
-    tn_node *node =
-        tn_import_ok(im) && graph->node_count ? graph->nodes[graph->node_count - 1] : NULL;
-    if (!node || node->origin.op_name)
+    if (!tn_import_ok(im) || first >= graph->node_count || graph->nodes[first]->origin.op_name)
         return;
     if (!label)
         label = op->results.count ? op->results.items[0].text : op->name;
     char text[160];
     snprintf(text, sizeof text, "%.80s at line %zu, column %zu", label, op->place.line,
              op->place.column);
-    node->origin =
-        (tn_origin){(int)graph->node_count - 1, node->op->name, tn_import_name(im, text)};
+    const char *name = tn_mlir_is(op, "tosa.fully_connected")
+                           ? "FULLY_CONNECTED"
+                           : graph->nodes[graph->node_count - 1]->op->name;
+    tn_origin origin = {(int)first, name, tn_import_name(im, text)};
+    for (size_t n = first; n < graph->node_count; n++)
+        graph->nodes[n]->origin = origin;
 }
 
 static void import_op(tn_mlir_importer *im, tn_mlir_op *op, scope *where, tn_mlir_values operands)
@@ -321,10 +333,11 @@ static void import_op(tn_mlir_importer *im, tn_mlir_op *op, scope *where, tn_mli
         tn_import_fail(im, op->place, TN_BAD_FILE, "%s has %zu results, but %zu types for them",
                        op->name, named, op->result_types.count);
     tn_mlir_values results = tn_import_new_values(im, op->result_types.count);
+    size_t first = tn_import_ok(im) ? im->b.graph->node_count : 0;
     if (tn_import_ok(im))
         import_by_name(im, op, where, operands, results);
     const char *label = location_name(im, op);
-    set_origin(im, op, label);
+    set_origins(im, op, label, first);
     define(im, where, &op->results, results, label);
 }
 
@@ -348,7 +361,8 @@ tn_mlir_values tn_import_region(tn_mlir_importer *im, const tn_mlir_op *owner,
         size_t work = 1 + op->operands.count + op->result_types.count;
         if (work > im->ops_left)
             tn_import_fail(im, op->place, TN_LIMIT, "with calls inlined, the graph is too large");
-        im->ops_left -= work;
+        else
+            im->ops_left -= work;
         tn_mlir_values operands = operands_of(im, op, inside);
         if (!op->next && tn_import_ok(im) &&
             (tn_mlir_is(op, "tosa.yield") || tn_mlir_is(op, "func.return")))

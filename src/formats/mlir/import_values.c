@@ -67,6 +67,9 @@ tn_value *tn_import_value(tn_mlir_importer *im, const tn_mlir_type *type, const 
                               shown_length(type), type->place.at);
     tn_shape bound = shape_of(type, shape);
     tn_value *value = tn_build_value(&im->b, type->dtype, &bound);
+    if (type->block_size && tn_dtype_size(type->dtype) != 1)
+        return tn_import_fail(im, type->place, TN_INVALID_MODEL, "%s cannot be block-scaled",
+                              tn_dtype_label(type->dtype));
     value->block_size = type->block_size;
     if (type->quant.count)
         copy_quant(im, type, value);
@@ -87,12 +90,12 @@ void tn_import_expect_type(tn_mlir_importer *im, const tn_mlir_type *type, const
 tn_value *tn_import_constant(tn_mlir_importer *im, const tn_mlir_attr *attr,
                              const tn_mlir_type *type)
 {
-    if ((attr->kind != TN_MLIR_DENSE && attr->kind != TN_MLIR_RESOURCE) || !attr->type ||
-        attr->type->kind != TN_MLIR_TENSOR_TYPE || !tn_import_is_static(attr->type) ||
-        type->block_size)
+    bool is_resource = attr->kind == TN_MLIR_RESOURCE;
+    if ((attr->kind != TN_MLIR_DENSE && attr->kind != TN_MLIR_SPARSE && !is_resource) ||
+        !attr->type || attr->type->kind != TN_MLIR_TENSOR_TYPE || !tn_import_is_static(attr->type))
         return tn_import_fail(im, attr->place, TN_UNSUPPORTED,
-                              "expected dense<...> or dense_resource<...>, and a tensor type of "
-                              "numbers with every size given");
+                              "expected dense<...>, sparse<...> or dense_resource<...>, and a "
+                              "tensor type of numbers with every size given");
     tn_shape shape = shape_of(attr->type, NULL);
     tn_value *value = tn_import_value(im, type, &shape);
     /* A quantised constant's elements are written without their sign, and a shape's as a tensor. */
@@ -100,14 +103,29 @@ tn_value *tn_import_constant(tn_mlir_importer *im, const tn_mlir_attr *attr,
         tn_dtype_is_float(attr->type->dtype) || tn_dtype_is_float(value->dtype) ||
         !tn_shape_equal(&shape, &value->shape))
         tn_import_expect_type(im, attr->type, value, "the constant");
+    if (is_resource && !tn_name_map_get(&im->file->resources, attr->text)) {
+        value->is_elided = tn_import_ok(im);
+        return value;
+    }
+    const tn_mlir_place *scales = &attr->type->block_scales;
+    if (value->block_size ? !scales->at : attr->type->block_size)
+        return tn_import_fail(im, attr->place, TN_INVALID_MODEL,
+                              "a block-scaled constant has a block-scaled result, and lists its "
+                              "scales in the type of its values");
     if (tn_value_bytes(value) > im->bytes_left)
         return tn_import_fail(im, attr->place, TN_LIMIT,
                               "the constants take 2 GiB more than the text that holds them");
     im->bytes_left -= tn_value_bytes(value);
-    void *data = tn_build_array(&im->b, tn_value_bytes(value), 1);
-    if (data && !tn_build_check(&im->b, tn_mlir_store_elements(im->file, attr, attr->type->dtype,
-                                                               &shape, data, im->b.err)))
-        im->placed = true;
+    char *data = tn_build_array(&im->b, tn_value_bytes(value), 1);
+    if (!data)
+        return value;
+    size_t count = tn_value_count(value);
+    tn_status status =
+        tn_mlir_store_elements(im->file, attr, attr->type->dtype, &shape, data, im->b.err);
+    if (status == TN_OK && value->block_size)
+        status = tn_mlir_store_scales(im->file, scales, tn_value_bytes(value) - count, data + count,
+                                      im->b.err);
+    im->placed = !tn_build_check(&im->b, status);
     value->data = data;
     return value;
 }
@@ -152,16 +170,13 @@ void tn_import_variable(tn_mlir_importer *im, const tn_mlir_op *op)
     const tn_mlir_attr *typed = tn_import_need(im, op, "initial_value", "type");
     if (!name || !typed)
         return;
-    if (name->kind != TN_MLIR_STRING || !typed->type ||
-        tn_name_map_get(&im->variables, name->text)) {
-        tn_import_fail(im, op->place, TN_BAD_FILE, "a variable needs a type and a name of its own");
+    if (name->kind != TN_MLIR_STRING || !typed->type) {
+        tn_import_fail(im, op->place, TN_BAD_FILE, "a variable needs a type and a name");
         return;
     }
     tn_value *variable = typed->kind == TN_MLIR_TYPE ? blank_variable(im, op, typed->type)
                                                      : tn_import_constant(im, typed, typed->type);
     variable->is_variable = true;
-    variable->name = tn_build_string(&im->b, name->text, name->length);
-    if (im->b.status == TN_OK &&
-        !tn_name_map_put(&im->variables, im->scratch, name->text, variable))
-        tn_build_check(&im->b, tn_fail_memory(im->b.err));
+    variable->name = tn_import_full_name(im, op, name->text);
+    tn_import_declare(im, &im->variables, op, name->text, variable);
 }

@@ -10,9 +10,9 @@ typedef struct tn_mlir_importer {
     tn_builder b;
     tn_mlir_file *file;
     tn_arena *scratch;
-    tn_name_map functions, variables;
-    tn_mlir_place place; /* where a failure is reported */
-    bool placed;         /* the failure's message has its own place already */
+    tn_name_map modules, functions, variables; /* see symbols.c */
+    tn_mlir_place place;                       /* where a failure is reported */
+    bool placed;                               /* the failure's message has its own place already */
     int depth;
     size_t ops_left;     /* since calls can multiply the work */
     uint64_t bytes_left; /* since one number can stand for a whole tensor */
@@ -54,7 +54,7 @@ tn_value *tn_import_value(tn_mlir_importer *im, const tn_mlir_type *type, const 
 /* Fails unless `type` describes `value`, which the message calls `what`. */
 void tn_import_expect_type(tn_mlir_importer *im, const tn_mlir_type *type, const tn_value *value,
                            const char *what);
-/* A constant of `type` from a dense or dense_resource attribute. */
+/* A constant of `type` from a dense, sparse or dense_resource attribute. */
 tn_value *tn_import_constant(tn_mlir_importer *im, const tn_mlir_attr *attr,
                              const tn_mlir_type *type);
 /* The operation's attribute of either name; NULL, after a failure, if it has neither. */
@@ -63,10 +63,40 @@ const tn_mlir_attr *tn_import_need(tn_mlir_importer *im, const tn_mlir_op *op, c
 /* Declares what a tosa.variable describes. */
 void tn_import_variable(tn_mlir_importer *im, const tn_mlir_op *op);
 
+/* symbols.c */
+
+void tn_import_declare(tn_mlir_importer *im, tn_name_map *map, const tn_mlir_op *op,
+                       const char *name, void *item);
+/* What `symbol` names in the module of `user`, or else in one around that; NULL if nothing. */
+void *tn_import_find(tn_mlir_importer *im, const tn_name_map *map, const tn_mlir_op *user,
+                     const tn_mlir_attr *symbol);
+/* "inner::name" for what a nested module declares. It lies in the module being built. */
+const char *tn_import_full_name(tn_mlir_importer *im, const tn_mlir_op *op, const char *name);
+
 /* import_operator.c */
+
+/* An operation on its way to being a node. */
+typedef struct tn_mlir_draft {
+    const tn_mlir_op *op;
+    tn_tosa_id id;
+    tn_mlir_values operands;
+    tn_attrs attrs;
+} tn_mlir_draft;
+
+/* Stores the attribute as one element. Returns false if it is no number of that type. */
+bool tn_import_number(const tn_mlir_attr *attr, tn_dtype dtype, void *item);
 
 /* Appends the node of an operator without regions, and fills `results`. */
 void tn_import_operator(tn_mlir_importer *im, const tn_mlir_op *op, tn_tosa_id id,
                         tn_mlir_values operands, tn_mlir_values results);
+
+/* import_old.c */
+
+/* Gives the draft 1.0's operands, and those attributes that the text spells otherwise. */
+void tn_upgrade_operands(tn_mlir_importer *im, tn_mlir_draft *d);
+/* For a draft that has all its operands and attributes. */
+void tn_upgrade_window(tn_mlir_importer *im, tn_mlir_draft *d);
+void tn_import_fully_connected(tn_mlir_importer *im, const tn_mlir_op *op, tn_mlir_values operands,
+                               tn_mlir_values results);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/floats.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "formats/mlir/scanner.h"
 
@@ -103,6 +104,8 @@ static void read_element(elements *e)
         tn_scan_fail(&e->s, place, TN_BAD_FILE, "%.*s is not a value of type %s",
                      (int)tn_min((int64_t)text.size, 40), (const char *)text.data,
                      tn_dtype_label(e->dtype));
+    if (tn_scan_accept(&e->s, ":"))
+        tn_scan_skip_word(&e->s);
 }
 
 static void read_nested(elements *e, int axis)
@@ -173,30 +176,104 @@ static void read_hexadecimal(elements *e, bool is_resource)
     }
 }
 
+static void read_dense(elements *e)
+{
+    char first = tn_scan_peek(&e->s);
+    if (first == '"') {
+        read_hexadecimal(e, false);
+    } else if (first == '[') {
+        read_nested(e, 0);
+    } else if (first != '>' || e->count) {
+        read_element(e);
+        repeat_first(e);
+    }
+}
+
+static int64_t read_coordinate(elements *e, int axis)
+{
+    tn_mlir_place place = tn_scan_place(&e->s);
+    int64_t index = tn_scan_count(&e->s);
+    if (index >= e->shape->dims[axis])
+        tn_scan_fail(&e->s, place, TN_BAD_FILE, "index %lld is outside axis %d of %s",
+                     (long long)index, axis, tn_shape_text(e->shape).text);
+    return e->s.status == TN_OK ? index : 0;
+}
+
+/* The element that a list of coordinates names. One number stands for all of them. */
+static size_t read_position(elements *e)
+{
+    bool is_list = tn_scan_accept(&e->s, "[");
+    tn_scanner start = e->s;
+    int64_t position = 0;
+    for (int axis = 0; axis < e->shape->rank && e->s.status == TN_OK; axis++) {
+        if (!is_list)
+            e->s = start;
+        else if (axis)
+            tn_scan_expect(&e->s, ",");
+        position = position * e->shape->dims[axis] + read_coordinate(e, axis);
+    }
+    if (is_list)
+        tn_scan_expect(&e->s, "]");
+    return (size_t)position;
+}
+
+/* positions, values. Other elements are 0, and of repeated positions the first counts. */
+static void read_sparse(elements *e)
+{
+    if (tn_scan_peek(&e->s) == '>')
+        return;
+    tn_buffer positions = {0};
+    bool is_list = tn_scan_accept(&e->s, "[");
+    size_t count = 0, size = tn_dtype_size(e->dtype);
+    for (; is_list ? tn_scan_next(&e->s, count, "]") : count == 0; count++) {
+        if (is_list && e->shape->rank != 1 && tn_scan_peek(&e->s) != '[')
+            tn_scan_expected(&e->s, "a list of coordinates");
+        tn_buffer_append(&positions, &(size_t){read_position(e)}, sizeof(size_t));
+    }
+    tn_scan_expect(&e->s, ",");
+    elements values = {e->s, e->dtype, &TN_SHAPE_OF((int64_t)count), tn_alloc(count + 1, size),
+                       count};
+    if (values.s.status == TN_OK && (!values.data || positions.failed))
+        values.s.status = tn_fail_memory(values.s.err);
+    if (values.s.status == TN_OK)
+        read_dense(&values);
+    e->s = values.s;
+    while (e->s.status == TN_OK && count--) {
+        size_t position;
+        memcpy(&position, positions.data + count * sizeof position, sizeof position);
+        memcpy((char *)e->data + position * size, (char *)values.data + count * size, size);
+    }
+    tn_free(values.data);
+    tn_buffer_free(&positions);
+}
+
 tn_status tn_mlir_store_elements(tn_mlir_file *file, const tn_mlir_attr *attr, tn_dtype dtype,
                                  const tn_shape *shape, void *data, tn_error *err)
 {
     bool is_resource = attr->kind == TN_MLIR_RESOURCE;
     const tn_mlir_place *start =
         is_resource ? tn_name_map_get(&file->resources, attr->text) : &attr->place;
-    if (!start) {
-        tn_fail(err, TN_BAD_FILE,
-                "the file does not hold the resource \"%.80s\"; print it without eliding constants",
-                attr->text);
-        return tn_mlir_error_at(err, attr->place);
-    }
     elements e = {tn_scan_start(file, start, NULL, err), dtype, shape, data,
                   (size_t)tn_shape_count(shape)};
-    char first = tn_scan_peek(&e.s);
-    if (first == '"') {
-        read_hexadecimal(&e, is_resource);
-    } else if (first == '[') {
-        read_nested(&e, 0);
-    } else if (first != '>' || e.count) {
-        read_element(&e);
-        repeat_first(&e);
+    if (is_resource) {
+        read_hexadecimal(&e, true);
+        return e.s.status;
     }
-    if (!is_resource)
-        tn_scan_expect(&e.s, ">");
+    (attr->kind == TN_MLIR_SPARSE ? read_sparse : read_dense)(&e);
+    tn_scan_expect(&e.s, ">");
+    return e.s.status;
+}
+
+tn_status tn_mlir_store_scales(tn_mlir_file *file, const tn_mlir_place *list, size_t count,
+                               void *data, tn_error *err)
+{
+    elements e = {tn_scan_start(file, list, NULL, err), TN_FP8UE8M0, NULL, data, count};
+    tn_scan_expect(&e.s, "{");
+    size_t length = 0;
+    for (; tn_scan_next(&e.s, length, "}"); length++)
+        read_element(&e);
+    if (length != count)
+        tn_scan_fail(&e.s, *list, TN_BAD_FILE, "there are %zu scales for %zu blocks", length,
+                     count);
     return e.s.status;
 }

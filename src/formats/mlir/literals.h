@@ -9,9 +9,13 @@
  * false if the text is no value of the type. */
 bool tn_mlir_store_number(tn_bytes text, tn_dtype dtype, void *data, size_t index);
 
-/* Fills `data`, which has room for `shape`, from a dense or dense_resource attribute. */
+/* Fills `data`, which is zeroed and has room for `shape`, from a dense or sparse attribute, or from
+ * a resource that the file holds. */
 tn_status tn_mlir_store_elements(tn_mlir_file *file, const tn_mlir_attr *attr, tn_dtype dtype,
                                  const tn_shape *shape, void *data, tn_error *err);
+/* The same for the scales of `count` blocks. */
+tn_status tn_mlir_store_scales(tn_mlir_file *file, const tn_mlir_place *list, size_t count,
+                               void *data, tn_error *err);
 
 /* The bytes that one element takes in a hexadecimal string. */
 static inline size_t tn_mlir_stored_size(tn_dtype dtype)

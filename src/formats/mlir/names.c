@@ -25,6 +25,7 @@ static const struct {
     {"f6E2M3FN", TN_FP6E2M3}, {"f8E8M0FNU", TN_FP8UE8M0},
     {"f6E3M2FN", TN_FP6E3M2}, {"f4E2M1FN", TN_FP4E2M1},
     {"index", TN_SHAPE},      {"!tosa.mxint8", TN_MXINT8},
+    {"mxi8", TN_MXINT8},
 };
 
 tn_dtype tn_mlir_dtype(const char *name)
@@ -58,9 +59,12 @@ tn_tosa_id tn_mlir_op_id(const char *name)
     tn_mlir_op_name upper;
     if (strncmp(name, "tosa.", 5) != 0 || strlen(name) >= sizeof upper.text)
         return TN_TOSA_OP_COUNT;
-    /* Early releases of the dialect wrote int_div and variable.read. */
-    snprintf(upper.text, sizeof upper.text, "%s",
-             strcmp(name, "tosa.int_div") == 0 ? "intdiv" : name + 5);
+    /* Early releases of the dialect wrote these, and variable.read. */
+    if (strcmp(name, "tosa.int_div") == 0 || strcmp(name, "tosa.div") == 0)
+        return TN_TOSA_INTDIV;
+    if (strcmp(name, "tosa.reduce_prod") == 0)
+        return TN_TOSA_REDUCE_PRODUCT;
+    snprintf(upper.text, sizeof upper.text, "%s", name + 5);
     for (char *c = upper.text; *c; c++)
         if (*c >= 'a' && *c <= 'z')
             *c -= 'a' - 'A';

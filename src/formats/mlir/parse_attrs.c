@@ -25,10 +25,9 @@ static void parse_items(tn_scanner *s, tn_mlir_attr *list, const char *closing)
         TN_SCAN_PUSH(s, &list->items, tn_mlir_attr, tn_parse_attr(s));
 }
 
-void tn_parse_dict(tn_scanner *s, tn_mlir_attrs *attrs)
+static void parse_entries(tn_scanner *s, tn_mlir_attrs *attrs, const char *closing)
 {
-    tn_scan_expect(s, "{");
-    for (size_t i = 0; tn_scan_next(s, i, "}"); i++) {
+    for (size_t i = 0; tn_scan_next(s, i, closing); i++) {
         tn_mlir_attr entry = {.place = tn_scan_place(s)};
         const char *name = tn_scan_key(s);
         if (tn_scan_accept(s, "="))
@@ -36,6 +35,25 @@ void tn_parse_dict(tn_scanner *s, tn_mlir_attrs *attrs)
         entry.name = name;
         TN_SCAN_PUSH(s, attrs, tn_mlir_attr, entry);
     }
+}
+
+void tn_parse_dict(tn_scanner *s, tn_mlir_attrs *attrs)
+{
+    tn_scan_expect(s, "{");
+    parse_entries(s, attrs, "}");
+}
+
+tn_mlir_attr tn_parse_symbol(tn_scanner *s)
+{
+    tn_mlir_attr symbol = {.place = tn_scan_place(s)};
+    tn_scan_expect(s, "@");
+    set_text(&symbol, TN_MLIR_STRING, tn_scan_key(s));
+    while (tn_scan_accept(s, "::@")) {
+        TN_SCAN_PUSH(s, &symbol.items, tn_mlir_attr,
+                     ((tn_mlir_attr){TN_MLIR_STRING, symbol.place, .text = symbol.text}));
+        set_text(&symbol, TN_MLIR_STRING, tn_scan_key(s));
+    }
+    return symbol;
 }
 
 /* The first name within loc(...): a string that no line number follows, or else an alias. */
@@ -71,11 +89,15 @@ tn_mlir_attr tn_parse_location(tn_scanner *s)
     return location;
 }
 
-/* #alias, #tosa.enumeration<WORD>, or another dialect's #name<...> */
+/* #alias, #tosa.enumeration<WORD>, #tosa.conv_quant<name = value, ...>, or another dialect's
+ * #name<...> */
 static void parse_hashed(tn_scanner *s, tn_mlir_attr *attr)
 {
     const char *name = tn_scan_word(s, '#');
-    if (tn_scan_peek(s) == '<') {
+    if (strncmp(name, "#tosa.", 6) == 0 && strstr(name, "_quant") && tn_scan_accept(s, "<")) {
+        attr->kind = TN_MLIR_DICT;
+        parse_entries(s, &attr->items, ">");
+    } else if (tn_scan_peek(s) == '<') {
         tn_scanner inside = *s;
         tn_scan_skip_brackets(s);
         if (s->status != TN_OK || strncmp(name, "#tosa", 5) != 0)
@@ -100,14 +122,32 @@ static void parse_number(tn_scanner *s, tn_mlir_attr *attr)
     set_text(attr, TN_MLIR_NUMBER, text ? memcpy(text, number.data, number.size) : "0");
 }
 
-static void parse_dense(tn_scanner *s, tn_mlir_attr *attr)
+/* <elements>, or <type : elements> */
+static void parse_elements(tn_scanner *s, tn_mlir_attr *attr, tn_mlir_attr_kind kind)
 {
     tn_scanner inside = *s;
     tn_scan_expect(&inside, "<");
-    attr->kind = TN_MLIR_DENSE;
+    tn_scanner ahead = inside;
+    if (tn_scan_accept_word(&ahead, "tensor") || tn_scan_peek(&ahead) == '!') {
+        attr->type = tn_parse_type(&inside);
+        tn_scan_expect(&inside, ":");
+    }
+    attr->kind = kind;
     attr->place = tn_scan_place(&inside);
     s->status = inside.status;
     tn_scan_skip_brackets(s);
+}
+
+/* [number]<attribute>. Being distinct changes nothing here. */
+static void parse_distinct(tn_scanner *s, tn_mlir_attr *attr)
+{
+    tn_scan_expect(s, "[");
+    tn_scan_count(s);
+    tn_scan_expect(s, "]");
+    tn_scan_expect(s, "<");
+    if (tn_scan_peek(s) != '>')
+        *attr = tn_parse_attr(s);
+    tn_scan_expect(s, ">");
 }
 
 /* What starts with a word: a builtin attribute, a member of an enumeration, or a type. */
@@ -119,7 +159,14 @@ static void parse_worded(tn_scanner *s, tn_mlir_attr *attr)
     } else if (tn_scan_accept_word(&ahead, "loc")) {
         *attr = tn_parse_location(s);
     } else if (tn_scan_accept_word(s, "dense")) {
-        parse_dense(s, attr);
+        parse_elements(s, attr, TN_MLIR_DENSE);
+    } else if (tn_scan_accept_word(s, "sparse")) {
+        parse_elements(s, attr, TN_MLIR_SPARSE);
+    } else if (tn_scan_accept_word(s, "distinct")) {
+        parse_distinct(s, attr);
+    } else if (tn_scan_accept_word(s, "opaque")) { /* how old releases elide a constant */
+        tn_scan_skip_brackets(s);
+        set_text(attr, TN_MLIR_RESOURCE, "__elided__");
     } else if (tn_scan_accept_word(s, "dense_resource")) {
         tn_scan_expect(s, "<");
         set_text(attr, TN_MLIR_RESOURCE, tn_scan_key(s));
@@ -151,10 +198,8 @@ tn_mlir_attr tn_parse_attr(tn_scanner *s)
     } else if (first == '"') {
         attr.kind = TN_MLIR_STRING;
         attr.text = tn_scan_string(s, &attr.length);
-    } else if (tn_scan_accept(s, "@")) {
-        do
-            set_text(&attr, TN_MLIR_STRING, tn_scan_key(s));
-        while (tn_scan_accept(s, "::@"));
+    } else if (first == '@') {
+        attr = tn_parse_symbol(s);
     } else if (first == '#') {
         parse_hashed(s, &attr);
     } else if (first == '-' || (first >= '0' && first <= '9')) {

@@ -59,11 +59,7 @@ static void add_attr(tn_scanner *s, tn_mlir_op *op, const char *name, tn_mlir_at
 
 static void parse_symbol(tn_scanner *s, tn_mlir_op *op, const char *attr_name)
 {
-    tn_mlir_attr symbol = {TN_MLIR_STRING, tn_scan_place(s)};
-    tn_scan_expect(s, "@");
-    symbol.text = tn_scan_key(s);
-    symbol.length = strlen(symbol.text);
-    add_attr(s, op, attr_name, symbol);
+    add_attr(s, op, attr_name, tn_parse_symbol(s));
 }
 
 /* : (types) -> types */
@@ -122,6 +118,8 @@ static void parse_region(tn_scanner *s, tn_mlir_op *op, tn_mlir_names arguments)
         region->arguments = arguments;
     }
     parse_ops(s, region);
+    for (tn_mlir_op *inner = region->first; inner; inner = inner->next)
+        inner->parent = op;
     if (tn_scan_peek(s) == '^')
         tn_scan_fail(s, tn_scan_place(s), TN_UNSUPPORTED,
                      "a second block starts here, but TOSA's regions have one each");
@@ -226,6 +224,18 @@ static void parse_call(tn_scanner *s, tn_mlir_op *op)
     parse_signature(s, op);
 }
 
+/* [{attributes}] value : type */
+static void parse_constant(tn_scanner *s, tn_mlir_op *op)
+{
+    parse_optional_dict(s, &op->attrs);
+    tn_mlir_attr value = tn_parse_attr(s);
+    add_attr(s, op, "value", value);
+    if (value.type)
+        TN_SCAN_PUSH(s, &op->result_types, const tn_mlir_type *, value.type);
+    else
+        tn_scan_expected(s, "':' and the constant's type");
+}
+
 /* operand : type to type */
 static void parse_cast(tn_scanner *s, tn_mlir_op *op)
 {
@@ -312,6 +322,7 @@ static const struct form {
     {"func.func", "func", parse_function},
     {"func.return", "return", parse_terminator},
     {"func.call", "call", parse_call},
+    {"arith.constant", NULL, parse_constant},
     {"tensor.cast", "quant.scast", parse_cast},
     {"tensor.cast", "builtin.unrealized_conversion_cast", parse_cast},
     {"tosa.yield", NULL, parse_terminator},
@@ -378,6 +389,7 @@ static void parse_op(tn_scanner *s, tn_mlir_op *op)
     else
         (form ? form->parse : parse_operator)(s, op);
     op->location = tn_parse_location(s);
+    tn_mlir_date(s->file, op);
 }
 
 /* #name = attribute, or !name = type */

@@ -55,7 +55,7 @@ static void parse_quantized(tn_scanner *s, tn_mlir_type *type)
     type->kind = type->dtype ? TN_MLIR_ELEMENT_TYPE : TN_MLIR_FOREIGN_TYPE;
 }
 
-/* !tosa.block_scaled<BLOCK_SHAPE_32:scale type:element type> */
+/* !tosa.block_scaled<BLOCK_SHAPE_32:scale type:element type [, {a constant's scales}]> */
 static void parse_block_scaled(tn_scanner *s, tn_mlir_type *type)
 {
     tn_scan_expect(s, "<");
@@ -65,6 +65,10 @@ static void parse_block_scaled(tn_scanner *s, tn_mlir_type *type)
     tn_scan_expect(s, ":");
     type->dtype = tn_parse_type(s)->dtype;
     type->block_size = TN_BLOCK_SIZE;
+    if (tn_scan_accept(s, ",")) {
+        type->block_scales = tn_scan_place(s);
+        tn_scan_skip_brackets(s);
+    }
     tn_scan_expect(s, ">");
     type->kind = known && type->dtype ? TN_MLIR_ELEMENT_TYPE : TN_MLIR_FOREIGN_TYPE;
 }
@@ -109,6 +113,7 @@ static void parse_tensor(tn_scanner *s, tn_mlir_type *type)
     type->dtype = element->dtype;
     type->quant = element->quant;
     type->block_size = element->block_size;
+    type->block_scales = element->block_scales;
 }
 
 static void parse_shape(tn_scanner *s, tn_mlir_type *type)

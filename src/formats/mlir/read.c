@@ -1,4 +1,4 @@
-/* Finds the file's variables and its entry function. */
+/* Finds the file's variables and its functions. */
 #include <string.h>
 
 #include "formats/mlir/importer.h"
@@ -38,6 +38,14 @@ static void name_ends(tn_mlir_importer *im, const tn_mlir_op *function, const ch
     }
 }
 
+static uint32_t open_axes_of(const tn_mlir_type *type)
+{
+    uint32_t axes = type->rank == TN_MLIR_UNRANKED ? UINT32_MAX : 0;
+    for (int axis = 0; axis < type->rank; axis++)
+        axes |= (uint32_t)(type->dims[axis] == TN_MLIR_DYNAMIC) << axis;
+    return axes;
+}
+
 static void import_entry(tn_mlir_importer *im, const tn_mlir_op *function, const char *name,
                          const tn_mlir_read_options *options)
 {
@@ -49,6 +57,7 @@ static void import_entry(tn_mlir_importer *im, const tn_mlir_op *function, const
         const tn_mlir_name *argument = &body->arguments.items[i];
         const tn_shape *given = i < options->input_shape_count ? options->input_shapes[i] : NULL;
         inputs.items[i] = tn_import_value(im, argument->type, given);
+        inputs.items[i]->open_axes = open_axes_of(argument->type);
         if (given && !tn_shape_equal(given, &inputs.items[i]->shape))
             tn_import_fail(im, argument->place, TN_BAD_ARGUMENT, "%.80s cannot take the shape %s",
                            argument->text, tn_shape_text(given).text);
@@ -68,33 +77,125 @@ static void import_entry(tn_mlir_importer *im, const tn_mlir_op *function, const
     name_ends(im, function, "inputs", "arg_attrs", inputs);
 }
 
-typedef struct entry_choice {
-    const tn_mlir_op *function;
-    const char *name;
-    int merit;
-} entry_choice;
+typedef struct op_list {
+    tn_mlir_op **items;
+    size_t count, capacity;
+} op_list;
 
-static void declare(tn_mlir_importer *im, const tn_mlir_region *region, entry_choice *entry)
+/* The parsed file, and what is common to the modules made of it. */
+typedef struct reading {
+    tn_arena scratch;
+    tn_mlir_file file;
+    tn_mlir_importer im;
+    op_list variables, functions; /* in the text's order */
+    op_list roots;                /* in that of tn_mlir_functions */
+    size_t public_count;
+    const tn_mlir_read_options *options;
+    const char *name; /* of the function imported last */
+} reading;
+
+static const char *symbol_of(const tn_mlir_op *op)
 {
+    const tn_mlir_attr *name = attr_of_kind(&op->attrs, "sym_name", TN_MLIR_STRING);
+    return name ? name->text : NULL;
+}
+
+static void add_op(tn_mlir_importer *im, op_list *list, tn_mlir_op *op)
+{
+    if (tn_import_got_memory(im, tn_arena_reserve(im->scratch, &list->items, list->count,
+                                                  &list->capacity, sizeof *list->items)))
+        list->items[list->count++] = op;
+}
+
+static void declare(reading *r, const tn_mlir_region *region)
+{
+    tn_mlir_importer *im = &r->im;
     for (tn_mlir_op *op = region->first; op && tn_import_ok(im); op = op->next) {
         im->place = op->place;
-        const tn_mlir_attr *name = attr_of_kind(&op->attrs, "sym_name", TN_MLIR_STRING);
+        const char *name = symbol_of(op);
         if (tn_mlir_is(op, "builtin.module")) {
-            declare(im, op->regions, entry);
+            if (name)
+                tn_import_declare(im, &im->modules, op, name, op);
+            declare(r, op->regions);
         } else if (tn_mlir_is(op, "tosa.variable")) {
-            tn_import_variable(im, op);
+            add_op(im, &r->variables, op);
         } else if (!tn_mlir_is(op, "func.func") || !name) {
             tn_import_fail(im, op->place, TN_BAD_FILE, "expected a function, found %.80s",
                            op->name);
         } else if (op->regions[0].first) {
-            tn_import_got_memory(im, tn_name_map_put(&im->functions, im->scratch, name->text, op));
-            const tn_mlir_attr *seen = attr_of_kind(&op->attrs, "sym_visibility", TN_MLIR_STRING);
-            bool is_public = !seen || strcmp(seen->text, "public") == 0;
-            int merit = strcmp(name->text, "main") == 0 ? 3 : 1 + is_public;
-            if (merit > entry->merit)
-                *entry = (entry_choice){op, name->text, merit};
+            tn_import_declare(im, &im->functions, op, name, op);
+            add_op(im, &r->functions, op);
         }
     }
+}
+
+static void mark_callees(tn_mlir_importer *im, const tn_mlir_op *owner)
+{
+    for (size_t i = 0; i < owner->region_count; i++) {
+        for (const tn_mlir_op *op = owner->regions[i].first; op; op = op->next) {
+            const tn_mlir_attr *symbol = attr_of_kind(&op->attrs, "callee", TN_MLIR_STRING);
+            tn_mlir_op *callee = symbol ? tn_import_find(im, &im->functions, op, symbol) : NULL;
+            if (callee)
+                callee->is_called = true;
+            mark_callees(im, op);
+        }
+    }
+}
+
+static bool is_public(const tn_mlir_op *function)
+{
+    const tn_mlir_attr *seen = attr_of_kind(&function->attrs, "sym_visibility", TN_MLIR_STRING);
+    return !seen || strcmp(seen->text, "public") == 0;
+}
+
+static int merit_as_entry(const tn_mlir_op *function)
+{
+    if (strcmp(symbol_of(function), "main") != 0)
+        return is_public(function);
+    int merit = 2 * TN_MAX_NESTING;
+    for (const tn_mlir_op *around = function->parent; around; around = around->parent)
+        merit--;
+    return merit;
+}
+
+static void list_roots(reading *r)
+{
+    tn_mlir_op **all = r->functions.items, *entry = all[0];
+    for (size_t i = 0; i < r->functions.count; i++) {
+        mark_callees(&r->im, all[i]);
+        entry = merit_as_entry(all[i]) > merit_as_entry(entry) ? all[i] : entry;
+    }
+    add_op(&r->im, &r->roots, entry);
+    for (size_t i = 0; i < r->functions.count; i++)
+        if (all[i] != entry && is_public(all[i]))
+            add_op(&r->im, &r->roots, all[i]);
+    r->public_count = r->roots.count;
+    for (size_t i = 0; i < r->functions.count; i++)
+        if (all[i] != entry && !is_public(all[i]) && !all[i]->is_called)
+            add_op(&r->im, &r->roots, all[i]);
+}
+
+static tn_status outcome(const tn_mlir_importer *im)
+{
+    return tn_import_ok(im) || im->placed ? im->b.status : tn_mlir_error_at(im->b.err, im->place);
+}
+
+/* Whatever the result, the caller frees *out_module. */
+static tn_status import_root(reading *r, size_t index, tn_module **out_module, tn_error *err)
+{
+    tn_mlir_importer *im = &r->im;
+    const tn_mlir_op *function = r->roots.items[index];
+    tn_builder_init(&im->b, *out_module = tn_module_create(), err);
+    im->placed = !tn_import_ok(im);
+    im->variables = (tn_name_map){0};
+    const char *name = r->name = tn_import_full_name(im, function, symbol_of(function));
+    for (size_t i = 0; i < r->variables.count && tn_import_ok(im); i++) {
+        im->place = r->variables.items[i]->place;
+        tn_import_variable(im, r->variables.items[i]);
+    }
+    if (tn_import_ok(im))
+        import_entry(im, function, name, r->options);
+    return outcome(im);
 }
 
 static bool is_bytecode(tn_bytes file)
@@ -121,37 +222,72 @@ bool tn_mlir_recognise(tn_bytes file)
     return tn_scan_accept(&s, "=");
 }
 
-tn_status tn_mlir_read(tn_bytes file, const tn_mlir_read_options *options, tn_module **out_module,
-                       tn_error *err)
+static tn_status start_reading(reading *r, tn_bytes file, tn_error *err)
 {
-    *out_module = NULL;
     if (is_bytecode(file))
         return tn_fail(err, TN_UNSUPPORTED,
                        "is MLIR bytecode; turn it into text with `tosa-opt FILE -o model.mlir` (or "
                        "mlir-opt), or give tosa-converter-for-tflite the flag --text");
-    tn_arena scratch = {0};
-    tn_mlir_file parsed;
-    tn_mlir_importer im = {.file = &parsed,
-                           .scratch = &scratch,
-                           .place = {.line = 1, .column = 1},
-                           .ops_left = file.size + TN_MAX_VALUES / 4,
-                           .bytes_left = (uint64_t)file.size * 4 + (UINT64_C(1) << 31)};
-    tn_builder_init(&im.b, tn_module_create(), err);
-    im.placed =
-        !tn_import_ok(&im) || !tn_build_check(&im.b, tn_mlir_parse(&scratch, file, &parsed, err));
-    entry_choice entry = {0};
-    if (tn_import_ok(&im))
-        declare(&im, &parsed.top, &entry);
-    if (entry.function && tn_import_ok(&im))
-        import_entry(&im, entry.function, entry.name,
-                     options ? options : &(tn_mlir_read_options){0});
-    else
-        tn_import_fail(&im, im.place, TN_BAD_FILE, "the module has no function with a body");
-    tn_arena_free(&scratch);
-    if (tn_import_ok(&im)) {
-        *out_module = im.b.module;
-        return TN_OK;
+    TN_TRY(tn_mlir_parse(&r->scratch, file, &r->file, err));
+    r->im = (tn_mlir_importer){.b.err = err,
+                               .file = &r->file,
+                               .scratch = &r->scratch,
+                               .place = {.line = 1, .column = 1},
+                               .ops_left = file.size + TN_MAX_VALUES / 4,
+                               .bytes_left = (uint64_t)file.size * 4 + (UINT64_C(1) << 31)};
+    declare(r, &r->file.top);
+    if (r->functions.count)
+        list_roots(r);
+    if (r->options->function >= r->roots.count)
+        tn_import_fail(&r->im, r->im.place, TN_BAD_FILE, "the module has no function with a body");
+    return outcome(&r->im);
+}
+
+tn_status tn_mlir_read(tn_bytes file, const tn_mlir_read_options *options, tn_module **out_module,
+                       tn_error *err)
+{
+    *out_module = NULL;
+    reading r = {.options = options ? options : &(tn_mlir_read_options){0}};
+    tn_status status = start_reading(&r, file, err);
+    if (status == TN_OK)
+        status = import_root(&r, r.options->function, out_module, err);
+    tn_arena_free(&r.scratch);
+    if (status != TN_OK) {
+        tn_module_free(*out_module);
+        *out_module = NULL;
     }
-    tn_module_free(im.b.module);
-    return im.placed ? im.b.status : tn_mlir_error_at(err, im.place);
+    return status;
+}
+
+static tn_status import_roots(reading *r, tn_arena *arena, tn_mlir_functions *functions,
+                              tn_error *err)
+{
+    if (!(functions->items = TN_NEW(arena, tn_mlir_function, r->roots.count)))
+        return tn_fail_memory(err);
+    functions->is_old = tn_mlir_is_old(&r->file);
+    for (size_t i = 0; i < r->roots.count; i++) {
+        tn_mlir_function *function = &functions->items[functions->count++];
+        tn_status status = import_root(r, i, &function->module, err);
+        function->name = r->name;
+        if (status == TN_OK)
+            continue;
+        if (i == 0 || status == TN_NO_MEMORY)
+            return status;
+        if (!(function->failure = tn_arena_copy(arena, err, 1, sizeof *err)))
+            return tn_fail_memory(err);
+    }
+    functions->public_count = r->public_count;
+    return TN_OK;
+}
+
+tn_status tn_mlir_read_all(tn_bytes file, tn_arena *arena, tn_mlir_functions *out_functions,
+                           tn_error *err)
+{
+    *out_functions = (tn_mlir_functions){0};
+    reading r = {.options = &(tn_mlir_read_options){0}};
+    tn_status status = start_reading(&r, file, err);
+    if (status == TN_OK)
+        status = import_roots(&r, arena, out_functions, err);
+    tn_arena_free(&r.scratch);
+    return status;
 }

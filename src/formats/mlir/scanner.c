@@ -142,6 +142,15 @@ bool tn_scan_at_word(tn_scanner *s)
     return starts_word(tn_scan_peek(s));
 }
 
+void tn_scan_skip_word(tn_scanner *s)
+{
+    tn_scan_accept(s, "!");
+    if (!tn_scan_at_word(s))
+        tn_scan_expected(s, "a name");
+    while (continues_word(look(s, 0)))
+        s->at++;
+}
+
 const char *tn_scan_word(tn_scanner *s, char sigil)
 {
     bool found = sigil ? tn_scan_peek(s) == sigil && continues_word(look(s, 1))

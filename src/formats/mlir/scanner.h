@@ -38,6 +38,8 @@ bool tn_scan_accept_word(tn_scanner *s, const char *word);
 bool tn_scan_at_word(tn_scanner *s);
 /* An identifier. With a sigil (%, ^, # or !) that must come first, and is part of the result. */
 const char *tn_scan_word(tn_scanner *s, char sigil);
+/* Passes a word, which may start with a !, and allocates nothing. */
+void tn_scan_skip_word(tn_scanner *s);
 /* A quoted string with its escapes decoded. `length` may be NULL. */
 const char *tn_scan_string(tn_scanner *s, size_t *length);
 /* What stands between the quotes, undecoded and not copied. */
@@ -89,6 +91,8 @@ void tn_parse_result_types(tn_scanner *s, tn_mlir_types *types);
 
 /* parse_attrs.c */
 tn_mlir_attr tn_parse_attr(tn_scanner *s);
+/* @name, or @module::@name */
+tn_mlir_attr tn_parse_symbol(tn_scanner *s);
 /* Appends the entries of {...}. */
 void tn_parse_dict(tn_scanner *s, tn_mlir_attrs *attrs);
 /* An optional loc(...), reduced to the first name in it. */

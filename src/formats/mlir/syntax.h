@@ -38,6 +38,7 @@ typedef struct tn_mlir_type {
     tn_dtype dtype;
     tn_quant quant;
     uint8_t block_size;
+    tn_mlir_place block_scales; /* of a constant: where their list starts; else zeroed */
     int rank;
     const int64_t *dims;
     tn_mlir_types inputs, results;
@@ -46,12 +47,13 @@ typedef struct tn_mlir_type {
 typedef enum tn_mlir_attr_kind {
     TN_MLIR_OPAQUE,   /* a unit attribute, or one whose contents do not matter here */
     TN_MLIR_NUMBER,   /* true and false too. It is converted later, when its type is known */
-    TN_MLIR_STRING,   /* a symbol too, and a location that has a name */
+    TN_MLIR_STRING,   /* a location with a name too, and a symbol, whose items are modules */
     TN_MLIR_WORD,     /* a member of an enumeration */
     TN_MLIR_TYPE,     /* in `type` */
     TN_MLIR_LIST,     /* [...] and array<...> */
     TN_MLIR_DICT,     /* its items have names */
     TN_MLIR_DENSE,    /* `place` is where the elements start */
+    TN_MLIR_SPARSE,   /* `place` is where the indices start */
     TN_MLIR_RESOURCE, /* `text` is the resource's name */
     TN_MLIR_ALIAS,    /* a location that is defined further on, named by `text` */
 } tn_mlir_attr_kind;
@@ -101,6 +103,8 @@ typedef struct tn_mlir_op {
     size_t region_count;
     tn_mlir_attr location;
     tn_value *constant; /* once it is made, so that each call of a function shares it */
+    bool is_called;
+    const struct tn_mlir_op *parent; /* whose region it is in; NULL at the top */
     struct tn_mlir_op *next;
 } tn_mlir_op;
 
@@ -109,7 +113,17 @@ typedef struct tn_mlir_file {
     tn_mlir_region top;
     tn_name_map aliases;   /* "#name" to a tn_mlir_attr, "!name" to a tn_mlir_type */
     tn_name_map resources; /* a name to the tn_mlir_place of its hexadecimal string */
+    bool has_old_names, has_old_counts, has_new_constants; /* signs of its age */
 } tn_mlir_file;
+
+/* Notes what an operation says of the file's age. */
+void tn_mlir_date(tn_mlir_file *file, const tn_mlir_op *op);
+
+/* Whether it is from before TOSA 1.0. Too few operands alone may be a mistake in a newer file. */
+static inline bool tn_mlir_is_old(const tn_mlir_file *file)
+{
+    return file->has_old_names || (file->has_old_counts && !file->has_new_constants);
+}
 
 /* The tree lives in `arena` and points into `text`. */
 tn_status tn_mlir_parse(tn_arena *arena, tn_bytes text, tn_mlir_file *file, tn_error *err);

@@ -90,18 +90,25 @@ static void put_quantized(tn_mlir_writer *w, const tn_value *value)
     PUT(w, "%s>", quant->count > 1 ? "}" : "");
 }
 
+/* Up to the element's name. */
+static void open_type(tn_mlir_writer *w, const tn_value *value)
+{
+    PUT(w, "tensor<");
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        PUT(w, "%lldx", (long long)value->shape.dims[axis]);
+    if (value->block_size)
+        PUT(w, "!tosa.block_scaled<BLOCK_SHAPE_%d:f8E8M0FNU:", value->block_size);
+}
+
 void tn_mlir_put_type(tn_mlir_writer *w, const tn_value *value, bool plain)
 {
     if (value->dtype == TN_SHAPE && !plain) {
         PUT(w, "!tosa.shape<%zu>", tn_value_count(value));
         return;
     }
-    PUT(w, "tensor<");
-    for (int axis = 0; axis < value->shape.rank; axis++)
-        PUT(w, "%lldx", (long long)value->shape.dims[axis]);
+    open_type(w, value);
     if (value->block_size)
-        PUT(w, "!tosa.block_scaled<BLOCK_SHAPE_%d:f8E8M0FNU:%s>", value->block_size,
-            tn_mlir_element_name(w, value->dtype));
+        PUT(w, "%s>", tn_mlir_element_name(w, value->dtype));
     else if (value->quant.count && w->options->quantized_types && !plain)
         put_quantized(w, value);
     else
@@ -153,14 +160,31 @@ static void put_nested(tn_mlir_writer *w, const tn_value *value, int axis, size_
     PUT(w, "]");
 }
 
+/* The scales are part of the type. */
+static void put_block_scaled(tn_mlir_writer *w, const tn_value *value)
+{
+    PUT(w, "dense<\"0x");
+    put_hexadecimal(w, value);
+    PUT(w, "\"> : ");
+    open_type(w, value);
+    PUT(w, "%s", tn_mlir_element_name(w, value->dtype));
+    size_t count = tn_value_count(value);
+    for (size_t i = count; i < tn_value_bytes(value); i++) {
+        PUT(w, ", %s", i == count ? "{" : "");
+        tn_mlir_put_number(w, TN_FP8UE8M0, value->data, i);
+    }
+    PUT(w, "}>>");
+}
+
 void tn_mlir_put_elements(tn_mlir_writer *w, const tn_value *value)
 {
     size_t count = tn_value_count(value), size = tn_dtype_size(value->dtype), index = 0;
-    if (value->block_size)
-        tn_mlir_refuse(w, NULL, TN_UNSUPPORTED,
-                       "a block-scaled constant cannot be written as MLIR");
     if (!*tn_mlir_element_name(w, value->dtype))
         return;
+    if (value->block_size) {
+        put_block_scaled(w, value);
+        return;
+    }
     bool is_splat =
         count && memcmp(value->data, (const char *)value->data + size, (count - 1) * size) == 0;
     bool whole_bytes = (size_t)tn_dtype_bits(value->dtype) == 8 * size;

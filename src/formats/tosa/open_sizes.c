@@ -4,13 +4,13 @@
 #include "formats/tosa/reading.h"
 #include "tosa/check.h"
 
-static bool is_open(tn_fb_table tensor)
+uint32_t tn_open_axes_of(tn_fb_table tensor)
 {
     tn_fb_vector dims = tn_fb_list(tensor, TN_TENSOR_SHAPE, TN_FB_I32);
-    for (size_t i = 0; i < dims.count; i++)
-        if (tn_fb_int_at(dims, i) == -1)
-            return true;
-    return tn_fb_int(tensor, TN_TENSOR_IS_UNRANKED, TN_FB_BOOL, false);
+    uint32_t axes = tn_fb_int(tensor, TN_TENSOR_IS_UNRANKED, TN_FB_BOOL, false) ? UINT32_MAX : 0;
+    for (size_t i = 0; i < dims.count && i < TN_MAX_RANK; i++)
+        axes |= (uint32_t)(tn_fb_int_at(dims, i) == -1) << i;
+    return axes;
 }
 
 void tn_find_open_inputs(tn_reading *r, tn_fb_table entry, const tn_tosa_read_options *options)
@@ -27,7 +27,7 @@ void tn_find_open_inputs(tn_reading *r, tn_fb_table entry, const tn_tosa_read_op
     for (size_t i = 0; i < tensors.count && r->version >= TN_V1_0 && tn_reading_ok(r); i++) {
         tn_fb_table tensor = tn_fb_table_at(tensors, i);
         r->has_open_input |=
-            is_open(tensor) &&
+            tn_open_axes_of(tensor) &&
             tn_name_map_get(&r->input_shapes, tn_fb_string(tensor, TN_TENSOR_NAME));
     }
 }

@@ -126,6 +126,7 @@ static tn_value *read_tensor(tn_reading *r, tn_fb_table tensor, const char *name
     tn_reading_ok(r);
     value = tn_build_value(&r->b, dtype, &shape);
     read_block_scaling(r, tensor, value);
+    value->open_axes = r->has_open_input ? tn_open_axes_of(tensor) : 0;
     if (!tn_reading_ok(r))
         return value;
 

@@ -63,4 +63,7 @@ void tn_capture_outer_values(tn_builder *b, tn_node *node, uint32_t first_id);
 /* Puts b->graph's nodes after those they read from, keeping the file's order where it is one. */
 void tn_order_nodes(tn_builder *b, uint32_t first_id);
 
+/* As tn_value's open_axes. */
+uint32_t tn_open_axes_of(tn_fb_table tensor);
+
 #endif

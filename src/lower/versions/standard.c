@@ -217,7 +217,7 @@ static void separate_outputs(tn_builder *b)
     }
 }
 
-static void rewrite(tn_builder *b, tn_standardising *s)
+static void rewrite(tn_builder *b, tn_standardising *s, const tn_graph *original)
 {
     bool is_1_1 = s->options->spec == TN_SPEC_1_1;
     for (bool expanded = true; expanded && b->status == TN_OK;) {
@@ -236,8 +236,9 @@ static void rewrite(tn_builder *b, tn_standardising *s)
     retype_values(b, is_1_1);
     tn_edit_nodes(b, complete_attributes, NULL);
     repair_refused_nodes(b, s);
-    tn_edit_nodes(b, complete_attributes, NULL);
     separate_outputs(b);
+    tn_standardise_ports(b, s, original);
+    tn_edit_nodes(b, complete_attributes, NULL);
 }
 
 tn_status tn_tosa_standardise(const tn_module *module, const tn_standard_options *options,
@@ -247,7 +248,7 @@ tn_status tn_tosa_standardise(const tn_module *module, const tn_standard_options
     tn_builder b;
     tn_builder_init(&b, *out_standard, err);
     b.module->past = NULL;
-    rewrite(&b, &(tn_standardising){options, {-1}});
+    rewrite(&b, &(tn_standardising){options, {-1}}, module->graphs[0]);
     b.module->wraps = false;
     if (b.status == TN_OK)
         b.status = tn_tosa_check(b.module, &(tn_check_options){options->spec}, NULL, err);

@@ -10,9 +10,10 @@
 #include "tosa/features.h"
 
 typedef struct tn_standard_options {
-    tn_tosa_spec spec; /* 1.0 or 1.1 */
-    bool exact;        /* refuse what would not keep the results */
-    tn_buffer *notes;  /* receives a line for each such node; may be NULL */
+    tn_tosa_spec spec;       /* 1.0 or 1.1 */
+    bool exact;              /* refuse what would not keep the results */
+    tn_buffer *notes;        /* receives a line for each such node; may be NULL */
+    bool has_unsigned_types; /* an older version will be written, which has uint8 and uint16 */
 } tn_standard_options;
 
 /* `module` must have passed tn_tosa_check. The result borrows from it, and passes the check for

@@ -1,9 +1,10 @@
 /* Standard forms for what only the superset has: tenon.* operators, groups and empty tensors. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "lower/versions/own_customs.h"
 #include "lower/versions/standardising.h"
+#include "tosa/tenon_arrays.h"
 
 enum {
     MAX_CONCAT = 64 /* level 8K's MAX_TENSOR_LIST_SIZE */
@@ -108,28 +109,25 @@ static tn_value *zero_point(tn_builder *b, tn_standardising *s, tn_value *low, t
     return tn_edit_cast(b, tn_edit_cast(b, x, TN_INT8), TN_FLOAT32);
 }
 
-/* The attributes go along as text, "k=3 combiner=1", for whoever implements the operator. */
 static void make_custom(tn_builder *b, tn_standardising *s, tn_node *node)
 {
-    const char *name = strchr(node->op->name, '.') + 1;
-    tn_note_inexact(b, s, "it is written as CUSTOM \"%s\" of domain \"tenon\"", name);
-    tn_buffer text = {0};
-    for (size_t i = 0; i < node->attrs.count; i++) {
-        const tn_attr *attr = &node->attrs.items[i];
-        if (attr->kind == TN_ATTR_INT)
-            tn_buffer_printf(&text, "%s%s=%" PRId64, text.size ? " " : "", attr->name,
-                             attr->integer);
-        else if (attr->kind == TN_ATTR_FLOAT)
-            tn_buffer_printf(&text, "%s%s=%.9g", text.size ? " " : "", attr->name, attr->real);
+    /* Its operands are about to lose their signs, and for 1.0 the upper half of an int64. */
+    bool takes_bytes = tn_is_tosa(node, TN_TOSA_BITCAST);
+    for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+        tn_dtype dtype =
+            (i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count])->dtype;
+        if (takes_bytes && tn_signless(dtype) == TN_INT64 && s->options->spec == TN_SPEC_1_0)
+            tn_build_fail(b, TN_UNSUPPORTED,
+                          "TOSA 1.0 has no int64, and its bytes are needed; try --to tosa-1.1");
+        if (tn_dtype_is_unsigned(dtype) &&
+            (tn_is_tosa(node, TN_TOSA_TOP_K) ||
+             tn_attr_int(&node->attrs, "combiner") >= TN_COMBINE_MAX))
+            tn_build_fail(b, TN_UNSUPPORTED, "TOSA has no order of %s", tn_dtype_label(dtype));
     }
-    node->op = tn_tosa_op(TN_TOSA_CUSTOM);
-    node->attrs = (tn_attrs){0};
-    tn_set_string(b, &node->attrs, "operator_name", name);
-    tn_set_string(b, &node->attrs, "domain_name", "tenon");
-    tn_set_bytes(b, &node->attrs, "implementation_attrs", tn_buffer_bytes(&text));
-    if (b->status == TN_OK)
-        b->status = tn_buffer_status(&text, b->err);
-    tn_buffer_free(&text);
+    tn_note_inexact(b, s,
+                    "it is written as CUSTOM \"%s\" of domain \"tenon\", which only Tenon runs",
+                    strchr(node->op->name, '.') + 1);
+    tn_turn_into_custom(b, node);
     tn_build_append(b, node);
 }
 

@@ -18,6 +18,9 @@ void tn_note_inexact(tn_builder *b, tn_standardising *s, const char *format, ...
 /* standard_operators.c: tenon.* operators, groups and empty tensors. */
 void tn_standardise_operator(tn_builder *b, tn_node *node, void *context);
 
+/* standard_ports.c: makes the entry say which inputs and outputs of `original` are unsigned. */
+void tn_standardise_ports(tn_builder *b, tn_standardising *s, const tn_graph *original);
+
 /* standard_types.c */
 /* Leaves unsigned values only where their sign is stated or does not matter. */
 void tn_standardise_signs(tn_builder *b, tn_node *node, void *context);

@@ -3,6 +3,7 @@
 
 #include "tools/model_files.h"
 #include "tools/refmodel/session.h"
+#include "tosa/signs.h"
 
 const char *tn_outcome_name(tn_status status)
 {
@@ -184,6 +185,7 @@ static tn_status run_test(tn_session *session, tn_error *err)
         return tn_fail(err, TN_BAD_FILE, "%s: is a %s model; make TOSA of it with `tenon convert`",
                        session->model->path, session->model->format->title);
 
+    tn_tosa_forget_signs(session->model->module);  /* Arm's tools go by the file's own types */
     if (session->model->tosa_version == TN_V_NONE) /* a text form */
         session->model->tosa_version = TN_V1_1;
 

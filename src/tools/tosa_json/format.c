@@ -10,6 +10,7 @@ tn_status tn_read_tosa_json(tn_model *model, tn_bytes text, const tn_options *op
     tn_bytes kept = {tn_arena_copy(&model->arena, binary.data, binary.size, 1), binary.size};
     tn_buffer_free(&binary);
     TN_TRY(status);
+    model->unpacked = kept;
     return kept.data ? tn_read_tosa_model(model, kept, options, err) : tn_fail_memory(err);
 }
 
@@ -17,7 +18,7 @@ tn_status tn_write_tosa_json(const tn_format *format, const tn_model *model,
                              const tn_write_options *options, tn_buffer *out, tn_error *err)
 {
     (void)format;
-    bool is_draft = tn_model_spec(model) == TN_SPEC_1_1;
+    bool is_draft = tn_model_spec(model, options) == TN_SPEC_1_1;
     tn_buffer binary = {0};
     tn_status status = tn_write_tosa_model(&(tn_format){is_draft ? "tosa-1.1" : "tosa"}, model,
                                            options, &binary, err);
