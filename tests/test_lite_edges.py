@@ -43,34 +43,22 @@ def test_quantize_rounds_ties_away_from_zero(run):
     assert (y - 3).tolist() == [-3, -2, -1, 0, 0, 1, 2, 3]
 
 
-REAL_FUNCTIONS =
-{
-#with the output's scale and zero point "ABS" : (abs, 0.03, -100),
-        "ELU" : (lambda x
-                 : x if x > 0 else math.expm1(x), 0.03, -50),
-        "EXP" : (math.exp, 0.1, -128),
-        "GELU" : (lambda x
-                  : x *(1 + math.erf(x / math.sqrt(2))) / 2, 0.02, -100),
-        "HARD_SWISH" : (lambda x
-                        : x *min(max(x + 3, 0), 6) / 6, 0.02, -100),
-        "LEAKY_RELU" : (lambda x
-                        : max(x, 0.25 * x), 0.03, -50),
-        "LOG" : (lambda x
-                 : math.log(x) if x > 0 else - math.inf, 0.03, 20),
-        "LOGISTIC" : (lambda x : 1 / (1 + math.exp(-x)), 1 / 256, -128),
-        "RELU" : (lambda x
-                  : max(x, 0), 0.03, -128),
-        "RELU6" : (lambda x
-                   : min(max(x, 0), 6), 0.03, -128),
-        "RELU_0_TO_1" : (lambda x
-                         : min(max(x, 0), 1), 0.01, -128),
-        "RELU_N1_TO_1" : (lambda x
-                          : min(max(x, -1), 1), 0.01, 0),
-        "RSQRT" : (lambda x
-                   : x * * -0.5 if x > 0 else math.inf, 0.02, -128),
-        "SQRT" : (lambda x
-                  : math.sqrt(max(x, 0)), 0.02, -128),
-        "TANH" : (math.tanh, 1 / 128, 0),
+REAL_FUNCTIONS = {  # with the output's scale and zero point
+    "ABS": (abs, 0.03, -100),
+    "ELU": (lambda x: x if x > 0 else math.expm1(x), 0.03, -50),
+    "EXP": (math.exp, 0.1, -128),
+    "GELU": (lambda x: x * (1 + math.erf(x / math.sqrt(2))) / 2, 0.02, -100),
+    "HARD_SWISH": (lambda x: x * min(max(x + 3, 0), 6) / 6, 0.02, -100),
+    "LEAKY_RELU": (lambda x: max(x, 0.25 * x), 0.03, -50),
+    "LOG": (lambda x: math.log(x) if x > 0 else -math.inf, 0.03, 20),
+    "LOGISTIC": (lambda x: 1 / (1 + math.exp(-x)), 1 / 256, -128),
+    "RELU": (lambda x: max(x, 0), 0.03, -128),
+    "RELU6": (lambda x: min(max(x, 0), 6), 0.03, -128),
+    "RELU_0_TO_1": (lambda x: min(max(x, 0), 1), 0.01, -128),
+    "RELU_N1_TO_1": (lambda x: min(max(x, -1), 1), 0.01, 0),
+    "RSQRT": (lambda x: x**-0.5 if x > 0 else math.inf, 0.02, -128),
+    "SQRT": (lambda x: math.sqrt(max(x, 0)), 0.02, -128),
+    "TANH": (math.tanh, 1 / 128, 0),
 }
 
 
@@ -302,6 +290,4 @@ def test_hybrid_layers_treat_odd_rows_alike_in_both_engines(tenon, tmp_path, asy
     [fast], [plain] = (Runner(tenon, tmp_path, e)(m, rows) for e in ("fast", "reference"))
     np.testing.assert_array_equal(fast, plain)
     assert np.isfinite(fast[[0, 1, 2, 3, 8]]).all()
-    assert (
-        "quantize_" in tenon("bench", tmp_path / "model.tflite", "--runs=1", "--layers").stdout
-    )
+    assert "quantize_" in tenon("bench", tmp_path / "model.tflite", "--runs=1", "--layers").stdout

@@ -148,7 +148,7 @@ DESCRIBE(reduce, NUMBER(reduction), NUMBER(element), NUMBER(length), NUMBER(inne
 #undef S
 
 #define S tn_resize_axis
-DESCRIBE(resize_axis, NUMBER(in), NUMBER(out), NUMBER(unit), NUMBER(step), NUMBER(offset));
+DESCRIBE(resize_axis, NUMBER(in), NUMBER(out), NUMBER(unit), NUMBER(step), NUMBER(offset), NUMBER(snaps));
 #undef S
 
 #define S tn_resize_layer
@@ -198,6 +198,10 @@ DESCRIBE(factor_types, NUMBER(a), NUMBER(b), INNER(sum, int_type));
 DESCRIBE(convolve, INNER(types, factor_types), INNER(z, axis), INNER(y, axis), INNER(x, axis),
          NUMBER(transposed), NUMBER(in_channels), NUMBER(out_channels), NUMBER(groups),
          NUMBER(channel_stride), NUMBER(tap_stride), NUMBER(bias_stride));
+#undef S
+
+#define S tn_mend_layer
+DESCRIBE(mend, INNER(conv, convolve), NUMBER(min), NUMBER(max));
 #undef S
 
 #define S tn_multiply_layer
@@ -285,6 +289,7 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_MAX_POOL_F32] = &pool_f32,
     [TN_KERNEL_MAX_POOL_NUMBERS] = &any_pool,
     [TN_KERNEL_MAX_POOL_S8] = &pool_s8,
+    [TN_KERNEL_MEND_F32] = &mend,
     [TN_KERNEL_MULTIPLY_F32] = &multiply,
     [TN_KERNEL_MULTIPLY_INT] = &multiply,
     [TN_KERNEL_NARROW_FLOATS] = &narrow,

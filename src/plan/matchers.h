@@ -7,7 +7,7 @@
 
 typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 
-tn_matcher tn_match_conv, tn_match_pool, tn_match_composite;
+tn_matcher tn_match_conv, tn_match_draft, tn_match_pool, tn_match_composite;
 tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize, tn_match_fourier, tn_match_top_k;
 tn_matcher tn_match_lookup, tn_match_pair, tn_match_map, tn_match_move;
 /* Offered last, and whatever the operands. */

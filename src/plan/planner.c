@@ -20,9 +20,9 @@ struct tn_value_facts {
 /* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
  * Chains are then grown from their last node backwards. What may become part of a table waits for
  * that second round. */
-static tn_matcher *const layer_matchers[] = {tn_match_conv,    tn_match_pool,   tn_match_composite,
-                                             tn_match_matmul,  tn_match_reduce, tn_match_resize,
-                                             tn_match_fourier, tn_match_top_k,  tn_match_pair};
+static tn_matcher *const layer_matchers[] = {
+    tn_match_conv,   tn_match_pool,    tn_match_composite, tn_match_matmul, tn_match_reduce,
+    tn_match_resize, tn_match_fourier, tn_match_top_k,     tn_match_pair,   tn_match_draft};
 static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_composite, tn_match_pair,
                                              tn_match_map, tn_match_move};
 

@@ -101,14 +101,14 @@ static bool sweep(tn_planner *p)
     return expanded;
 }
 
-static void rewrite_convolutions(tn_builder *b, const uint32_t *uses)
+static void rewrite_convolutions(tn_builder *b, const uint32_t *uses, bool for_firmware)
 {
     tn_node_list rest = tn_take_nodes(b);
     for (size_t taken; rest.count && b->status == TN_OK; rest.nodes += taken, rest.count -= taken) {
         tn_node *node = rest.nodes[0];
         b->origin = node->origin;
         taken = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D)
-                    ? tn_rewrite_transposed_conv(b, rest, uses)
+                    ? tn_rewrite_transposed_conv(b, rest, uses, for_firmware)
                 : tn_is_tosa(node, TN_TOSA_CONV3D) ? tn_rewrite_conv3d(b, node)
                                                    : 0;
         if (!taken) {
@@ -147,7 +147,7 @@ void tn_simplify_module(tn_planner *p)
         b->graph = b->module->graphs[g];
         /* Those rewrites compute elements that are then cropped, which must not be judged. */
         if (!p->checked)
-            rewrite_convolutions(b, uses);
+            rewrite_convolutions(b, uses, p->firmware != NULL);
         tn_sink_transposes(b);
     }
     tn_free(uses);

@@ -17,7 +17,9 @@ class Case(Model):
     optimised: the peers ("tensorflow", "litert") whose reference kernel is wrong, so that their
         optimised one judges. That also happens by itself where they have no reference kernel.
     not_for: from a peer's name to the reason why it cannot judge.
+    delegated: only LiteRT's default delegate, XNNPACK, runs it, so that judges.
     tolerance: for floats, as a share of the tensor's largest value.
+    relative: that share is of each element's own size.
     steps: from a peer's name to how far integers may differ from its own, where its builds differ.
     """
 
@@ -29,7 +31,9 @@ class Case(Model):
         self.feeds: dict[Tensor, list[np.ndarray]] = {}
         self.optimised: set[str] = set()
         self.not_for: dict[str, str] = {}
+        self.delegated = False
         self.tolerance = 1e-4
+        self.relative = False
         self.steps: dict[str, int] = {}
 
     def pick(self, *choices):

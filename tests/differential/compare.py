@@ -18,6 +18,7 @@ from .exact import EXACT
 
 ROOT = Path(__file__).resolve().parents[2]
 TENON = Path(os.environ.get("TENON", ROOT / "build" / "tenon"))
+HUGE = 1e30  # an infinity that was clamped must not widen the tolerance of the rest
 ENGINES = ("reference", "fast")
 ROUNDING = {"tensorflow": [], "litert": ["--rounding", "litert"], "micro": ["--rounding", "micro"]}
 
@@ -47,6 +48,8 @@ def write(case: Case, peer: str, folder: Path) -> None:
     (folder / "outputs").write_text(str(len(case.outputs)))
     if peer in case.optimised:
         (folder / "optimised").touch()
+    if case.delegated:
+        (folder / "delegated").touch()
 
 
 def peer_python(peer: str) -> str:
@@ -72,16 +75,19 @@ def judge(cases: list[Case], peer: str, root: Path) -> dict[str, str]:
     return declined
 
 
-def difference(got: np.ndarray, want: np.ndarray, tolerance: float, steps=0) -> str | None:
+def difference(
+    got: np.ndarray, want: np.ndarray, tolerance: float, steps=0, relative=False
+) -> str | None:
     if got.dtype != want.dtype or (got.shape or (1,)) != (want.shape or (1,)):
         return f"is {got.dtype}{list(got.shape)}, expected {want.dtype}{list(want.shape)}"
     got, want = got.ravel(), want.ravel()
     wrong = np.abs(got.astype(int) - want) > steps if steps else got != want
     if want.dtype.kind in "fc":
-        finite = np.isfinite(want)
-        allowed = tolerance * np.abs(want[finite]).max(initial=0)
-        with np.errstate(invalid="ignore"):
-            near = finite & (np.abs(got - want) <= allowed)
+        sizes = np.abs(want.astype("complex128"))
+        largest = 0 if relative else sizes[sizes < HUGE].max(initial=0)
+        with np.errstate(invalid="ignore", over="ignore"):
+            allowed = tolerance * np.maximum(sizes, max(largest, np.finfo("float32").tiny * 1e4))
+            near = np.isfinite(want) & (np.abs(got - want) <= allowed)
         wrong &= ~near & ~(np.isnan(got) & np.isnan(want))
     if not wrong.any():
         return None
@@ -96,10 +102,10 @@ def check_run(case: Case, peer: str, engine: str, run: Path) -> str | None:
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     if done.returncode:
         return f"exit {done.returncode}: {done.stderr.strip()[-300:]}"
-    tolerance = 0 if case.operator_names() <= EXACT else case.tolerance
+    tolerance = 0 if case.operator_names() <= EXACT and not case.delegated else case.tolerance
     for k in range(len(case.outputs)):
         got, want = np.load(run / engine / f"output-{k}.npy"), np.load(run / f"expected-{k}.npy")
-        if problem := difference(got, want, tolerance, case.steps.get(peer, 0)):
+        if problem := difference(got, want, tolerance, case.steps.get(peer, 0), case.relative):
             return f"output {k} {problem}"
     return None
 

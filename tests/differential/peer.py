@@ -3,8 +3,8 @@
     python peer.py tensorflow|litert|micro FOLDER...
 
 Each folder has model.tflite, RUN/input-K.npy, and the number of outputs in `outputs`. A file
-`optimised` asks for those kernels. The folder gains RUN/expected-K.npy and an empty `judged`, or
-else `declined` with the peer's reason.
+`optimised` or `delegated` asks for those kernels. The folder gains RUN/expected-K.npy and an empty
+`judged`, or else `declined` with the peer's reason.
 """
 
 import os
@@ -32,6 +32,8 @@ def tflite_runner(interpreter_class, resolvers):
 
     def run(folder, inputs):
         model = (folder / "model.tflite").read_bytes()
+        if (folder / "delegated").exists():
+            return run_with(resolvers.AUTO, model, inputs)
         if not (folder / "optimised").exists():
             try:
                 return run_with(resolvers.BUILTIN_REF, model, inputs)

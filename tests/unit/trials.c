@@ -118,5 +118,5 @@ tn_axis pooled_axis(trial *t)
 tn_resize_axis resized_axis(trial *t)
 {
     const int32_t in = between(t, 1, 20), out = between(t, 1, 50);
-    return (tn_resize_axis){in, out, 2 * out, 2 * in, between(t, 0, 1) ? in - out : 0};
+    return (tn_resize_axis){in, out, 2 * out, 2 * in, between(t, 0, 1) ? in - out : 0, in % 2};
 }

@@ -21,6 +21,13 @@ typedef struct tn_convolve_layer {
     int32_t bias_stride;                /* 0 or 1 */
 } tn_convolve_layer;
 
+/* Clamps a draft of a float convolution of one group, and computes anew each NaN in it.
+ * Operands: the draft, the input, the weights, the bias, the output. A part is one element. */
+typedef struct tn_mend_layer {
+    tn_convolve_layer conv;
+    float min, max;
+} tn_mend_layer;
+
 /* Operands: a, b, both zero points, the output. A part is one row, counted through the batch. */
 typedef struct tn_multiply_layer {
     tn_factor_types types;
@@ -29,7 +36,7 @@ typedef struct tn_multiply_layer {
     int32_t sizes[TN_KERNEL_RANK], a_strides[TN_KERNEL_RANK], b_strides[TN_KERNEL_RANK];
 } tn_multiply_layer;
 
-tn_kernel_function tn_convolve_int, tn_convolve_f32, tn_multiply_int, tn_multiply_f32;
+tn_kernel_function tn_convolve_int, tn_convolve_f32, tn_mend_f32, tn_multiply_int, tn_multiply_f32;
 
 /* Takes the axis's last digit off *pixel and *tap. Returns the input position, or -1 outside. */
 static inline int32_t tn_position_under(const tn_axis *axis, int32_t transposed, int32_t *pixel,

@@ -15,9 +15,9 @@ typedef struct tn_quantize_layer {
 
 tn_kernel_function tn_quantize_rows;
 
-/* Rounds halves away from zero, by adding the float just under one half and truncating. The bounds
- * are within 2^20, and a NaN counts as 0. Compilers make slower vectors of a clamp in floats. */
-static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
+/* Adds `half` to the magnitude and truncates. The bounds are within 2^20, and a NaN counts as 0.
+ * Compilers make slower vectors of a clamp in floats. */
+static inline int32_t tn_round_by(float half, float value, int32_t low, int32_t high)
 {
     const int32_t infinity = 0x7f800000, two_to_the_20 = 0x49800000;
     int32_t bits;
@@ -25,10 +25,17 @@ static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
     int32_t size = bits & INT32_MAX, held = tn_least(size, two_to_the_20) & -(size <= infinity);
     float magnitude;
     memcpy(&magnitude, &held, sizeof magnitude);
-    return tn_least(tn_most((int32_t)copysignf(magnitude + 0.49999997F, value), low), high);
+    return tn_least(tn_most((int32_t)copysignf(magnitude + half, value), low), high);
 }
 
-/* A row's numbers are its floats times `factor`, rounded, plus `zero`. */
+/* Rounds halves away from zero. A whole half would also carry the float just under it up to 1. */
+static inline int32_t tn_round_within(float value, int32_t low, int32_t high)
+{
+    return tn_round_by(0.49999997F, value, low, high);
+}
+
+/* A row's numbers are its floats times `factor`, rounded by a whole half as in TFLite on x86, plus
+ * `zero`. */
 typedef struct tn_row_scale {
     float scale, factor, zero;
 } tn_row_scale;

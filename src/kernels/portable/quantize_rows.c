@@ -32,7 +32,7 @@ int tn_quantize_rows(const void *layer, const tn_call *call)
         const int32_t zero = (int32_t)s.zero;
         for (int32_t i = 0; i < length; i++)
             numbers[i] =
-                (int8_t)(tn_round_within(row[i] * s.factor, -128 - zero, 127 - zero) + zero);
+                (int8_t)(tn_round_by(0.5F, row[i] * s.factor, -128 - zero, 127 - zero) + zero);
     }
     return 0;
 }

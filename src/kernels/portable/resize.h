@@ -8,6 +8,7 @@
 /* Output i lies at (i * step + offset) / unit in the input, which stays within int32. */
 typedef struct tn_resize_axis {
     int32_t in, out, unit, step, offset;
+    int32_t snaps; /* as in TFLite, an output on an input reads no neighbour, not even its NaN */
 } tn_resize_axis;
 
 typedef struct tn_resize_layer {
@@ -36,8 +37,8 @@ static inline tn_sample tn_sample_at(const tn_resize_axis *axis, int32_t index)
 {
     int32_t position = index * axis->step + axis->offset, last = axis->in - 1;
     int32_t below = position / axis->unit - (position % axis->unit < 0);
-    tn_sample sample = {tn_least(tn_most(below, 0), last), tn_least(tn_most(below + 1, 0), last),
-                        position - below * axis->unit};
+    int32_t part = position - below * axis->unit, above = below + (part || !axis->snaps);
+    tn_sample sample = {tn_least(tn_most(below, 0), last), tn_least(tn_most(above, 0), last), part};
     return sample;
 }
 

@@ -18,13 +18,13 @@ TEMPLATE vf32 fold_taps(fold kind, bool masked, const float *from, int32_t taps,
 
 /* What a pixel's fold then undergoes. */
 typedef struct ending {
-    vf32 factor, min, max;
+    vf32 size, min, max;
 } ending;
 
 TEMPLATE vf32 finished(fold kind, const ending *end, vf32 result)
 {
     return !end ? result
-                : clamp_floats(kind == SUM ? result * end->factor : result, end->min, end->max);
+                : clamp_floats(kind == SUM ? result / end->size : result, end->min, end->max);
 }
 
 /* Folds `taps` runs of `count` floats. With an ending they are in the scratch, which has slack. */
@@ -75,7 +75,7 @@ TEMPLATE void fold_pixels(fold kind, const tn_pool_f32_layer *pool, const float 
         const int32_t taps = tn_least(origin + x.kernel, x.in) - first;
         const float *from = line + first * channels;
         pixels = origin >= 0 ? tn_most(inner_end - column, 1) : 1;
-        end.factor = broadcast_float(1 / (float)(rows * taps));
+        end.size = broadcast_float((float)(rows * taps));
         if (x.stride == 1 || pixels == 1)
             fold_runs(kind, &end, from, taps, channels, pixels * channels, to);
         else if (taps == 2)
@@ -92,7 +92,7 @@ TEMPLATE void fold_whole_rows(fold kind, const tn_pool_f32_layer *pool, const fl
     const int32_t channels = pool->window.out_channels;
     const tn_reduce_layer reduce = {kind == SUM ? TN_REDUCE_SUM : TN_REDUCE_MAX, TN_F32, pixels,
                                     channels};
-    const ending end = {broadcast_float(1 / (float)pixels), broadcast_float(pool->min),
+    const ending end = {broadcast_float((float)pixels), broadcast_float(pool->min),
                         broadcast_float(pool->max)};
     LOOP(reduce_floats)(&reduce, &(tn_call){(void *[]){(void *)from, scratch}, NULL, 0, 1});
     fold_runs(kind, &end, scratch, 1, 0, channels, to);

@@ -46,11 +46,10 @@ TEMPLATE vector quantize_vectors(bool ordinary, const vf32 *values, tn_row_scale
     vs32 numbers[4];
     UNROLLED (i, 4) {
         vf32 x = values[i] * scale.factor;
-        numbers[i] =
-            ordinary
-                ? integers_of(x + with_sign_of(broadcast_float(0.49999997F), x))
-                : round_halves_away(clamp_floats(x, broadcast_float(-256), broadcast_float(256)));
-        numbers[i] += (int32_t)scale.zero;
+        if (!ordinary)
+            x = where(x == x, clamp_floats(x, broadcast_float(-256), broadcast_float(256)),
+                      (vf32){0});
+        numbers[i] = integers_of(x + with_sign_of(broadcast_float(0.5F), x)) + (int32_t)scale.zero;
     }
     return (vector)bytes_in_order(
         narrow_to_s8(narrow_to_s16(numbers[0], numbers[1]), narrow_to_s16(numbers[2], numbers[3])));

@@ -1,8 +1,11 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
 #include "kernels/portable/products.h"
+#include "plan/match/epilogue.h"
 #include "plan/match/general.h"
+#include "plan/rewrite/rewrites.h"
 
 /* Positions along an axis stay well within int32. */
 enum {
@@ -41,31 +44,53 @@ static bool read_axis(const tn_node *node, int index, int64_t kernel, tn_axis *a
            llabs(pad) <= LONGEST_REACH;
 }
 
-bool tn_match_any_conv(tn_planner *p, const tn_node *node)
+static bool read_conv(const tn_node *node, tn_convolve_layer *conv)
 {
     const tn_shape *in = &node->inputs[0]->shape, *out = &node->outputs[0]->shape;
     const tn_value *weights = node->inputs[1], *bias = node->inputs[2];
     const tn_axis single = {.in = 1, .out = 1, .kernel = 1, .stride = 1, .dilation = 1};
-    tn_convolve_layer conv = {.z = single,
-                              .transposed = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D),
-                              .in_channels = (int32_t)in->dims[in->rank - 1],
-                              .out_channels = (int32_t)out->dims[out->rank - 1],
-                              .bias_stride = tn_value_count(bias) > 1};
-    if (!read_types(p, node, &conv.types) || bias->dtype != node->outputs[0]->dtype)
-        return false;
+    *conv = (tn_convolve_layer){.z = single,
+                                .transposed = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D),
+                                .in_channels = (int32_t)in->dims[in->rank - 1],
+                                .out_channels = (int32_t)out->dims[out->rank - 1],
+                                .bias_stride = tn_value_count(bias) > 1};
     bool depthwise = tn_is_tosa(node, TN_TOSA_DEPTHWISE_CONV2D);
-    tn_axis *axes[] = {&conv.z, &conv.y, &conv.x};
+    tn_axis *axes[] = {&conv->z, &conv->y, &conv->x};
     for (int i = 0, count = in->rank - 2; i < count; i++)
         if (!read_axis(node, i, weights->shape.dims[i + !depthwise], axes[3 - count + i]))
             return false;
-    int32_t filter_size = (int32_t)tn_value_count(weights) / conv.out_channels;
-    conv.groups =
-        depthwise ? conv.in_channels : (int32_t)tn_max(tn_attr_int(&node->attrs, "groups"), 1);
-    conv.channel_stride = depthwise ? 1 : filter_size;
-    conv.tap_stride = depthwise ? conv.out_channels : conv.in_channels / conv.groups;
+    conv->groups =
+        depthwise ? conv->in_channels : (int32_t)tn_max(tn_attr_int(&node->attrs, "groups"), 1);
+    conv->channel_stride = depthwise ? 1 : (int32_t)tn_value_count(weights) / conv->out_channels;
+    conv->tap_stride = depthwise ? conv->out_channels : conv->in_channels / conv->groups;
+    return bias->dtype == node->outputs[0]->dtype;
+}
+
+bool tn_match_any_conv(tn_planner *p, const tn_node *node)
+{
+    const tn_shape *out = &node->outputs[0]->shape;
+    tn_factor_types types;
+    tn_convolve_layer conv;
+    if (!read_types(p, node, &types) || !read_conv(node, &conv))
+        return false;
+    conv.types = types;
+    size_t filter_size = tn_value_count(node->inputs[1]) / (size_t)conv.out_channels;
     tn_kernel_id kernel = conv.types.a == TN_F32 ? TN_KERNEL_CONVOLVE_F32 : TN_KERNEL_CONVOLVE_INT;
     tn_add_node_kernel(p, node, kernel, &conv, sizeof conv, tn_shape_span(out, 0, out->rank - 1))
         ->multiply_adds = tn_value_count(node->outputs[0]) * (uint64_t)filter_size;
+    return true;
+}
+
+bool tn_match_draft(tn_planner *p, const tn_node *node)
+{
+    tn_mend_layer mend = {.min = -INFINITY, .max = INFINITY};
+    if (!tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D) || node->input_count <= TN_DRAFT_INPUT ||
+        !read_conv(node, &mend.conv))
+        return false;
+    tn_value *const *in = node->inputs;
+    tn_value *output = tn_absorb_float_clamps(p, node->outputs[0], &mend.min, &mend.max);
+    tn_add_kernel(p, TN_KERNEL_MEND_F32, &mend, sizeof mend, (int64_t)tn_value_count(output),
+                  TN_VALUES(in[TN_DRAFT_INPUT], in[0], in[1], in[2]), output);
     return true;
 }
 

@@ -44,6 +44,7 @@ bool tn_match_resize(tn_planner *p, const tn_node *node)
     if (!read_axis(node, 0, largest_unit, &resize.y) ||
         !read_axis(node, 1, largest_unit, &resize.x))
         return false;
+    resize.y.snaps = resize.x.snaps = p->b.module->wraps;
     tn_add_kernel(p, kernel, &resize, sizeof resize, input->shape.dims[0] * resize.y.out,
                   node->inputs, 1, node->outputs[0]);
     return true;

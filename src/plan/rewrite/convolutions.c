@@ -10,6 +10,7 @@ enum {
     MOST_ELEMENTS = 1 << 27,
     MOST_GROWTH = 32,
     FREE_ELEMENTS = 1 << 18,
+    LEAST_SPLIT_CHANNELS = 16,
     MOST_PARTS = 64 /* of a transposed convolution, each a convolution of its own */
 };
 
@@ -46,8 +47,9 @@ static tn_value *append_conv2d(tn_builder *b, const tn_node *node, tn_value *inp
 
 /* With a stride of s, output q * s + r (before padding) takes only taps r, r + s, ... So each of
  * the s phases is an ordinary convolution over q with `taps` taps, and they become channels.
- * Where s does not divide the kernel, the later phases have a tap fewer. Integers fill it with a
- * weight of 0. That would let a NaN through, so for floats those phases are convolved apart. */
+ * Where s does not divide the kernel, the later phases have a tap fewer. A weight of 0 in its
+ * place lets a NaN through. So for floats those phases are convolved apart, or the result is only a
+ * draft, whose NaNs are computed again. */
 typedef struct phases {
     int64_t stride, kernel, taps;
     int64_t full;            /* how many phases take all the taps */
@@ -60,14 +62,14 @@ static int64_t divide_down(int64_t value, int64_t divisor)
     return value / divisor - (value % divisor < 0);
 }
 
-static phases phases_of(const tn_node *node, int axis)
+static phases phases_of(const tn_node *node, int axis, bool splits)
 {
     int64_t stride = tn_attr_ints(&node->attrs, "stride").items[axis];
     int64_t pad = tn_attr_ints(&node->attrs, "out_pad").items[2 * axis];
     int64_t kernel = node->inputs[1]->shape.dims[1 + axis],
             in = node->inputs[0]->shape.dims[1 + axis];
     int64_t taps = tn_divide_up(kernel, stride);
-    int64_t full = tn_dtype_is_float(node->inputs[0]->dtype) ? (kernel - 1) % stride + 1 : stride;
+    int64_t full = splits ? (kernel - 1) % stride + 1 : stride;
     int64_t first = tn_min(divide_down(-pad, stride), taps - 1 - (full < stride && taps > 1));
     int64_t last =
         tn_max(divide_down(node->outputs[0]->shape.dims[1 + axis] - 1 - pad, stride), in - 1);
@@ -180,12 +182,25 @@ static tn_value *convolve_phases(tn_builder *b, const tn_node *node, span down, 
     return result;
 }
 
-size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses)
+/* On a host, one convolution beats several that are too narrow for its vectors, or that Winograd
+ * tiles would not fit. */
+static bool prefers_draft(const tn_node *node)
+{
+    phases y = phases_of(node, 0, true), x = phases_of(node, 1, true);
+    return node->inputs[0]->dtype == TN_FLOAT32 && node->outputs[0]->dtype == TN_FLOAT32 &&
+           (y.full < y.stride || x.full < x.stride) &&
+           (node->outputs[0]->shape.dims[3] < LEAST_SPLIT_CHANNELS || (y.taps == 3 && x.taps == 3));
+}
+
+size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses,
+                                  bool for_firmware)
 {
     const tn_node *node = rest.nodes[0];
     if (!has_plain_operands(node))
         return 0;
-    phases y = phases_of(node, 0), x = phases_of(node, 1);
+    bool drafts = !for_firmware && prefers_draft(node);
+    bool splits = !drafts && tn_dtype_is_float(node->inputs[0]->dtype);
+    phases y = phases_of(node, 0, splits), x = phases_of(node, 1, splits);
     const int64_t *out = node->outputs[0]->shape.dims;
     tn_shape apart = TN_SHAPE_OF(out[0], y.outputs, x.outputs, y.stride, x.stride, out[3]);
     if (!is_in_proportion(&apart, node))
@@ -201,7 +216,7 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
         for (int64_t column = 0, columns; column < x.stride; column += columns) {
             columns = column ? x.stride - column : x.full;
             result = convolve_phases(b, node, span_of(&y, row, rows), span_of(&x, column, columns));
-            taken = hoist_epilogue(b, rest, uses, &result);
+            taken = drafts ? 1 : hoist_epilogue(b, rest, uses, &result);
             parts[count++] = result;
         }
     }
@@ -220,6 +235,12 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
                     TN_VALUES(result, tn_build_int_list(b, TN_SHAPE, TN_INTS(0, y.crop, x.crop, 0)),
                               tn_build_int_list(b, TN_SHAPE, out, 4)),
                     result->dtype, &node->outputs[0]->shape);
+    if (drafts) {
+        tn_value *const *in = node->inputs;
+        result = tn_build_op(b, node->op, TN_VALUES(in[0], in[1], in[2], in[3], in[4], result),
+                             TN_FLOAT32, &node->outputs[0]->shape);
+        tn_copy_attrs(b, &result->producer->attrs, &node->attrs);
+    }
     tn_redirect_result(b, result, rest.nodes[taken - 1]->outputs[0]);
     return taken;
 }

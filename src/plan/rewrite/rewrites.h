@@ -22,9 +22,15 @@ tn_value *tn_append_like(tn_builder *b, const tn_node *node, tn_value *const *in
 /* Makes the new node behind `result`, which nothing reads yet, define `output` instead. */
 void tn_redirect_result(tn_builder *b, tn_value *result, tn_value *output);
 
+/* A TRANSPOSE_CONV2D may be left with this further input: its result, but for NaNs too many. */
+enum {
+    TN_DRAFT_INPUT = 5
+};
+
 /* Each appends 2-D convolutions and moves that stand for nodes[0], and perhaps for nodes after it.
  * It returns how many nodes it has replaced. `uses` is by value id. */
-size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses);
+size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses,
+                                  bool for_firmware);
 size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node);
 
 /* Each appends nodes that stand for `node` and returns true, or does nothing. The first computes

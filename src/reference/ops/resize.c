@@ -16,7 +16,9 @@ static sample locate(const tn_call *call, int axis, size_t index)
     int64_t last = call->node->inputs[0]->shape.dims[axis + 1] - 1, unit = scale[2 * axis];
     int64_t position = (int64_t)index * scale[2 * axis + 1] + offset[axis];
     int64_t before = position / unit - (position % unit < 0);
-    return (sample){{(size_t)tn_clamp(before, 0, last), (size_t)tn_clamp(before + 1, 0, last)},
+    /* In TFLite an output on an input reads no neighbour, not even its NaN. */
+    int64_t after = before + (position % unit || !call->wraps);
+    return (sample){{(size_t)tn_clamp(before, 0, last), (size_t)tn_clamp(after, 0, last)},
                     position - before * unit,
                     unit};
 }

@@ -88,8 +88,8 @@ def composite(c: Case) -> None:
 
 
 def variables(c: Case) -> None:
-    def handle(graph: Subgraph) -> Tensor:
-        settings = options("VarHandle", container="", shared_name="total")
+    def handle(graph: Subgraph, container="", name="layer/total") -> Tensor:
+        settings = options("VarHandle", container=container, shared_name=name)
         return graph.op("VAR_HANDLE", [], graph.tensor("resource", []), settings)
 
     x = c.operand(c.cycle("float32", "int8", "int16"), c.shape())
@@ -98,6 +98,8 @@ def variables(c: Case) -> None:
     start.op("ASSIGN_VARIABLE", [handle(start), initial], [])
     c.op("CALL_ONCE", [], [], options("CallOnce", init_subgraph_index=start.index))
     total = handle(c)
+    if c.seed % 2:  # another variable, whose container and name only read the same together
+        c.op("ASSIGN_VARIABLE", [handle(c, "layer", "total"), x], [])
     for _ in range(c.integer(1, 3)):
         before = c.op("READ_VARIABLE", [total], c.like(x))
         c.op("ASSIGN_VARIABLE", [total, combine(c, c, before, x)], [])

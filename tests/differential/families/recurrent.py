@@ -18,7 +18,10 @@ def matrix(c: Case, kind: str, shape) -> Tensor:
     if kind == "hybrid":
         c.tolerance = HYBRID_TOLERANCE
         c.not_for["micro"] = "it has no hybrid kernels"
-    return c.constant(c.values("int8", shape, -127, 127), reach / 127 * c.spread(0.5, 2))
+    numbers = c.values("int8", shape, -127, 127)
+    if kind == "hybrid" and c.seed % 8 < 4:  # as old converters labelled them
+        numbers = numbers.view("uint8")
+    return c.constant(numbers, reach / 127 * c.spread(0.5, 2))
 
 
 def vector(c: Case, size: int) -> Tensor:
@@ -159,7 +162,8 @@ def bidirectional_lstm(c: Case) -> None:
 
 
 def integer_lstm(c: Case) -> None:
-    layer = Lstm(c, plain=c.seed % 2 == 0)
+    layer, at_the_edge = Lstm(c, plain=c.seed % 2 == 0), c.seed % 8 == 1
+    layer.projects |= at_the_edge
     if layer.peeps and layer.projects:  # TFLite gives the peepholes the projection's length
         layer.units = layer.cells
     wide = c.seed % 8 == 6
@@ -167,7 +171,8 @@ def integer_lstm(c: Case) -> None:
     dtype, bias_type = ("int16", "int64") if wide else ("int8", "int32")
     x = c.operand(dtype, (*axes, layer.depth), c.quantisation(dtype, 3))
     output_quant = (2**-15, 0) if wide else (c.spread(0.004, 0.01), c.integer(-20, 20))
-    hidden_quant = (c.spread(0.004, 0.01), c.integer(-20, 20)) if layer.projects else output_quant
+    hidden_zero_point = -128 if at_the_edge else c.integer(-20, 20)
+    hidden_quant = (c.spread(0.004, 0.01), hidden_zero_point) if layer.projects else output_quant
     weights = layer.gates(lambda _: matrix(c, "int8", (layer.cells, layer.depth)))
 
     def bias(gate):

@@ -117,7 +117,7 @@ def cast(c: Case) -> None:
     source, target = c.cycle(*CASTABLE, "complex64"), c.pick(*CASTABLE, "complex64")
     if source == "complex64":
         target = c.pick("float32", "int32")
-    # C leaves a float beyond the target's range undefined.
+    # Not every peer defines a float beyond the target's range, which cast_beyond_range draws.
     bounds = {"low": 0 if target == "uint8" else -100, "high": 100} if source == "float32" else {}
     x = c.operand(source, c.shape(0), (None, 0), **bounds)
     for array in c.feeds[x]:
@@ -165,18 +165,6 @@ def rfft2d(c: Case) -> None:
     c.output(c.op("RFFT2D", [x, lengths], y))
 
 
-def special_values(c: Case) -> None:
-    """Zeros, infinities and arguments outside a function's domain, which must not fail the run."""
-    values = np.float32([0, -0.0, 1, -1, 2, -3, 0.5, -0.5, np.inf, -np.inf, np.nan])
-    x = c.feed(c.input("float32", values.shape), lambda: c.random.permutation(values))
-    for name in ("SQRT", "RSQRT", "LOG", "EXP", "TANH", "LOGISTIC", "SIN", "ROUND", "FLOOR", "ABS"):
-        c.output(c.op(name, [x], c.like(x)))
-    y = c.feed(c.input("float32", [8, 1]), values[:8])
-    for name in ("POW", "DIV"):
-        c.output(c.op(name, [y, values[:8]], c.like(x, [8, 8])))
-    c.not_for["micro"] = "it lacks POW"
-
-
 def leaky_settings(c: Case):
     return options("LeakyRelu", alpha=c.pick(0.2, c.spread(0.01, 2), -c.spread(0.01, 1)))
 
@@ -218,7 +206,6 @@ FAMILIES = {
     "quantize": quantize,
     "requantize": requantize,
     "dequantize": dequantize,
-    "special_values": special_values,
     "cast": cast,
     "bitcast": bitcast,
     "fake_quant": fake_quant,

@@ -1,7 +1,7 @@
 """Layers with unusual geometry, and weights in their other forms: hybrid, 4-bit, half, sparse."""
 
 import numpy as np
-from tflite_builder import PADDINGS, Tensor, options, schema
+from tflite_builder import PADDINGS, Tensor, options, schema, tensor_type
 
 from ..case import Case, reach_of
 from . import layers
@@ -36,13 +36,16 @@ def replace_weights(c: Case, make) -> None:
     c.table.operators.append(layer)
 
 
-def weighted_layer(c: Case, dtype: str) -> None:
-    layer = c.cycle(layers.conv_2d, layers.depthwise_conv_2d, layers.fully_connected)
-    c.output(layer(c, layers.image(c, dtype)))
+def weighted_layer(c: Case, x: Tensor) -> None:
+    c.output(c.cycle(layers.conv_2d, layers.depthwise_conv_2d, layers.fully_connected)(c, x))
 
 
 def hybrid(c: Case) -> None:
-    weighted_layer(c, "float32")
+    hybrid_layer(c, layers.image(c, "float32"))
+
+
+def hybrid_layer(c: Case, x: Tensor) -> None:
+    weighted_layer(c, x)
     settings = last_operator(c).builtinOptions
     is_dense = hasattr(settings, "asymmetricQuantizeInputs")
     per_channel = c.chance() or hasattr(settings, "depthMultiplier")
@@ -54,7 +57,7 @@ def hybrid(c: Case) -> None:
 
 
 def int4_weights(c: Case) -> None:
-    weighted_layer(c, "int8")
+    weighted_layer(c, layers.image(c, "int8"))
     old = c.table.tensors[last_operator(c).inputs[1]].quantization
     replace_weights(c, lambda shape, axis: four_bits(c, shape, old.scale, axis))
     c.outputs[0].table.quantization.scale[0] /= 16
@@ -65,7 +68,7 @@ def half_weights(c: Case) -> None:
         half = c.constant(c.values("float16", shape, -0.3, 0.3))
         return c.op("DEQUANTIZE", [half], c.tensor("float32", shape), version=3)
 
-    weighted_layer(c, "float32")
+    weighted_layer(c, layers.image(c, "float32"))
     replace_weights(c, make)
 
 
@@ -146,6 +149,24 @@ def narrow_sums(c: Case) -> None:
     layer.inputs[2] = c.constant(bias, x.scale * np.float32(weights.quantization.scale)).index
 
 
+def int16_weights(c: Case) -> None:
+    """Their sums pass 32 bits, whatever the bias."""
+    rows, depth, units = c.integer(1, 40), c.integer(30, 99), c.integer(2, 40)
+    x = c.operand("int16", (rows, depth))
+    scale = 2**-15 * c.random.uniform(0.5, 1, c.pick((), units))
+    matrix = c.constant(c.values("int16", (units, depth), -32767, 32767), scale)
+    dtype = c.cycle("int32", "int64")
+    bias = c.constant(c.values(dtype, [units], -(1 << 30), 1 << 30), x.scale * matrix.scale)
+    fields = {
+        "fused_activation_function": c.activation(),
+        "quantized_bias_type": tensor_type(dtype),
+    }
+    y = c.result("int16", (rows, units), reach_of(x) * 8)
+    inputs = [x, matrix, bias if c.chance(0.8) else None]
+    c.output(c.op("FULLY_CONNECTED", inputs, y, options("FullyConnected", **fields), version=13))
+    c.not_for = dict.fromkeys(("tensorflow", "micro"), "it has no int16 weights")
+
+
 def grouped_conv(c: Case) -> None:
     groups, depth, count = c.integer(2, 4), c.pick(1, 3, 8), c.pick(1, 2, 5, 8)
     dtype = c.cycle("int8", "float32", "int16", "uint8")
@@ -203,7 +224,7 @@ def conv_3d(c: Case) -> None:
 
 
 def batch_matmul(c: Case) -> None:
-    dtype = c.cycle("int8", "float32", "int16", "hybrid", "int8")
+    dtype = c.cycle("int8", "float32", "int16", "hybrid", "int8", "int16")
     rows, depth, columns = c.integer(1, 9), c.integer(1, 20), c.integer(1, 20)
     if dtype == "int16" and c.chance():  # enough results to show a multiplier's last bits
         rows, columns = 70, 70
@@ -219,6 +240,9 @@ def batch_matmul(c: Case) -> None:
     if dtype == "hybrid":
         y = hybrid_weights(c, y_shape)
         c.not_for["micro"] = "it has no hybrid kernels"
+    elif c.seed % 6 == 5:
+        y = c.operand("int8", y_shape, (c.spread(0.004, 0.02), 0), constant=c.chance())
+        c.not_for |= dict.fromkeys(("tensorflow", "micro"), "only LiteRT is known to take 16 by 8")
     else:
         y = c.operand(dtype, y_shape, constant=c.chance())
     shape = (*np.broadcast_shapes(left, right), rows, columns)
@@ -257,6 +281,7 @@ FAMILIES = {
         sparse_weights,
         shuffled_weights,
         narrow_sums,
+        int16_weights,
         grouped_conv,
         transpose_conv,
         conv_3d,

@@ -41,6 +41,14 @@ static tn_value *unless_zero(tn_lowering *l, tn_value *range, double otherwise)
                           range);
 }
 
+/* TFLite on x86 adds a half and truncates, which also carries the float just under a half to 1. */
+static tn_value *rounded(tn_lowering *l, tn_value *x, tn_dtype dtype)
+{
+    tn_value *size = tn_make_unary(l, TN_TOSA_ABS, x);
+    tn_value *carries = tn_make_with(l, TN_TOSA_EQUAL, size, nextafterf(0.5f, 0));
+    return tn_make_round(l, tn_make_select(l, carries, tn_make_add(l, x, x), x), 1, 0, dtype);
+}
+
 enum {
     NUMBERS,
     SCALES,
@@ -55,7 +63,7 @@ static void quantize_asymmetric(tn_lowering *l, tn_value *x, tn_value **results)
     tn_value *scales = results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 255);
     tn_value *zero = results[ZERO_POINTS] = tn_make_binary(l, TN_TOSA_ZERO_POINT, low, high);
     x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 1), scales));
-    x = tn_make_cast(l, tn_make_round(l, x, 1, 0, TN_INT16), TN_INT32);
+    x = tn_make_cast(l, rounded(l, x, TN_INT16), TN_INT32);
     x = tn_make_add(l, x, tn_make_cast(l, zero, TN_INT32));
     results[NUMBERS] = tn_make_narrow(l, x, 0, TN_INT8);
 }
@@ -66,7 +74,7 @@ static void quantize_symmetric(tn_lowering *l, tn_value *x, tn_value **results)
     range = unless_zero(l, range, 127);
     results[SCALES] = tn_make_with(l, TN_TOSA_DIVIDE, range, 127);
     x = tn_make_mul(l, x, quotient(l, tn_make_float(l, 127), range));
-    results[NUMBERS] = tn_make_round(l, x, 1, 0, TN_INT8);
+    results[NUMBERS] = rounded(l, x, TN_INT8);
 }
 
 tn_hybrid_input tn_make_hybrid_input(tn_lowering *l, tn_value *x, bool asymmetric)

@@ -117,6 +117,17 @@ tn_value *tn_lower_div(tn_lowering *l, const tn_node *node)
     return tn_make_fused_activation(l, node, x);
 }
 
+/* A remainder is of no use where the quotient has no fraction, or an operand is infinite. */
+static tn_value *unless_extreme(tn_lowering *l, tn_value *a, tn_value *b, tn_value *floored)
+{
+    tn_value *plain = tn_make_binary(l, TN_TOSA_DIVIDE, a, b);
+    tn_value *is_large =
+        tn_make_with(l, TN_TOSA_GREATER, tn_make_unary(l, TN_TOSA_ABS, plain), 0x1p24);
+    tn_value *vanishes = tn_make_with(l, TN_TOSA_EQUAL, tn_make_unary(l, TN_TOSA_ABS, b), INFINITY);
+    return tn_make_select(l, tn_make_binary(l, TN_TOSA_LOGICAL_OR, is_large, vanishes), plain,
+                          floored);
+}
+
 /* FLOOR_DIV and FLOOR_MOD correct the truncated result where the remainder opposes the divisor. */
 tn_value *tn_lower_floor_division(tn_lowering *l, const tn_node *node)
 {
@@ -139,6 +150,8 @@ tn_value *tn_lower_floor_division(tn_lowering *l, const tn_node *node)
         tn_is_lite(node, TN_LITE_FLOOR_DIV)
             ? tn_make_select(l, opposes, tn_make_with(l, TN_TOSA_SUB, quotient, 1), quotient)
             : tn_make_select(l, opposes, tn_make_add(l, remainder, b), remainder);
+    if (x->dtype == TN_FLOAT32 && tn_is_lite(node, TN_LITE_FLOOR_DIV))
+        return unless_extreme(l, a, b, x);
     return tn_make_wrapped(l, node, x);
 }
 
@@ -244,7 +257,9 @@ tn_value *tn_lower_pow(tn_lowering *l, const tn_node *node)
         tn_make_select(l, is_even, tn_make_int(l, x->dtype, 1), tn_make_int(l, x->dtype, -1));
     tn_value *of_whole = tn_make_select(l, has_sign_bit(l, x), tn_make_mul(l, power, sign), power);
     tn_value *nan = tn_make_filled(l, x->dtype, &(tn_shape){0}, NAN);
-    tn_value *of_fraction = tn_make_select(l, tn_make_is_negative(l, x), nan, power);
+    tn_value *of_negative =
+        tn_make_select(l, tn_make_with(l, TN_TOSA_EQUAL, x, -INFINITY), power, nan);
+    tn_value *of_fraction = tn_make_select(l, tn_make_is_negative(l, x), of_negative, power);
     return tn_make_select(l, is_whole(l, y), of_whole, of_fraction);
 }
 
@@ -272,8 +287,11 @@ tn_value *tn_lower_atan2(tn_lowering *l, const tn_node *node)
         return tn_refuse_types(l);
     tn_value *rise = tn_make_unary(l, TN_TOSA_ABS, y), *run = tn_make_unary(l, TN_TOSA_ABS, x);
     tn_value *longer = tn_make_binary(l, TN_TOSA_MAXIMUM, rise, run);
-    longer = tn_make_unary(l, TN_TOSA_RECIPROCAL, tn_make_clamp(l, longer, 0x1p-126, INFINITY));
-    tn_value *ratio = tn_make_mul(l, tn_make_binary(l, TN_TOSA_MINIMUM, rise, run), longer);
+    tn_value *ratio = tn_make_ratio(l, tn_make_binary(l, TN_TOSA_MINIMUM, rise, run), longer);
+    /* Two zeros count as 0, and two infinities as 1. */
+    tn_value *of_equals = tn_make_select(l, tn_make_with(l, TN_TOSA_GREATER, rise, 0),
+                                         tn_make_float(l, 1), tn_make_float(l, 0));
+    ratio = tn_make_select(l, tn_make_binary(l, TN_TOSA_EQUAL, rise, run), of_equals, ratio);
     tn_value *angle = arctangent(l, ratio);
     angle = reflect(l, tn_make_binary(l, TN_TOSA_GREATER, rise, run), pi / 2, angle);
     angle = reflect(l, has_sign_bit(l, x), pi, angle);

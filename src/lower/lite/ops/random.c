@@ -38,8 +38,9 @@ static void draw(tn_lowering *l, int64_t blocks, int64_t advance, tn_value *word
 {
     static const uint32_t factors[] = {0xCD9E8D57, 0xD2511F53};
     static const uint32_t key_steps[] = {0x9E3779B9, 0xBB67AE85};
-    uint64_t seed = (uint64_t)tn_attr_int(&l->source->attrs, "seed");
-    uint64_t stream = (uint64_t)tn_attr_int(&l->source->attrs, "seed2");
+    /* TFLite keeps 32 bits of each seed, and extends their sign. */
+    uint64_t seed = (uint64_t)(int32_t)tn_attr_int(&l->source->attrs, "seed");
+    uint64_t stream = (uint64_t)(int32_t)tn_attr_int(&l->source->attrs, "seed2");
     if (!seed && !stream)
         TN_REFUSE(l, "it has no seed, so its results could not be repeated; convert the model with "
                      "a seed, or make the noise an input");
