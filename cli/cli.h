@@ -115,13 +115,18 @@ void cli_prepare_process(void);
     CLI_PRECISION_OPTION, \
     {"threads", 0, "N", "The most threads for one run (default: the CPUs, up to 8; bench: 1)"}, \
     CLI_LOOP_LIMIT_OPTION
-#define CLI_NORMALISATION_OPTIONS \
-    {"mean", 0, "M[,M,M]", "With --std: a pixel of 0 to 255 stands for (pixel - M) / S"}, \
-    {"std", 0, "S[,S,S]", "See --mean"}
+#define CLI_READING_OPTIONS \
+    {"normalize", 0, TN_NORMALISATION_NAMES, "How the model takes pixels, if it does not say"}, \
+    {"mean", 0, "M[,M,M]", "With --std: a pixel of 0 to 255, or a number x, is (x - M) / S"}, \
+    {"std", 0, "S[,S,S]", "See --mean"}, \
+    {"background", 0, TN_GROUND_NAMES, "What lies behind a picture's transparent parts"}, \
+    {"numbers", 0, TN_TEXT_NUMBERS_NAMES, "What whole numbers in text are, for a quantised input"}
 #define CLI_INPUT_OPTIONS \
-    {"input", 'i', "[NAME=]FILE", "A .npy file, a PNG, JPEG or BMP picture, or raw bytes.\n" \
+    {"input", 'i', "[NAME=]FILE", "A .npy file, a picture, a sound, numbers in text, or raw bytes.\n" \
                                   "Unnamed inputs go in the model's order"}, \
-    CLI_NORMALISATION_OPTIONS
+    CLI_READING_OPTIONS
+#define CLI_LABELS_OPTION \
+    {"labels", 0, "FILE", "Class names, as lines, CSV or JSON (default: the model's own)"}
 #define CLI_JSON_OPTION {"json", 0, NULL, "Print JSON"}
 /* clang-format on */
 
@@ -174,19 +179,21 @@ tn_status cli_runner_compile(cli_runner *runner, tn_error *err);
 tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner *runner,
                                  tn_error *err);
 void cli_runner_bind_inputs(cli_runner *runner);
-/* From --mean and --std. */
-tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_error *err);
-/* `given`, or else what the model's metadata says of that input. */
-tn_normalisation cli_runner_normalisation(const cli_runner *runner, size_t input,
-                                          tn_normalisation given);
-/* For a file of labels that fit no output. */
-tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t classes,
-                               tn_error *err);
 /* `step_seconds` is the executor's, and may be NULL. */
 tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err);
 /* Passes on a command's status, and adds to the message if invented inputs may be its cause. */
 tn_status cli_runner_explain(const cli_runner *runner, tn_status status, tn_error *err);
 void cli_runner_close(cli_runner *runner);
+
+/* How inputs are read (input_options.c). */
+
+/* Gives options for each input of `graph`, from CLI_READING_OPTIONS and the model's metadata.
+ * `is_picture` says which inputs are given pictures. */
+tn_status cli_input_options(const cli_args *args, cli_runner *runner, const tn_graph *graph,
+                            const bool *is_picture, tn_input_options **out_options, tn_error *err);
+/* The same for the files that a compiled runner has open. */
+tn_status cli_options_for_files(const cli_args *args, cli_runner *runner,
+                                tn_input_options **out_options, tn_error *err);
 
 /* Printing (print.c). */
 

@@ -120,14 +120,15 @@ static tn_status compile_follower(const cli_runner *leader, cli_runner *follower
 }
 
 /* So that the error of quantising the input counts. Leaves `array` empty for any other file. */
-static void take_float_file(tn_bytes file, const tn_value *tensor, tn_array *array)
+static void take_float_file(tn_bytes file, const tn_value *tensor, const tn_input_options *options,
+                            tn_array *array)
 {
     tn_error ignored;
     tn_buffer notes = {0};
     if (!tn_is_npy(file) || tn_npy_parse(file, array, &ignored) != TN_OK ||
         !tn_dtype_is_float(array->dtype) ||
         !(tn_dtype_is_float(tensor->dtype) || tn_is_quantised(tensor)) ||
-        tn_fit_array(array, tensor, &notes, &ignored) != TN_OK)
+        tn_fit_values(array, tensor, options, &notes, &ignored) != TN_OK)
         tn_array_free(array);
     tn_buffer_free(&notes);
 }
@@ -140,9 +141,13 @@ static tn_status share_inputs(const cli_args *args, cli_runner *leader, cli_runn
     TN_TRY(cli_runner_compile(leader, err));
     TN_TRY(compile_follower(leader, follower, err));
     const tn_graph *from = leader->graph, *to = follower->graph;
-    for (size_t i = 0; i < to->input_count; i++)
-        take_float_file(leader->inputs[tn_paired_input(from, to, i)].file.bytes, to->inputs[i],
+    tn_input_options *options;
+    TN_TRY(cli_options_for_files(args, leader, &options, err));
+    for (size_t i = 0; i < to->input_count; i++) {
+        size_t k = tn_paired_input(from, to, i);
+        take_float_file(leader->inputs[k].file.bytes, to->inputs[i], &options[k],
                         &follower->inputs[i].array);
+    }
     leader->invents_narrow_integers = true;
     TN_TRY(cli_runner_read_inputs(args, !cli_flag(args, "input"), leader, err));
     for (size_t i = 0; i < to->input_count; i++) {

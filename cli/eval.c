@@ -47,21 +47,38 @@ static tn_status find_classes(const cli_args *args, session *s, tn_classes *clas
         TN_TRY(tn_labels_read(&runner->arena, path, &labels, err));
     else if (runner->graph->id == 0)
         labels = tn_metadata_labels(runner->model, s->job.output, &runner->arena);
-    *classes = (tn_classes){s->job.class_count, tn_labels_for(&labels, s->job.class_count)};
-    return path && !classes->labels ? cli_fail_label_count(path, &labels, classes->count, err)
-                                    : TN_OK;
+    tn_error misfit;
+    tn_status status = tn_labels_for(&runner->arena, &labels, s->job.class_count, classes, &misfit);
+    if (status == TN_OK || (!path && status != TN_NO_MEMORY))
+        return TN_OK;
+    *err = misfit;
+    return path ? tn_error_within(err, "%s", path) : status;
 }
 
-static tn_status find_normalisations(const cli_args *args, session *s, tn_error *err)
+static tn_status read_data_set(const cli_args *args, session *s, const tn_graph *graph,
+                               tn_error *err)
 {
-    cli_runner *runner = &s->runner;
-    tn_normalisation given, *each = TN_NEW(&runner->arena, tn_normalisation, runner->input_count);
-    if (!each)
+    tn_classes classes;
+    TN_TRY(find_classes(args, s, &classes, err));
+    s->set.has_offset = cli_flag(args, "class-offset");
+    TN_TRY(cli_integer(args, "class-offset", -1000000, 1000000, &s->set.offset, err));
+    const char *data = args->operands[1];
+    return tn_is_folder(data)
+               ? tn_data_set_from_folder(data, graph, classes, &s->set, err)
+               : tn_data_set_from_npz(data, cli_text(args, "arrays"), graph, classes, &s->set, err);
+}
+
+static tn_status find_input_options(const cli_args *args, session *s, const tn_graph *graph,
+                                    tn_error *err)
+{
+    bool *is_picture = TN_NEW(&s->runner.arena, bool, graph->input_count);
+    if (!is_picture)
         return tn_fail_memory(err);
-    TN_TRY(cli_normalisation(args, &given, err));
-    for (size_t i = 0; i < runner->input_count; i++)
-        each[i] = cli_runner_normalisation(runner, i, given);
-    s->job.pixels = each;
+    for (size_t i = 0; i < s->set.array_count; i++)
+        is_picture[i] = s->set.arrays[i].dtype == TN_UINT8 && tn_takes_a_picture(graph->inputs[i]);
+    tn_input_options *options;
+    TN_TRY(cli_input_options(args, &s->runner, graph, is_picture, &options, err));
+    s->job.input_options = options;
     return TN_OK;
 }
 
@@ -77,13 +94,9 @@ static tn_status prepare(const cli_args *args, session *s, tn_error *err)
     const tn_graph *graph = runner->program->interface;
     if (choose_output(args, graph, &s->job, err) != TN_OK)
         return tn_error_in_model(err, runner->model);
-    tn_classes classes;
-    TN_TRY(find_classes(args, s, &classes, err));
-    TN_TRY(find_normalisations(args, s, err));
-    const char *data = args->operands[1];
-    return tn_is_folder(data)
-               ? tn_data_set_from_folder(data, graph, classes, &s->set, err)
-               : tn_data_set_from_npz(data, cli_text(args, "arrays"), graph, classes, &s->set, err);
+    s->job.leaves_out_skipped = cli_flag(args, "allow-skipped");
+    TN_TRY(read_data_set(args, s, graph, err));
+    return find_input_options(args, s, graph, err);
 }
 
 static tn_status evaluate(const cli_args *args, session *s, tn_error *err)
@@ -102,8 +115,10 @@ static tn_status evaluate(const cli_args *args, session *s, tn_error *err)
         cli_print(stderr, "the first sample: %.*s\n", (int)(end - line), line);
     for (size_t i = 0; i < result->skipped_count; i++)
         cli_print(stderr, "skipped %s\n", result->skipped[i].message);
-    return cli_flag(args, "json") ? cli_print_json(cli_evaluation_json(&s->job, result), err)
-                                  : cli_print_evaluation(&s->job, &s->result, err);
+    TN_TRY(cli_flag(args, "json") ? cli_print_json(cli_evaluation_json(&s->job, result), err)
+                                  : cli_print_evaluation(&s->job, &s->result, err));
+    fflush(stdout); /* a doubt about the figures comes after them */
+    return tn_check_evaluation(&s->job, result, err);
 }
 
 static tn_status eval(const cli_args *args, tn_error *err)
@@ -124,10 +139,13 @@ const cli_command cli_eval = {
     .max_operands = 2,
     .options =
         (const cli_option[]){
-            {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
-            CLI_NORMALISATION_OPTIONS,
+            CLI_LABELS_OPTION,
+            CLI_READING_OPTIONS,
             {"arrays", 0, "X,Y", "The arrays of the .npz that hold the samples and their classes"},
             {"scores", 0, "K", "The output that holds the scores, if several could"},
+            {"class-offset", 0, "N",
+             "Add N to the data's class numbers: 1 if class 0 is a background"},
+            {"allow-skipped", 0, NULL, "Leave out samples that cannot be scored, and do not fail"},
             CLI_JSON_OPTION,
             CLI_ENGINE_OPTION,
             CLI_PRECISION_OPTION,
@@ -137,7 +155,7 @@ const cli_command cli_eval = {
             {0},
         },
     .examples = "tenon eval model.tflite pictures/ --labels labels.txt\n"
-                "tenon eval float.tflite pictures/ --mean 127.5 --std 127.5\n"
+                "tenon eval float.tflite pictures/ --normalize -1..1\n"
                 "tenon eval model.tflite mnist.npz --arrays x_test,y_test --json\n",
     .run = eval,
 };

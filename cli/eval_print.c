@@ -137,15 +137,15 @@ static void describe_worst(tn_buffer *text, const tn_eval_job *job, tn_evaluatio
 tn_status cli_print_evaluation(const tn_eval_job *job, tn_evaluation *result, tn_error *err)
 {
     tn_buffer text = {0};
-    size_t scored = result->scored;
-    tn_buffer_printf(&text, "top-1    %6.2f%%  (%zu of %zu)\n", percent(result->top1, scored),
-                     result->top1, scored);
+    size_t counted = result->counted;
+    tn_buffer_printf(&text, "top-1    %6.2f%%  (%zu of %zu)\n", percent(result->top1, counted),
+                     result->top1, counted);
     if (has_top5(job))
-        tn_buffer_printf(&text, "top-5    %6.2f%%  (%zu of %zu)\n", percent(result->top5, scored),
-                         result->top5, scored);
+        tn_buffer_printf(&text, "top-5    %6.2f%%  (%zu of %zu)\n", percent(result->top5, counted),
+                         result->top5, counted);
     if (result->skipped_count)
-        tn_buffer_printf(&text, "skipped  %zu, which the figures leave out\n",
-                         result->skipped_count);
+        tn_buffer_printf(&text, "skipped  %zu, which %s\n", result->skipped_count,
+                         job->leaves_out_skipped ? "the figures leave out" : "count as wrong");
     tn_buffer_printf(&text, "time     %s\n", cli_seconds_text(result->seconds).text);
 
     size_t shown[MOST_IN_MATRIX + 1], count = 0;
@@ -186,12 +186,12 @@ json_t *cli_evaluation_json(const tn_eval_job *job, const tn_evaluation *result)
                                                   "file", path ? tn_json_text(path) : json_null(),
                                                   "message", tn_json_text(s->message)));
     }
-    double scored = (double)result->scored;
+    double counted = (double)result->counted;
     /* clang-format off */
     return json_pack("{sI sf so sf so so so}",
         "samples", (json_int_t)result->scored,
-        "top1", (double)result->top1 / scored,
-        "top5", has_top5(job) ? json_real((double)result->top5 / scored) : json_null(),
+        "top1", (double)result->top1 / counted,
+        "top5", has_top5(job) ? json_real((double)result->top5 / counted) : json_null(),
         "seconds", result->seconds,
         "classes", classes_json(job, result),
         "confusion", cells,

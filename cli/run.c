@@ -16,19 +16,27 @@ static tn_status find_labels(const cli_args *args, cli_runner *runner, const cha
         TN_TRY(tn_labels_read(&runner->arena, path, &labels, err));
     size_t used = 0, most_classes = 0;
     for (size_t i = 0; i < runner->graph->output_count; i++) {
-        size_t classes = tn_class_count(runner->graph->outputs[i]);
-        if (!path)
+        size_t count = tn_class_count(runner->graph->outputs[i]);
+        if (!count)
+            continue;
+        if (!path && runner->graph->id == 0)
             labels = tn_metadata_labels(runner->model, i, &runner->arena);
-        names[i] = classes ? tn_labels_for(&labels, classes) : NULL;
-        used += names[i] != NULL;
-        most_classes = classes > most_classes ? classes : most_classes;
+        tn_classes classes;
+        tn_error misfit;
+        tn_status status = tn_labels_for(&runner->arena, &labels, count, &classes, &misfit);
+        if (status == TN_NO_MEMORY)
+            return tn_fail_memory(err);
+        if (status != TN_OK && path && count > most_classes)
+            *err = misfit;
+        names[i] = classes.labels;
+        used += status == TN_OK;
+        most_classes = count > most_classes ? count : most_classes;
     }
     if (!path || used)
         return TN_OK;
     if (!most_classes)
-        return tn_fail(err, TN_BAD_ARGUMENT, "%s: no output of the model is a list of class scores",
-                       path);
-    return cli_fail_label_count(path, &labels, most_classes, err);
+        tn_fail(err, TN_BAD_ARGUMENT, "no output of the model is a list of class scores");
+    return tn_error_within(err, "%s", path);
 }
 
 /* With as many rows as the run gave. */
@@ -142,15 +150,15 @@ const cli_command cli_run = {
             {"real", 0, NULL,
              "With -o: write quantised outputs as the float32 that they stand for"},
             {"dump", 0, "DIR", "Write every tensor as DIR/tensor-<index>.npy, and DIR/index.json"},
-            {"labels", 0, "FILE", "Class names, one a line (default: the model's own, if any)"},
+            CLI_LABELS_OPTION,
             {"top", 0, "N", "How many classes to show (default 5)"},
             CLI_ENGINE_OPTIONS,
             CLI_MODEL_OPTIONS,
             {0},
         },
     .examples = "tenon run model.tflite -i input.npy -o results\n"
-                "tenon run mobilenet.tflite -i cat.jpg --labels imagenet.txt\n"
-                "tenon run float.tflite -i cat.jpg --mean 127.5 --std 127.5\n"
+                "tenon run int8.tflite -i cat.jpg --labels labels.txt\n"
+                "tenon run float.tflite -i cat.jpg --normalize imagenet\n"
                 "tenon run model.tosa -i a=a.npy -i b=b.npy --engine reference\n",
     .run = run,
 };

@@ -1,13 +1,10 @@
 /* What the commands that run a model share: from the arguments to a context with its buffers. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/timing.h"
 #include "base/clock.h"
 #include "cli.h"
 #include "tools/listing.h"
-#include "tools/metadata.h"
 #include "tools/npy.h"
 
 tn_status cli_runner_load(const cli_args *args, const char *path, cli_runner *runner, tn_error *err)
@@ -32,71 +29,53 @@ tn_status cli_runner_name_inputs(const cli_args *args, cli_runner *runner, tn_er
     return TN_OK;
 }
 
-/* Before compiling, since a .npy file may decide its input's dynamic dimensions. */
+static bool shape_of_array(const cli_input *input, const tn_value *tensor, tn_shape *shape)
+{
+    if (!tn_npy_shape(input->file.bytes, shape))
+        return false;
+    if (shape->rank + 1 == tensor->shape.rank) { /* the batch axis is missing */
+        memmove(shape->dims + 1, shape->dims, (size_t)shape->rank++ * sizeof *shape->dims);
+        shape->dims[0] = 1;
+    }
+    return true;
+}
+
+/* Its length goes to the last open axis. That is no batch axis, unless it is the only axis. */
+static bool shape_of_sound(const cli_runner *runner, const cli_input *input, const tn_value *tensor,
+                           tn_shape *shape)
+{
+    int64_t frames;
+    if (runner->model->dialect != TN_DIALECT_LITE ||
+        !tn_sound_length((tn_input_file){input->path, input->file.bytes}, &frames))
+        return false;
+    for (int axis = tensor->shape.rank - 1; axis >= (tensor->shape.rank > 1); axis--) {
+        *shape = tensor->shape;
+        shape->dims[axis] = frames;
+        if (tn_model_leaves_open(runner->model, tensor, shape))
+            return true;
+    }
+    return false;
+}
+
+/* Before compiling, since an array or a sound may decide its input's dynamic dimensions. */
 static tn_status open_inputs(cli_runner *runner, tn_error *err)
 {
-    const tn_graph *graph = runner->graph;
     tn_options *options = &runner->options;
-    for (size_t i = 0; i < graph->input_count; i++) {
+    for (size_t i = 0; i < runner->graph->input_count; i++) {
         cli_input *input = &runner->inputs[i];
+        const tn_value *tensor = runner->graph->inputs[i];
         if (!input->path)
             continue;
         TN_TRY(tn_file_open(input->path, &input->file, err));
         bool is_bound = i < options->input_shape_count && options->input_shapes[i];
         tn_shape shape;
-        if (is_bound || !tn_npy_shape(input->file.bytes, &shape))
-            continue;
-        if (shape.rank + 1 == graph->inputs[i]->shape.rank) { /* the batch axis is missing */
-            memmove(shape.dims + 1, shape.dims, (size_t)shape.rank++ * sizeof *shape.dims);
-            shape.dims[0] = 1;
-        }
-        if (tn_model_leaves_open(runner->model, graph->inputs[i], &shape))
+        if (!is_bound &&
+            (shape_of_array(input, tensor, &shape) ||
+             shape_of_sound(runner, input, tensor, &shape)) &&
+            tn_model_leaves_open(runner->model, tensor, &shape))
             TN_TRY(tn_options_bind(options, &runner->arena, i, &shape, err));
     }
     return TN_OK;
-}
-
-static tn_status parse_numbers(const cli_args *args, const char *name, bool may_be_zero,
-                               tn_per_channel *numbers, tn_error *err)
-{
-    const char *text = cli_text(args, name);
-    for (const char *at = text; at;) {
-        char *end;
-        double value = strtod(at, &end);
-        if (end == at || (*end && *end != ',') || !isfinite(value) ||
-            (value == 0 && !may_be_zero) || numbers->count == TN_COUNT_OF(numbers->values))
-            return tn_fail(err, TN_BAD_ARGUMENT,
-                           "--%s is '%s', wanted a %snumber, or one for each channel with commas",
-                           name, text, may_be_zero ? "" : "non-zero ");
-        numbers->values[numbers->count++] = value;
-        at = *end ? end + 1 : NULL;
-    }
-    return TN_OK;
-}
-
-tn_status cli_normalisation(const cli_args *args, tn_normalisation *pixels, tn_error *err)
-{
-    *pixels = (tn_normalisation){0};
-    TN_TRY(parse_numbers(args, "mean", true, &pixels->mean, err));
-    return parse_numbers(args, "std", false, &pixels->std, err);
-}
-
-tn_normalisation cli_runner_normalisation(const cli_runner *runner, size_t input,
-                                          tn_normalisation given)
-{
-    bool is_given = given.mean.count || given.std.count;
-    return is_given || runner->graph->id != 0 ? given
-                                              : tn_metadata_normalisation(runner->model, input);
-}
-
-tn_status cli_fail_label_count(const char *path, const tn_labels *labels, size_t classes,
-                               tn_error *err)
-{
-    return tn_fail(err, TN_BAD_ARGUMENT, "%s: has %zu labels, and the model scores %zu classes%s",
-                   path, labels->name_count, classes,
-                   labels->name_count + 1 == classes
-                       ? "; if class 0 is \"background\", add that as the first line"
-                       : "");
 }
 
 static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
@@ -123,14 +102,14 @@ static tn_status fail_missing(const tn_graph *graph, size_t index, tn_error *err
     return TN_BAD_ARGUMENT;
 }
 
-static tn_status read_input(cli_runner *runner, size_t index, tn_normalisation pixels,
+static tn_status read_input(cli_runner *runner, size_t index, const tn_input_options *options,
                             tn_buffer *told, tn_error *err)
 {
     cli_input *input = &runner->inputs[index];
-    pixels = cli_runner_normalisation(runner, index, pixels);
     tn_buffer notes = {0};
-    tn_status status = tn_parse_input(input->file.bytes, runner->graph->inputs[index], &pixels,
-                                      &input->array, &notes, err);
+    tn_status status =
+        tn_parse_input((tn_input_file){input->path, input->file.bytes},
+                       runner->graph->inputs[index], options, &input->array, &notes, err);
     tn_file_close(&input->file);
     for (const char *line = tn_buffer_text(&notes), *end; (end = strchr(line, '\n'));
          line = end + 1)
@@ -144,12 +123,12 @@ tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner 
                                  tn_error *err)
 {
     const tn_graph *graph = runner->graph;
-    tn_normalisation pixels;
-    TN_TRY(cli_normalisation(args, &pixels, err));
+    tn_input_options *options;
+    TN_TRY(cli_options_for_files(args, runner, &options, err));
     tn_buffer notes = {0};
     tn_status status = TN_OK;
     for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
-        status = runner->inputs[i].path ? read_input(runner, i, pixels, &notes, err)
+        status = runner->inputs[i].path ? read_input(runner, i, &options[i], &notes, err)
                  : invents              ? invent_input(runner, i, err)
                                         : fail_missing(graph, i, err);
     if (status == TN_OK)

@@ -1,9 +1,11 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb zlib)
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET jansson libutf8proc stb zlib)
+# Only its header: src/tools/input/sound.c loads it when a sound is read.
+pkg_check_modules(SNDFILE REQUIRED sndfile)
 
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.c)
 add_library(tenon_tools STATIC ${tool_sources})
-target_include_directories(tenon_tools PUBLIC src)
+target_include_directories(tenon_tools PUBLIC src PRIVATE ${SNDFILE_INCLUDE_DIRS})
 target_link_libraries(tenon_tools PUBLIC tenon PkgConfig::TOOL_LIBRARIES Threads::Threads
                                          ${CMAKE_DL_LIBS})
 

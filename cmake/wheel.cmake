@@ -19,7 +19,7 @@ install(TARGETS tenon_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
 
 # The libraries are linked statically, so that the wheel needs no system package.
 set(archives)
-foreach(name jansson stb z)
+foreach(name jansson stb utf8proc z)
   find_library(TENON_ARCHIVE_${name} lib${name}.a HINTS ${TOOL_LIBRARIES_LIBRARY_DIRS})
   list(APPEND archives ${TENON_ARCHIVE_${name}})
 endforeach()
@@ -30,7 +30,8 @@ set(wrapped_stdin ${PROJECT_SOURCE_DIR}/python/native/link/wrapped_stdin.c)
 function(check_archives)
   file(READ ${wrapped_stdin} program)
   set(CMAKE_REQUIRED_LINK_OPTIONS -shared ${wrap_stdin} -Wl,--exclude-libs,ALL)
-  set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${TENON_ARCHIVE_jansson} -Wl,--no-whole-archive
+  set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${TENON_ARCHIVE_jansson}
+                               ${TENON_ARCHIVE_utf8proc} -Wl,--no-whole-archive
                                -Wl,-u,inflate,-u,crc32 ${TENON_ARCHIVE_z})
   set(CMAKE_REQUIRED_FLAGS -fPIC)
   set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
@@ -40,13 +41,14 @@ if(NOT archives MATCHES NOTFOUND)
   check_archives()
 endif()
 if(NOT TENON_ARCHIVES_LINK)
-  message(WARNING "No static Jansson, stb and zlib: this wheel needs the system's shared ones")
+  message(WARNING "No static Jansson, stb, utf8proc and zlib: this wheel needs the shared ones")
   return()
 endif()
 set_property(TARGET PkgConfig::TOOL_LIBRARIES PROPERTY INTERFACE_LINK_LIBRARIES ${archives} m)
 target_sources(tenon_python PRIVATE ${wrapped_stdin})
 target_link_options(tenon_python PRIVATE ${wrap_stdin})
 
+list(REMOVE_ITEM tool_packages libsndfile1-dev) # not linked
 foreach(package ${tool_packages})
   install(FILES /usr/share/doc/${package}/copyright OPTIONAL RENAME ${package}.txt
           DESTINATION ${SKBUILD_METADATA_DIR}/licenses)

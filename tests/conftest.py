@@ -62,3 +62,10 @@ def library():
 def session(request, library):
     """Opens a model, given as bytes, on each engine in turn."""
     return lambda model, **more: Session(library, model, request.param, **more)
+
+
+@pytest.fixture
+def feed(tenon, tmp_path):
+    from feeding import Feeder  # it needs LiteRT's schema, which not every environment has
+
+    return Feeder(tenon, tmp_path)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import ROOT, Tenon
+from feeding import stating
 from PIL import Image
 from small_networks import SIDE, network, save, save_image
 from tflite_builder import Model, options
@@ -68,7 +69,7 @@ def channels_first():
 
 def write_models(folder, tenon):
     for name in ["model", "int8", "kws"]:
-        save(network(), folder / f"{name}.tflite")
+        (folder / f"{name}.tflite").write_bytes(stating(network(), 128, 32))
     for name in ["float", "mobilenet", "resnet"]:
         save(network("float32"), folder / f"{name}.tflite")
     save(exponential(), folder / "exp.tflite")

@@ -71,6 +71,10 @@ def cells(result):
         (["dark_red", "GREEN", "blue"], ["Dark Red", "green", "blue"]),
         (["n01", "lime", "navy"], ["n01 red", "n02 green, lime", "2 navy"]),
         (["2", "0", "1"], ["2", "0", "1"]),
+        (["red", "1 green", "blue"], ["2 blue", "0 red", "1 green"]),
+        (["1", "2", "3"], ["1 red", "2 green", "3 blue"]),
+        (["n1", "n2", "n3"], ['[["n1", "red"], ["n2", "green"], ["n3", "blue"]]']),
+        (["rose\u0301", "ÉMERAUDE", "bl\u00e5"], ["ros\u00e9", "e\u0301meraude", "bla\u030a"]),
         (["0", "01", "2"], ["red", "green", "blue"]),
         (["0", "1", "2"], None),
         (["a", "b", "c"], None),
@@ -107,7 +111,12 @@ def test_unreadable_files_lose_nothing_else(tenon, pictures, tmp_path):
     (red / "gone.png").symlink_to("nowhere")
     (red / "loop").symlink_to(red)
     (red / ".DS_Store").write_bytes(b"x")
+    (red / "Thumbs.db").write_bytes(b"x")
     os.mkfifo(red / "pipe.png")
+    done = tenon(*words, status=3)
+    assert "75.00%  (9 of 12)" in done.stdout
+    assert "2 of 12 samples could not be scored" in done.stderr
+    words.append("--allow-skipped")
     done = tenon(*words)
     assert "90.00%  (9 of 10)" in done.stdout
     assert "skipped  2" in done.stdout
@@ -149,8 +158,10 @@ def test_pixels_and_one_hot_classes_as_keras_saves_them(tenon, arrays, dtype):
     images = np.uint8([np.full([4, 4, 3], colour) for colour in COLOURS.values()])
     sets = {"x_train": images, "y_train": [[0], [0], [0]], "x_test": images, "y_test": np.eye(3)}
     words = [*arrays(colour_model(dtype), **sets), "--json"]
-    assert json.loads(tenon(*words).stdout)["top1"] == 1
-    result = json.loads(tenon(*words, "--arrays", "x_train,y_train").stdout)
+    flags = ["--normalize", "0..1"] if dtype == "float32" else []
+    assert not flags or "--normalize 0..1" in tenon(*words, status=3).stderr
+    assert json.loads(tenon(*words, *flags).stdout)["top1"] == 1
+    result = json.loads(tenon(*words, *flags, "--arrays", "x_train,y_train").stdout)
     assert result["top1"] == pytest.approx(1 / 3)
     result = json.loads(tenon(*words, "--mean", "0,255,255", "--std", 255).stdout)
     assert cells(result) == {(0, 0): 1, (1, 0): 1, (2, 0): 1}
@@ -180,8 +191,63 @@ def test_state_does_not_pass_between_samples(tenon, arrays):
         ({"x": np.eye(3), "y": np.ones([3, 3])}, "sample 0 is not one-hot"),
         ({"x": np.eye(2), "y": [0, 1]}, "no sample of 2 could be scored"),
         ({"x": np.zeros([0, 3]), "y": []}, "the classes are float64 [0]"),
+        ({"p": np.eye(3), "q": np.eye(3)}, "--arrays must name 2"),
+        ({"x": np.eye(3), "y": ["a", "b", "a"]}, "has 2 class texts, and the model scores 3"),
+        ({"x": np.eye(3), "y": np.array(["a"] * 3, object)}, "pickled"),
         ({"p": [1], "q": [1], "r": [1]}, 'holds "p", "q", "r"; --arrays must name 2'),
     ],
 )
 def test_faulty_arrays_are_refused(tenon, arrays, contents, reason):
     assert reason in tenon.refusal(*arrays(echo_model(3), **contents))
+
+
+def test_a_nan_score_is_no_answer(tenon, arrays):
+    words = arrays(echo_model(2), x=[[np.nan, np.nan], [1, np.nan], [1, 0], [0, 1]], y=[0, 0, 0, 1])
+    result = json.loads(tenon(*words, "--json", status=3).stdout)
+    assert (result["top1"], cells(result)) == (0.5, {(0, 0): 1, (1, 1): 1})
+    assert ["hold NaN" in entry["message"] for entry in result["skipped"]] == [True, True]
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        (np.float16([[0.9, 0.1], [0.2, 0.8], [0.7, 0.3]]), np.int64([0, 1, 1])),
+        (np.float32([[0.9, 0.1], [0.2, 0.8], [0.7, 0.3]]), np.eye(2)[[0, 1, 1]]),
+        (
+            np.float32([[0.9, 0.1], [0.2, 0.8], [0.7, 0.3]]),
+            np.array(["ant", "bumblebee", "bumblebee"]),
+        ),
+    ],
+)
+def test_unnamed_arrays_are_told_apart_by_their_contents(tenon, arrays, x, y, is_swapped):
+    words = arrays(echo_model(2), arr_0=y if is_swapped else x, arr_1=x if is_swapped else y)
+    assert cells(json.loads(tenon(*words, "--json").stdout)) == {(0, 0): 1, (1, 1): 1, (1, 0): 1}
+
+
+@pytest.mark.parametrize("dtype", ["<U9", ">U9", "S9"])
+def test_classes_as_text(tenon, arrays, tmp_path, dtype):
+    names = np.array(["Crow", "ant", "be\u0301e"])
+    (tmp_path / "labels").write_text("crow\nant\nb\u00e9e")
+    y = (np.char.encode(names) if "S" in dtype else names).astype(dtype)
+    words = *arrays(echo_model(3), x=np.eye(3), y=y), "--labels", tmp_path / "labels", "--json"
+    assert json.loads(tenon(*words).stdout)["top1"] == 1
+
+
+def test_a_background_class_that_the_data_lacks(tenon, arrays):
+    truths = np.array([0, 17, 999])
+    words = arrays(echo_model(1001), x=np.eye(1001)[truths + 1], y=truths)
+    assert "one above these classes" in tenon(*words, status=3).stderr
+    assert "100.00%" in tenon(*words, "--class-offset", 1).stdout
+    assert " 0.00%" in tenon(*words, "--class-offset", 0).stdout
+    words = arrays(echo_model(1001), x=np.eye(1001)[[5, 5, 5]], y=truths)
+    assert "--class-offset 1" in tenon(*words, status=3).stderr
+    words = arrays(echo_model(1001), x=np.eye(1001)[truths], y=truths)
+    assert "100.00%" in tenon(*words).stdout
+
+
+def test_classes_that_count_from_one(tenon, arrays, pictures):
+    words = arrays(echo_model(20), x=np.eye(20)[:5], y=np.arange(1, 6))
+    assert "--class-offset -1" in tenon(*words, status=3).stderr
+    assert "100.00%" in tenon(*words, "--class-offset", -1).stdout
+    assert "90.00%" in tenon(*pictures("1", "2", "3"), "--class-offset", -1).stdout

@@ -1,65 +1,13 @@
-"""What `tenon run` makes of input and label files, as people really save them."""
+"""What `tenon run` makes of arrays and raw data, as people really save them."""
 
-import io
-import zipfile
-
-import flatbuffers
+import ml_dtypes
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
-from PIL import Image, ImageOps
+import tenon as package
+from feeding import PIXELS, copying_model, npy, saved
 from tflite_builder import Model
 
-from examples.shapes.export import pack
-
-CHANCE = np.random.default_rng(0)
-PIXELS = CHANCE.integers(0, 256, (6, 8, 3), dtype=np.uint8)
 RAMP = np.arange(24).reshape(1, 2, 3, 4)
-
-
-def copying_model(dtype, shape, scale=None, zero_point=0, **more):
-    model = Model()
-    x = model.input(dtype, shape, scale, zero_point, name="x", **more)
-    model.output(model.op("RESHAPE", [x, [-1]], model.like(x, [np.prod(shape)])))
-    return model
-
-
-def npy(array, version=None):
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, np.asanyarray(array), version)
-    return stream.getvalue()
-
-
-def saved(picture, kind="PNG", **options):
-    stream = io.BytesIO()
-    picture = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
-    picture.save(stream, kind, **options)
-    return stream.getvalue()
-
-
-class Feeder:
-    """Gives a file to a model that copies its input."""
-
-    def __init__(self, tenon, folder):
-        self.tenon, self.folder = tenon, folder / "données du modèle"
-        self.folder.mkdir()
-
-    def words(self, model, contents, flags):
-        (self.folder / "MODEL").write_bytes(model if isinstance(model, bytes) else model.pack())
-        (self.folder / "input").write_bytes(contents)
-        return "run", self.folder / "MODEL", "-i", self.folder / "input", *flags
-
-    def __call__(self, model, contents, *flags):
-        self.done = self.tenon(*self.words(model, contents, flags), "-o", self.folder)
-        return np.load(self.folder / "output-0.npy")
-
-    def refusal(self, model, contents, *flags):
-        return self.tenon.refusal(*self.words(model, contents, flags))
-
-
-@pytest.fixture
-def feed(tenon, tmp_path):
-    return Feeder(tenon, tmp_path)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int8", "int32"])
@@ -127,7 +75,7 @@ def test_sounds_and_volumes_get_the_hint_too(feed, shape, axis):
         ("int8", 1, saved(PIXELS)[:-40], "cut short"),
         ("int8", 1, saved(PIXELS, "JPEG")[:-20], "cut short"),
         ("int8", 1, saved(PIXELS, "BMP")[:-1], "cut short"),
-        ("int8", 1, saved(PIXELS, "GIF"), "GIF format; save it as PNG or JPEG"),
+        ("int8", 1, saved(PIXELS, "TIFF"), "TIFF format; save it as PNG or JPEG"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -139,106 +87,84 @@ def test_a_wrong_input_gets_one_line(feed, dtype, scale, contents, words):
 
 def test_raw_data_may_start_as_a_picture_does(feed):
     assert feed(copying_model("uint8", [4]), b"BM\1\2").tolist() == [66, 77, 1, 2]
+    model = copying_model("uint8", [4])
+    for contents in b"\x89PNG", b"1,2\n", b"PK\3\4":
+        assert bytes(feed(model, contents, name="x.bin")) == contents
+    assert "end its name in .bin" in feed.refusal(model, b"\x89PNG")
 
 
-def test_pictures_of_every_kind(feed):
-    model = copying_model("uint8", [1, 6, 8, 3], 1 / 255)
-    picture = Image.fromarray(PIXELS)
-    for mode in ["RGB", "RGBA", "L", "LA", "P", "1"]:
-        each = picture.convert(mode)
-        assert np.array_equal(feed(model, saved(each)), np.ravel(each.convert("RGB"))), mode
-    assert np.array_equal(feed(model, saved(picture, "BMP")), PIXELS.ravel())
-    deep = PIXELS[:, :, 0].astype("uint16") * 257
-    assert np.array_equal(feed(model, saved(deep)), PIXELS[:, :, 0].repeat(3))
-    grey = feed(copying_model("uint8", [1, 6, 8, 1]), saved(picture))
-    assert np.abs(grey - np.ravel(picture.convert("L")).astype(int)).max() <= 2
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+def test_mean_and_std_apply_to_arrays(feed, dtype):
+    flags = "--mean", "1,2,3", "--std", "4"
+    wanted = (PIXELS.astype(float) - [1, 2, 3]) / 4
+    got = feed(copying_model("float32", [1, 6, 8, 3]), npy(PIXELS.astype(dtype)), *flags)
+    assert np.array_equal(got, wanted.ravel())
+    planar = np.moveaxis(PIXELS, 2, 0).astype(dtype)
+    got = feed(copying_model("int16", [1, 3, 6, 8], 0.25), npy(planar), *flags)
+    assert np.array_equal(got, np.moveaxis(wanted, 2, 0).ravel() * 4)
+    got = feed(copying_model("float32", [48, 3]), npy(PIXELS.reshape(48, 3).astype(dtype)), *flags)
+    assert np.array_equal(got, wanted.ravel())
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
-def test_pictures_are_turned_upright(feed, kind):
-    for orientation in range(1, 9):
-        exif = Image.Exif()
-        exif[0x0112] = orientation
-        contents = saved(PIXELS, kind, exif=exif, quality=100, subsampling=0)
-        upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(contents))), int)
-        got = feed(copying_model("uint8", [1, *upright.shape]), contents)
-        assert np.abs(got - upright.ravel()).max() <= (kind == "JPEG") * 3, orientation
+def test_mean_and_std_are_never_ignored(feed, tenon, tmp_path, monkeypatch):
+    assert "is raw data" in feed.refusal(copying_model("float32", [2]), bytes(8), "--std", 2)
+    monkeypatch.chdir(tmp_path)
+    np.save("four.npy", np.float32([4, 8]))
+    np.save("pixels.npy", PIXELS)
+    for name, first in ("picture", [1, 6, 8, 3]), ("vectors", [2]):
+        model = Model()
+        for shape in first, [2]:
+            x = model.input("float32", shape)
+            model.output(model.op("ABS", [x], model.like(x)))
+        (tmp_path / name).write_bytes(model.pack())
+    tenon("run", "picture", "-i", "pixels.npy", "-i", "four.npy", "--std", 2, "-o", ".")
+    assert np.array_equal(np.load("output-0.npy")[0], PIXELS / 2)
+    assert np.load("output-1.npy").tolist() == [4, 8]
+    words = "-i", "four.npy", "-i", "four.npy", "--std", 2
+    assert "any of the 2 inputs" in tenon.refusal("run", "vectors", *words)
+    (tmp_path / "one").write_bytes(copying_model("float32", [2]).pack())
+    assert "2 identical" in tenon("diff", "one", "-i", "four.npy", "--std", 2).stdout
 
 
-@pytest.mark.parametrize("size", [(7, 5), (100, 90), (20, 64)])
-def test_resizing_is_pillows_bilinear(feed, size):
-    large = CHANCE.integers(0, 256, (41, 53, 3), dtype=np.uint8)
-    got = feed(copying_model("uint8", [1, size[1], size[0], 3]), saved(large))
-    wanted = np.asarray(Image.fromarray(large).resize(size, Image.BILINEAR), int)
-    assert np.abs(got - wanted.ravel()).max() <= 1
-    assert f"53x41 RGB PNG, resized to {size[0]}x{size[1]}" in feed.done.stderr
-
-
-def test_normalisation(feed):
-    picture, pixels = saved(PIXELS), PIXELS.astype(float)
-    signed = copying_model("int8", [1, 6, 8, 3], 1 / 255, -128)
-    assert np.array_equal(feed(signed, picture), pixels.ravel() - 128)
-    assert "stand for 0 to 1" in feed.done.stderr
-    assert np.array_equal(
-        feed(signed, picture, "--std", "85"), (pixels * 3).clip(0, 255).ravel() - 128
-    )
-
-    planar = copying_model("float32", [1, 3, 6, 8])
-    assert np.allclose(feed(planar, picture), np.moveaxis(pixels, 2, 0).ravel() / 255)
-    assert "a guess" in feed.done.stderr
-    got = feed(planar, picture, "--mean", "1,2,3", "--std", "4")
-    assert np.allclose(got, np.moveaxis((pixels - [1, 2, 3]) / 4, 2, 0).ravel())
-    assert "(pixel - [1, 2, 3]) / 4" in feed.done.stderr
-    assert "each of the 3 channels" in feed.refusal(planar, picture, "--mean", "1,2")
-    assert "non-zero" in feed.refusal(planar, picture, "--std", "0")
-    assert "is not one picture" in feed.refusal(copying_model("float32", [1, 10]), picture)
-
-
-def test_metadata_gives_normalisation_and_labels(feed):
-    normalisation = {0: np.uint8(1), 1: {0: np.float32([10]), 1: np.float32([2])}}
-    labels = {0: "names.txt", 2: np.int8(2)}
-    builder = flatbuffers.Builder()
-    builder.Finish(pack(builder, {3: [{2: [{4: [normalisation]}], 3: [{6: [labels]}]}]}), b"M001")
-    model = copying_model("float32", [1, 2, 2, 1])
-    entry = schema.MetadataT()
-    entry.name, entry.buffer = "TFLITE_METADATA", model.buffer(bytes(builder.Output()))
-    model.root.metadata = [entry]
-    file = io.BytesIO(model.pack())
-    with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr("names.txt", "north\neast\nsouth\nwest\n")
-    got = feed(file.getvalue(), saved(np.uint8([[10, 12], [30, 8]])), "--top", "1")
-    assert got.tolist() == [0, 1, 10, -1]
-    assert feed.done.stdout.splitlines()[1].split() == ["10.0000", "2", "south"]
+@pytest.mark.parametrize("dtype", ["<c16", ">c16", ">c8"])
+def test_complex_numbers_are_rounded(feed, dtype):
+    given = np.asfortranarray((RAMP / 3 + 1j * RAMP).astype(dtype))
+    model = copying_model("complex64", RAMP.shape)
+    assert np.array_equal(feed(model, npy(given)), given.astype("c8").ravel())
+    assert np.array_equal(package.load(model.pack())(given), given.astype("c8").ravel())
+    assert "cannot hold element 1" in feed.refusal(model, npy(RAMP * 1e300j))
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("name", "dtype"), [("f8E5M2", ml_dtypes.float8_e5m2), ("f8E4M3FN", ml_dtypes.float8_e4m3fn)]
+)
+def test_numpy_loads_8_bit_floats(feed, name, dtype):
+    kind = f"tensor<3x{name}>"
+    model = (
+        f"func.func @main(%x: {kind}) -> {kind} {{\n"
+        f"  %y = tosa.identity %x : ({kind}) -> {kind}\n  return %y : {kind}\n}}"
+    ).encode()
+    values = np.array([1.5, -2, 0.25], ml_dtypes.float8_e5m2)
+    got = feed(model, npy(values))
+    assert got.view(dtype).tolist() == [1.5, -2, 0.25]
+    assert feed(model, npy(got)).tobytes() == got.tobytes()
+
+
+@pytest.mark.parametrize(
+    "given",
     [
-        "ant\nbé\ncat".encode(),
-        "\ufeffant\r\nbé \r\n\r\ncat\r\n\r\n".encode(),
-        "\nant\rbé\rcat\r".encode(),
-        "ant\r\nbé\r\ncat\r\n".encode("utf-16"),
+        *(np.ones(2, dtype) for dtype in ["int8", "uint8", "int16", "uint16"]),
+        np.int64([1, 2**24 + 1]),
+        np.float64([1, 1e300]),
     ],
 )
-def test_label_files(feed, tmp_path, text):
-    (tmp_path / "labels").write_bytes(text)
-    model, scores = copying_model("int8", [3], 1 / 256, -128), npy(np.int8([-64, 0, -64]))
-    feed(model, scores, "--labels", tmp_path / "labels")
-    assert [line.split() for line in feed.done.stdout.splitlines()[1:]] == [
-        ["0.5000", "#" * 10, "1", "bé"],
-        ["0.2500", "#" * 5, "0", "ant"],
-        ["0.2500", "#" * 5, "2", "cat"],
-    ]
-
-
-def test_labels_must_match_the_classes(feed, tmp_path):
-    model, scores = copying_model("float32", [3]), npy(np.float32([0, 0, 1]))
-    flags = "--labels", tmp_path / "labels"
-    flags[1].write_text("ant\n\ncat\n")
-    feed(model, scores, *flags)
-    assert feed.done.stdout.splitlines()[1].endswith("2  cat")
-    flags[1].write_text("ant\ncat\n")
-    assert "has 2 labels, and the model scores 3 classes" in feed.refusal(model, scores, *flags)
+def test_python_refuses_what_the_command_does(feed, given):
+    model = copying_model("float32", [2])
+    feed.refusal(model, npy(given))
+    with pytest.raises(package.errors.ArgumentError, match=f"is {given.dtype}, wanted float32"):
+        package.load(model.pack())(given)
+    assert package.load(model.pack())([1, 2**24]).tolist() == [1, 2**24]
+    assert package.load(model.pack())([0.5, np.inf]).tolist() == [0.5, np.inf]
 
 
 def test_a_block_scaled_input_is_raw_elements_then_scales(tenon, tmp_path):

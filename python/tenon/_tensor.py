@@ -108,6 +108,17 @@ def _is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fc" or dtype.name in _ML_DTYPES.values()
 
 
+def _survived(given: Array, converted: Array) -> bool:
+    """A float may lose precision, but not overflow. Anything else must be exact."""
+    if not _is_float(converted.dtype):
+        return np.array_equal(converted, given)
+    if not _is_float(given.dtype):
+        return np.array_equal(converted.real.astype(given.dtype), given)
+    return bool(
+        np.isfinite(converted).all() or (np.isfinite(converted) == np.isfinite(given)).all()
+    )
+
+
 def as_input(tensor: Tensor, value: ArrayLike) -> Array:
     """`value` as a dense array of the tensor's type. Only floats may be rounded."""
     given = np.asarray(value)
@@ -126,11 +137,17 @@ def as_input(tensor: Tensor, value: ArrayLike) -> Array:
         if not is_whole and not (_is_float(given.dtype) and _is_float(tensor.dtype)):
             hint = "; model.inputs[i].quantize() converts real numbers" if tensor.scales else ""
             raise ArgumentError(found + hint)
-        converted = given.astype(tensor.dtype)
-        if not _is_float(tensor.dtype) and not np.array_equal(converted, given):
+        if given.dtype.kind in "iu" and given.itemsize <= 2 and _is_float(tensor.dtype):
             raise ArgumentError(
-                f"{found}, and its values of {given.min()} to {given.max()} do not fit"
+                f"{found}; scale it as the model expects: for pixels, often array / 255, "
+                "array / 127.5 - 1 or array.astype(float)"
             )
+        with np.errstate(all="ignore"):
+            converted = given.astype(tensor.dtype)
+            if not _survived(given, converted):
+                raise ArgumentError(
+                    f"{found}, and its values of {given.min()} to {given.max()} do not fit"
+                )
         given = converted
     # A copy is aligned for any type.
     is_ready = given.flags.c_contiguous and given.ctypes.data % given.itemsize == 0

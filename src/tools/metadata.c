@@ -12,8 +12,13 @@ enum {
     MODEL_SUBGRAPHS = 3,
     SUBGRAPH_INPUTS = 2,
     SUBGRAPH_OUTPUTS = 3,
+    TENSOR_CONTENT = 3,
     TENSOR_PROCESS_UNITS = 4,
     TENSOR_FILES = 6,
+    CONTENT_KIND = 0,
+    CONTENT_PROPERTIES = 1,
+    KIND_AUDIO = 4,
+    AUDIO_SAMPLE_RATE = 0,
     UNIT_KIND = 0,
     UNIT_OPTIONS = 1,
     KIND_NORMALIZATION = 1,
@@ -35,14 +40,13 @@ static tn_bytes find_metadata(const tn_model *model)
     return (tn_bytes){0};
 }
 
-/* A list in the entry for one input or output; empty if anything on the way is missing. */
-static tn_fb_vector open_list(tn_fb_reader *reader, const tn_model *model, int side, size_t index,
-                              int slot, tn_error *err)
+/* The entry for one input or output; empty if anything on the way is missing. */
+static tn_fb_table open_entry(tn_fb_reader *reader, const tn_model *model, int side, size_t index,
+                              tn_error *err)
 {
     tn_fb_table root = tn_fb_open(reader, find_metadata(model), err);
     tn_fb_table graph = tn_fb_table_at(tn_fb_list(root, MODEL_SUBGRAPHS, TN_FB_TABLE), 0);
-    return tn_fb_list(tn_fb_table_at(tn_fb_list(graph, side, TN_FB_TABLE), index), slot,
-                      TN_FB_TABLE);
+    return tn_fb_table_at(tn_fb_list(graph, side, TN_FB_TABLE), index);
 }
 
 static bool read_numbers(tn_fb_table table, int slot, bool may_be_zero, tn_per_channel *numbers)
@@ -62,8 +66,8 @@ tn_normalisation tn_metadata_normalisation(const tn_model *model, size_t input)
 {
     tn_fb_reader reader;
     tn_error ignored;
-    tn_fb_vector units =
-        open_list(&reader, model, SUBGRAPH_INPUTS, input, TENSOR_PROCESS_UNITS, &ignored);
+    tn_fb_vector units = tn_fb_list(open_entry(&reader, model, SUBGRAPH_INPUTS, input, &ignored),
+                                    TENSOR_PROCESS_UNITS, TN_FB_TABLE);
     for (size_t i = 0; i < units.count; i++) {
         tn_fb_table unit = tn_fb_table_at(units, i), options = tn_fb_child(unit, UNIT_OPTIONS);
         tn_normalisation found = {.source = "the model's metadata"};
@@ -75,12 +79,24 @@ tn_normalisation tn_metadata_normalisation(const tn_model *model, size_t input)
     return (tn_normalisation){0};
 }
 
+uint32_t tn_metadata_sample_rate(const tn_model *model, size_t input)
+{
+    tn_fb_reader reader;
+    tn_error ignored;
+    tn_fb_table content =
+        tn_fb_child(open_entry(&reader, model, SUBGRAPH_INPUTS, input, &ignored), TENSOR_CONTENT);
+    if (tn_fb_int(content, CONTENT_KIND, TN_FB_U8, 0) != KIND_AUDIO)
+        return 0;
+    return (uint32_t)tn_fb_int(tn_fb_child(content, CONTENT_PROPERTIES), AUDIO_SAMPLE_RATE,
+                               TN_FB_U32, 0);
+}
+
 tn_labels tn_metadata_labels(const tn_model *model, size_t output, tn_arena *arena)
 {
     tn_fb_reader reader;
     tn_error ignored;
-    tn_fb_vector files =
-        open_list(&reader, model, SUBGRAPH_OUTPUTS, output, TENSOR_FILES, &ignored);
+    tn_fb_vector files = tn_fb_list(open_entry(&reader, model, SUBGRAPH_OUTPUTS, output, &ignored),
+                                    TENSOR_FILES, TN_FB_TABLE);
     for (size_t i = 0; i < files.count; i++) {
         tn_fb_table file = tn_fb_table_at(files, i);
         tn_bytes text;

@@ -8,6 +8,7 @@
 #include "tools/labels.h"
 
 tn_normalisation tn_metadata_normalisation(const tn_model *model, size_t input);
+uint32_t tn_metadata_sample_rate(const tn_model *model, size_t input);
 tn_labels tn_metadata_labels(const tn_model *model, size_t output, tn_arena *arena);
 
 #endif

@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "api/formats/formats.h"
 #include "base/checked.h"
-#include "base/file.h"
+#include "base/memory.h"
 
 #define MAGIC "\x93NUMPY"
 /* How the header of a result ends. Every reader takes the second space, and NumPy writes one. */
@@ -18,19 +21,21 @@ enum {
     MARK_REACH = 256
 };
 
-/* Reading takes the first row with the file's code. */
+/* Reading takes the first row with the file's code, and writing the first with the type. NumPy
+ * cannot load the "f1" that it saves for ml_dtypes' float8_e5m2. */
 static const struct npy_type {
     const char *code;
     tn_dtype dtype;
     bool is_bits;
 } types[] = {
-    {"b1", TN_BOOL},      {"i1", TN_INT8},        {"i2", TN_INT16},       {"i4", TN_INT32},
-    {"i8", TN_INT64},     {"u1", TN_UINT8},       {"u2", TN_UINT16},      {"u4", TN_UINT32},
-    {"u8", TN_UINT64},    {"f2", TN_FLOAT16},     {"f4", TN_FLOAT32},     {"f8", TN_FLOAT64},
-    {"c8", TN_COMPLEX64}, {"V1", TN_UINT8, true}, {"f1", TN_UINT8, true}, {"V2", TN_UINT16, true},
-    {"i1", TN_INT4},      {"u1", TN_UINT4},       {"i8", TN_INT48},       {"i8", TN_SHAPE},
-    {"V2", TN_BFLOAT16},  {"V1", TN_FP8E4M3},     {"V1", TN_FP8E5M2},     {"V1", TN_FP8UE8M0},
-    {"V1", TN_FP6E2M3},   {"V1", TN_FP6E3M2},     {"V1", TN_FP4E2M1},     {"i1", TN_MXINT8},
+    {"b1", TN_BOOL},      {"i1", TN_INT8},       {"i2", TN_INT16},       {"i4", TN_INT32},
+    {"i8", TN_INT64},     {"u1", TN_UINT8},      {"u2", TN_UINT16},      {"u4", TN_UINT32},
+    {"u8", TN_UINT64},    {"f2", TN_FLOAT16},    {"f4", TN_FLOAT32},     {"f8", TN_FLOAT64},
+    {"c8", TN_COMPLEX64}, {"c16", TN_COMPLEX64}, {"V1", TN_UINT8, true}, {"V2", TN_UINT16, true},
+    {"i1", TN_INT4},      {"u1", TN_UINT4},      {"i8", TN_INT48},       {"i8", TN_SHAPE},
+    {"V2", TN_BFLOAT16},  {"V1", TN_FP8E4M3},    {"V1", TN_FP8E5M2},     {"V1", TN_FP8UE8M0},
+    {"V1", TN_FP6E2M3},   {"V1", TN_FP6E3M2},    {"V1", TN_FP4E2M1},     {"i1", TN_MXINT8},
+    {"f1", TN_FP8E5M2},
 };
 
 typedef struct npy_header {
@@ -153,32 +158,69 @@ static const struct npy_type *find_type(const char *descr)
     return NULL;
 }
 
-static void copy_from_fortran_order(tn_array *array, const uint8_t *source)
+static void copy_from_fortran_order(const tn_shape *shape, size_t size, const uint8_t *source,
+                                    uint8_t *target)
 {
-    const tn_shape *shape = &array->shape;
-    size_t size = tn_dtype_size(array->dtype), count = tn_array_count(array);
-    for (size_t from = 0; from < count; from++) {
+    for (size_t from = 0, count = (size_t)tn_shape_count(shape); from < count; from++) {
         size_t to = 0, rest = from;
         for (int axis = 0; axis < shape->rank; axis++) {
             size_t length = (size_t)shape->dims[axis];
             to = to * length + rest % length;
             rest /= length;
         }
-        memcpy((uint8_t *)array->data + to * size, source + from * size, size);
+        memcpy(target + to * size, source + from * size, size);
     }
 }
 
-static void swap_byte_order(tn_array *array)
+static void swap_byte_order(uint8_t *data, size_t bytes, size_t size)
 {
-    size_t size = array->dtype == TN_COMPLEX64 ? sizeof(float) : tn_dtype_size(array->dtype);
-    uint8_t *end = (uint8_t *)array->data + tn_array_bytes(array);
-    for (uint8_t *number = array->data; number < end; number += size) {
+    for (uint8_t *number = data; number < data + bytes; number += size) {
         for (size_t i = 0; i < size / 2; i++) {
             uint8_t byte = number[i];
             number[i] = number[size - 1 - i];
             number[size - 1 - i] = byte;
         }
     }
+}
+
+static tn_status check_length(const npy_header *header, size_t size, tn_bytes elements,
+                              tn_error *err)
+{
+    int64_t count = tn_shape_count(&header->shape);
+    if (count >= 0 && (uint64_t)count <= elements.size / size)
+        return TN_OK;
+    return tn_fail(err, TN_BAD_FILE, "is cut short: %zu bytes of data are too few for '%s' %s",
+                   elements.size, header->descr, tn_shape_text(&header->shape).text);
+}
+
+/* Each element has `size` bytes, and is made of numbers of `number_size`. */
+static void copy_elements(const npy_header *header, size_t size, size_t number_size,
+                          tn_bytes elements, void *target)
+{
+    size_t bytes = (size_t)tn_shape_count(&header->shape) * size;
+    if (header->fortran_order)
+        copy_from_fortran_order(&header->shape, size, elements.data, target);
+    else
+        memcpy(target, elements.data, bytes);
+    if (header->descr[0] == '>')
+        swap_byte_order(target, bytes, number_size);
+}
+
+/* No model takes complex128, which is NumPy's default. */
+static tn_status narrow_complex(const npy_header *header, tn_bytes elements, tn_array *array,
+                                tn_error *err)
+{
+    size_t count = 2 * tn_array_count(array), i = 0;
+    double *wide = tn_alloc(count, sizeof *wide);
+    float *narrow = array->data;
+    if (!wide)
+        return tn_fail_memory(err);
+    copy_elements(header, 2 * sizeof *wide, sizeof *wide, elements, wide);
+    for (; i < count && (isfinite(narrow[i] = (float)wide[i]) || !isfinite(wide[i])); i++) {
+    }
+    tn_free(wide);
+    return i == count ? TN_OK
+                      : tn_fail(err, TN_BAD_ARGUMENT, "complex64 cannot hold element %zu", i / 2);
 }
 
 bool tn_is_npy(tn_bytes bytes)
@@ -203,26 +245,61 @@ tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err)
     const struct npy_type *type = find_type(header.descr);
     if (!type)
         return tn_fail(err, TN_BAD_FILE, "holds %s ('%s'), wanted numbers of up to 64 bits",
-                       strchr(header.descr, 'O')     ? "pickled Python objects"
+                       strchr(header.descr, 'O')
+                           ? "pickled Python objects, which astype() can convert"
                        : strpbrk(header.descr, "SU") ? "text"
                                                      : "an unknown type",
                        header.descr);
-    size_t size = tn_dtype_size(type->dtype);
-    int64_t count = tn_shape_count(&header.shape);
-    if (count < 0 || (uint64_t)count > bytes.size / size)
-        return tn_fail(err, TN_BAD_FILE, "is cut short: %zu bytes of data are too few for %s %s",
-                       bytes.size, tn_dtype_label(type->dtype), tn_shape_text(&header.shape).text);
-
+    bool is_wide = strcmp(type->code, "c16") == 0;
+    size_t size = tn_dtype_size(type->dtype) << is_wide;
+    TN_TRY(check_length(&header, size, bytes, err));
     TN_TRY(tn_array_create(type->dtype, &header.shape, array, err));
     array->is_bits = type->is_bits;
-    if (header.fortran_order)
-        copy_from_fortran_order(array, bytes.data);
-    else
-        memcpy(array->data, bytes.data, tn_array_bytes(array));
-    if (header.descr[0] == '>')
-        swap_byte_order(array);
-    for (int64_t i = 0; type->dtype == TN_BOOL && i < count; i++)
+    if (is_wide)
+        return narrow_complex(&header, bytes, array, err);
+    copy_elements(&header, size, type->dtype == TN_COMPLEX64 ? size / 2 : size, bytes, array->data);
+    for (size_t i = 0; type->dtype == TN_BOOL && i < tn_array_count(array); i++)
         ((uint8_t *)array->data)[i] = ((uint8_t *)array->data)[i] != 0;
+    return TN_OK;
+}
+
+/* NumPy pads with zeros, and UTF-8 is never longer than the UTF-32 that it replaces. */
+static const char *encode_text(tn_arena *arena, const uint8_t *element, size_t length, bool is_wide)
+{
+    if (!is_wide)
+        return tn_arena_string(arena, (const char *)element, length);
+    uint8_t *text = tn_arena_alloc(arena, length + 1, sizeof(int32_t)), *to = text;
+    for (size_t i = 0; text && i < length; i++) {
+        int32_t code;
+        memcpy(&code, element + i * sizeof code, sizeof code);
+        to += utf8proc_encode_char(code, to);
+    }
+    return (const char *)text;
+}
+
+tn_status tn_npy_parse_texts(tn_arena *arena, tn_bytes bytes, const char ***out_texts,
+                             tn_shape *shape, tn_error *err)
+{
+    *out_texts = NULL;
+    npy_header header = {0};
+    TN_TRY(read_header(&bytes, &header, err));
+    const char *code = header.descr + (header.descr[0] && strchr("<>|=", header.descr[0]));
+    size_t length = *code == 'U' || *code == 'S' ? strtoul(code + 1, NULL, 10) : 0;
+    if (length == 0 || length > UINT16_MAX)
+        return TN_OK;
+    size_t unit = *code == 'U' ? sizeof(int32_t) : 1, size = length * unit;
+    TN_TRY(check_length(&header, size, bytes, err));
+    size_t count = (size_t)tn_shape_count(&header.shape);
+    uint8_t *elements = tn_arena_alloc(arena, count, size);
+    const char **texts = TN_NEW(arena, const char *, count);
+    if (!elements || !texts)
+        return tn_fail_memory(err);
+    copy_elements(&header, size, unit, bytes, elements);
+    for (size_t i = 0; i < count; i++)
+        if (!(texts[i] = encode_text(arena, elements + i * size, length, unit > 1)))
+            return tn_fail_memory(err);
+    *out_texts = texts;
+    *shape = header.shape;
     return TN_OK;
 }
 
@@ -258,7 +335,7 @@ tn_status tn_npy_write(tn_file_set *results, const char *path, tn_dtype dtype,
                        const tn_shape *shape, const void *data, tn_error *err)
 {
     const struct npy_type *type = types;
-    while (type < types + TN_COUNT_OF(types) && type->dtype != dtype)
+    while (type < types + TN_COUNT_OF(types) && (type->dtype != dtype || type->is_bits))
         type++;
     if (type == types + TN_COUNT_OF(types))
         return tn_fail(err, TN_UNSUPPORTED, "%s: .npy cannot hold %s", path, tn_dtype_label(dtype));

@@ -10,8 +10,12 @@ bool tn_is_npy(tn_bytes bytes);
 /* False unless `bytes` starts with a whole header. */
 bool tn_npy_shape(tn_bytes bytes, tn_shape *shape);
 
-/* The array keeps the file's type, and does not borrow from `bytes`. */
+/* The array keeps the file's type, except that complex128 is rounded to complex64. It does not
+ * borrow from `bytes`. */
 tn_status tn_npy_parse(tn_bytes bytes, tn_array *array, tn_error *err);
+/* The elements of an array of str or bytes. *out_texts is NULL for an array of anything else. */
+tn_status tn_npy_parse_texts(tn_arena *arena, tn_bytes bytes, const char ***out_texts,
+                             tn_shape *shape, tn_error *err);
 /* Errors start with the path. */
 tn_status tn_npy_read(const char *path, tn_array *array, tn_error *err);
 

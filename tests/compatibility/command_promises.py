@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+from feeding import stating
 from PIL import Image
 from small_networks import network, save, save_image
 from tflite_builder import Model
@@ -43,6 +44,7 @@ CALLS = """
     report int8.tflite -o report.html --runs 1
     report int8.tflite
     eval int8.tflite pictures --labels labels.txt --json
+    eval int8.tflite pictures --labels labels.txt --allow-skipped
     eval int8.tflite missing
     refmodel --tosa_file divide.mlir --ifm_name x --ifm_file one.npy
     refmodel --tosa_file divide.mlir --ifm_name x --ifm_file zero.npy
@@ -79,7 +81,7 @@ GRAPHS = {
 
 
 def prepare(folder):
-    save(network(), folder / "int8.tflite")
+    (folder / "int8.tflite").write_bytes(stating(network(), 128, 32))
     save(network(alter=1), folder / "altered.tflite")
     save(network("float32"), folder / "float.tflite")
     custom = Model()

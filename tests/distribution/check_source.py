@@ -16,7 +16,14 @@ def bare(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bare")
     hidden = folder / "hidden"
     (hidden / "stb").mkdir(parents=True)
-    for header in ("jansson.h", "zlib.h", "stb_image.h", "stb/stb_image.h"):
+    for header in (
+        "jansson.h",
+        "sndfile.h",
+        "utf8proc.h",
+        "zlib.h",
+        "stb_image.h",
+        "stb/stb_image.h",
+    ):
         (hidden / header).write_text("#error not installed\n")
     env = {"PKG_CONFIG_LIBDIR": str(hidden), "PKG_CONFIG_PATH": "", "CPATH": str(hidden)}
     return Environment(folder, *SOURCE, env=env)
@@ -27,7 +34,7 @@ def test_a_compiler_alone_builds_the_module(bare):
 
 
 def test_what_needs_the_libraries_names_them(bare):
-    packages = "libjansson-dev libstb-dev zlib1g-dev"
+    packages = "libsndfile1-dev libutf8proc-dev libjansson-dev libstb-dev zlib1g-dev"
     assert packages in bare.run(bare.bin / "tenon", "info", "model.tflite", status=3)
     for call in (
         "convert('model.tflite', 'm.json')",

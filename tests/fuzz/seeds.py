@@ -14,7 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import arm_tools
+import feeding
 import numpy as np
+import test_labels
+import test_pictures
 import test_tosa_versions as old
 from differential import compare
 from flatbuffers import flexbuffers
@@ -112,13 +115,28 @@ def packages(model: bytes) -> Iterator[bytes]:
 
 
 def arrays() -> Iterator[bytes]:
-    for dtype in ["?", "i1", "u1", "<i2", ">i4", "i8", "u8", "f2", ">f4", "f8", "c8", "V2"]:
+    for dtype in ["?", "i1", "u1", "<i2", ">i4", "i8", "u8", "f2", ">f4", "f8", "c8", "c16", "V2"]:
         yield npy(np.ones((2, 3, 2), dtype, order="F" if ">" in dtype else "C"))
     pair = {"x.npy": npy(np.ones((3, 4, 5, 1), "f4")), "y.npy": npy(np.arange(3))}
     yield archive(pair, zip64=True)
     yield archive(pair, zipfile.ZIP_DEFLATED)
     yield archive({"a.npy": npy(np.ones((3, 4, 5), "u1")), "b.npy": npy(np.eye(3)), "y": b""})
     yield archive({"a.npy": npy(np.eye(3, dtype="?")), "b.npy": npy(np.ones((3, 4, 5), "u1"))})
+
+
+def other_inputs() -> Iterator[bytes]:
+    yield archive({"x.npy": npy(np.ones((3, 4, 5), "u1")), "y.npy": npy(["ant", "Bé", "2"])})
+    yield from test_pictures.FILES.values()
+    yield feeding.saved(feeding.PIXELS, "JPEG")
+    yield feeding.saved(feeding.PIXELS[:, :, :2])
+    yield b"P5 2 2 1023 " + bytes(8)
+    yield from (text.encode() for text in test_labels.MAPS)
+    for shape in 3, 6, 12, (6, 2):
+        numbers = np.resize(np.int16([1, -2, 300]), shape)
+        yield feeding.wav(numbers)
+        yield str(numbers.tolist()).encode()
+    yield b"a;b\n" + b'1,5;"2"\r\n' * 6
+    yield ("1.5\t-2e3 # c\n" * 6).encode("utf-16")
 
 
 def graphs_with_side_files() -> Iterator[bytes]:
@@ -149,7 +167,7 @@ def gather(folder: Path, write_seeds: Path) -> Iterator[tuple[str | None, bytes]
     yield from (("mlir", text) for text in mlir_of_unit_tests())
     yield from (("flexbuffer", data) for data in flexbuffer_maps())
     yield from (("nnpackage", data) for data in packages(models[0].read_bytes()))
-    yield from (("inputs", data) for data in arrays())
+    yield from (("inputs", data) for data in (*arrays(), *other_inputs()))
 
 
 def write(state: Path, write_seeds: Path) -> None:

@@ -1,5 +1,6 @@
 #include "tools/eval/data_set.h"
 
+#include <math.h>
 #include <string.h>
 
 tn_status tn_data_set_start(const char *path, tn_classes classes, tn_data_set *set, tn_error *err)
@@ -19,6 +20,14 @@ tn_status tn_data_set_add(tn_data_set *set, const char *path, size_t truth, tn_e
         return tn_fail_memory(err);
     set->samples[set->count++] = (tn_sample){path, (uint32_t)truth};
     return TN_OK;
+}
+
+bool tn_class_of_number(const tn_data_set *set, double number, size_t class_count, size_t *truth)
+{
+    number += set->offset;
+    bool is_class = number >= 0 && number < (double)class_count && number == floor(number);
+    *truth = is_class ? (size_t)number : 0;
+    return is_class;
 }
 
 void tn_data_set_free(tn_data_set *set)
@@ -48,18 +57,20 @@ static tn_status copy_row(const tn_array *all, size_t index, tn_array *row, tn_e
 }
 
 tn_status tn_data_set_read(const tn_data_set *set, size_t sample, size_t input,
-                           const tn_value *tensor, const tn_normalisation *pixels, tn_array *array,
+                           const tn_value *tensor, const tn_input_options *options, tn_array *array,
                            tn_buffer *notes, tn_error *err)
 {
     *array = (tn_array){0};
     tn_status status;
     if (set->arrays) {
         TN_TRY(copy_row(&set->arrays[input], sample, array, err));
-        status = tn_fit_pixels(array, tensor, pixels, notes, err);
+        status = tn_holds_pixels(array, tensor) ? tn_fit_pixels(array, tensor, options, notes, err)
+                                                : tn_fit_values(array, tensor, options, notes, err);
     } else {
         tn_file file;
         TN_TRY(tn_file_open(set->samples[sample].path, &file, err));
-        status = tn_parse_input(file.bytes, tensor, pixels, array, notes, err);
+        status = tn_parse_input((tn_input_file){set->samples[sample].path, file.bytes}, tensor,
+                                options, array, notes, err);
         tn_file_close(&file);
     }
     return status == TN_OK ? TN_OK : tn_error_in_sample(err, set, sample);

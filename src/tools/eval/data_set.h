@@ -4,12 +4,7 @@
 
 #include "api/api.h"
 #include "tools/inputs.h"
-
-/* The classes that a model tells apart. */
-typedef struct tn_classes {
-    size_t count;
-    const char *const *labels; /* NULL when it has none */
-} tn_classes;
+#include "tools/labels.h"
 
 typedef struct tn_sample {
     const char *path; /* NULL for a row of the arrays */
@@ -18,6 +13,9 @@ typedef struct tn_sample {
 
 /* Zeroed, it is empty. */
 typedef struct tn_data_set {
+    int offset; /* added to each class that is given as a number */
+    bool has_offset;
+    bool is_numbered; /* its classes were given as numbers */
     const char *path;
     tn_sample *samples;
     size_t count, capacity;
@@ -29,8 +27,8 @@ typedef struct tn_data_set {
     tn_arena arena;
 } tn_data_set;
 
-/* Both fill a zeroed data set, which is to be freed whatever the result. `names` is NULL, or says
- * which arrays hold the inputs and the classes: "x,y". */
+/* Both fill a data set that is zeroed but for its offset. Free it whatever the result. `names` is
+ * NULL, or says which arrays hold the inputs and the classes: "x,y". */
 tn_status tn_data_set_from_folder(const char *path, const tn_graph *graph, tn_classes classes,
                                   tn_data_set *set, tn_error *err);
 tn_status tn_data_set_from_npz(const char *path, const char *names, const tn_graph *graph,
@@ -40,7 +38,7 @@ void tn_data_set_free(tn_data_set *set);
 /* One input of one sample. Any thread may call it. Errors name the sample. Free the array whatever
  * the result. */
 tn_status tn_data_set_read(const tn_data_set *set, size_t sample, size_t input,
-                           const tn_value *tensor, const tn_normalisation *pixels, tn_array *array,
+                           const tn_value *tensor, const tn_input_options *options, tn_array *array,
                            tn_buffer *notes, tn_error *err);
 /* Puts the sample's file or row before the message, and returns its status. */
 tn_status tn_error_in_sample(tn_error *err, const tn_data_set *set, size_t sample);
@@ -48,5 +46,18 @@ tn_status tn_error_in_sample(tn_error *err, const tn_data_set *set, size_t sampl
 /* For the two forms. */
 tn_status tn_data_set_start(const char *path, tn_classes classes, tn_data_set *set, tn_error *err);
 tn_status tn_data_set_add(tn_data_set *set, const char *path, size_t truth, tn_error *err);
+/* Adds the offset. False if the model has no such class. */
+bool tn_class_of_number(const tn_data_set *set, double number, size_t class_count, size_t *truth);
+
+/* The names by which a data set knows its classes: sorted, and each once. */
+typedef struct tn_class_names {
+    const char **items;
+    size_t count;
+    const char *noun, *within; /* for messages: what has such a name, and what to put before one */
+} tn_class_names;
+
+/* `class_of` has a place for each name. */
+tn_status tn_match_class_names(tn_data_set *set, tn_classes classes, const tn_class_names *names,
+                               size_t *class_of, tn_error *err);
 
 #endif

@@ -39,18 +39,21 @@ size_t tn_scored_classes(const tn_value *output)
     return tn_value_count(output) == 1 ? (is_real ? 2 : 0) : tn_class_count(output);
 }
 
-/* Of equal scores the first wins, as in argmax. NaN loses to all. */
-static void judge(const tn_value *tensor, const void *scores, uint32_t truth, outcome *result)
+/* Of equal scores the first wins, as in argmax. False if a score is NaN, which has no rank. */
+static bool judge(const tn_value *tensor, const void *scores, uint32_t truth, outcome *result)
 {
     size_t count = tn_value_count(tensor);
-    result->lone_score = tn_load_real(tensor, scores, count == 1 ? 0 : truth);
-    double own = fmax(result->lone_score, -INFINITY), most = -INFINITY;
+    double own = result->lone_score = tn_load_real(tensor, scores, count == 1 ? 0 : truth);
+    double most = -INFINITY;
     for (uint32_t k = 0; k < count; k++) {
-        double score = fmax(tn_load_real(tensor, scores, k), -INFINITY);
+        double score = tn_load_real(tensor, scores, k);
+        if (isnan(score))
+            return false;
         result->rank += score > own || (score == own && k < truth);
         result->guess = score > most ? k : result->guess;
         most = fmax(most, score);
     }
+    return true;
 }
 
 static tn_status score_sample(const team *t, worker *w, size_t sample, tn_buffer *notes,
@@ -61,16 +64,18 @@ static tn_status score_sample(const team *t, worker *w, size_t sample, tn_buffer
     tn_context *context = w->context;
     for (size_t i = 0; i < graph->input_count; i++) {
         tn_array_free(&w->inputs[i]);
-        TN_TRY(tn_data_set_read(job->set, sample, i, graph->inputs[i], &job->pixels[i],
+        TN_TRY(tn_data_set_read(job->set, sample, i, graph->inputs[i], &job->input_options[i],
                                 &w->inputs[i], notes, err));
         context->inputs[i] = w->inputs[i].data;
     }
     tn_context_reset(context);
     if (tn_context_execute(context, context->inputs, context->outputs, NULL, err) != TN_OK)
         return tn_error_in_sample(err, job->set, sample);
-    judge(graph->outputs[job->output], context->outputs[job->output],
-          job->set->samples[sample].truth, &t->outcomes[sample]);
-    return TN_OK;
+    if (judge(graph->outputs[job->output], context->outputs[job->output],
+              job->set->samples[sample].truth, &t->outcomes[sample]))
+        return TN_OK;
+    tn_fail(err, TN_BAD_ARGUMENT, "the model's scores hold NaN");
+    return tn_error_in_sample(err, job->set, sample);
 }
 
 static void work(void *context, int share)
@@ -189,6 +194,7 @@ static tn_status tally(const team *t, tn_evaluation *result, tn_error *err)
     if (!result->scored)
         return tn_fail(err, TN_BAD_ARGUMENT, "no sample of %zu could be scored; the first: %s",
                        set->count, result->skipped[0].message);
+    result->counted = t->job->leaves_out_skipped ? result->scored : set->count;
     merge_cells(result);
     return TN_OK;
 }
@@ -231,6 +237,56 @@ tn_status tn_evaluate(const tn_eval_job *job, tn_evaluation *result, tn_error *e
     for (int i = 0; i < threads; i++)
         stop_worker(job->program, &t.workers[i]);
     return status;
+}
+
+/* Whether the answers are the data's classes plus `offset`, far too often for chance. */
+static bool is_off_by(const tn_eval_job *job, const tn_evaluation *result, int offset)
+{
+    size_t count = 0;
+    if (result->classes[offset > 0 ? job->class_count - 1 : 0].samples)
+        return false;
+    for (const tn_confusion *c = result->cells; c < result->cells + result->cell_count; c++)
+        count += (int64_t)c->guess - c->truth == offset ? c->count : 0;
+    return count > 3 * result->top1 && 4 * count > result->scored &&
+           pow((double)job->class_count, (double)count) > 100 && job->class_count > 2;
+}
+
+/* Whether the data has one class fewer than the model, as ImageNet has for many of its models. */
+static bool may_lack_background(const tn_eval_job *job, const tn_evaluation *result)
+{
+    enum {
+        IMAGENET_WITH_BACKGROUND = 1001
+    };
+    size_t count = job->class_count;
+    return count > 10 && !result->classes[count - 1].samples &&
+           10 * result->top1 < result->scored &&
+           (count == IMAGENET_WITH_BACKGROUND || result->classes[count - 2].samples);
+}
+
+tn_status tn_check_evaluation(const tn_eval_job *job, const tn_evaluation *result, tn_error *err)
+{
+    const tn_data_set *set = job->set;
+    for (int offset = 1; offset >= -1 && set->is_numbered && !set->has_offset; offset -= 2)
+        if (is_off_by(job, result, offset))
+            return tn_fail(err, TN_BAD_ARGUMENT,
+                           "%s: the model's answers are %s; give --class-offset %d, or "
+                           "--class-offset 0 if the numbers are right",
+                           set->path,
+                           offset > 0
+                               ? "one above these classes, as if its class 0 were a background"
+                               : "one below these classes, as if they counted from 1",
+                           offset);
+    if (set->is_numbered && !set->has_offset && may_lack_background(job, result))
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "%s: has no class %zu, and few answers are right; give --class-offset 1 if "
+                       "the model's class 0 is a background, or else --class-offset 0",
+                       set->path, job->class_count - 1);
+    if (result->counted == result->scored)
+        return TN_OK;
+    return tn_fail(err, TN_BAD_ARGUMENT,
+                   "%s: %zu of %zu samples could not be scored, and count as wrong; "
+                   "--allow-skipped leaves them out",
+                   set->path, result->skipped_count, set->count);
 }
 
 void tn_evaluation_free(tn_evaluation *result)
