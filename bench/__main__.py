@@ -101,6 +101,10 @@ def cpu_name() -> str:
     return found[1] if found else platform.machine()
 
 
+def cpu_has_bf16() -> bool:
+    return bool(re.search(r"\b(avx512_|amx_)?bf16\b", Path("/proc/cpuinfo").read_text()))
+
+
 def peer_versions(peers: list[str]) -> str:
     packages = {"LiteRT": "ai-edge-litert", **{peer: PEERS[peer].package for peer in peers}}
     return ", ".join(
@@ -112,25 +116,34 @@ def measure_model(model: Model, options: argparse.Namespace) -> Result:
     if why := prepare.why_missing(model.path) or prepare.why_missing(model.tflite):
         raise RuntimeError(why)
     result, answers = isolated(1, check_both_sides, model)
-    result.refusals = refusals(model, options.peers, answers.cases, answers.most_error)
-    peers = [peer for peer in options.peers if peer not in result.refusals]
+
+    def try_peers(peers: list[str]) -> None:
+        result.refusals |= refusals(model, peers, answers.cases, answers.most_error)
 
     def add_timings(threads: int, precision: str) -> float:
+        peers = [peer for peer in options.peers if peer not in result.refusals]
         arguments = model, peers, answers, threads, precision, options.seconds
         timings, distance = isolated(threads, compare, *arguments)
         result.timings |= timings
         return distance
 
+    try_peers([peer for peer in options.peers if PEERS[peer].file])
     fewest = options.threads[0]
-    result.disagreement = max(add_timings(threads, "fp32") for threads in options.threads)
-    if result.kind == "fp32" and result.takes_over(SHORT_SECONDS):
+    try:
+        result.disagreement = max(add_timings(threads, "fp32") for threads in options.threads)
+    except RuntimeError:  # compiling can take seconds, so these get a trial only now
+        try_peers([peer for peer in options.peers if not PEERS[peer].file])
+        result.disagreement = max(add_timings(threads, "fp32") for threads in options.threads)
+    if result.kind == "fp32" and result.takes_over(SHORT_SECONDS) and cpu_has_bf16():
         result.bf16_error = add_timings(fewest, "bf16")
     if saved.mode(fewest) not in result.timings:
         result.refusals["XNNPACK"] = "too short to tell from the cost of the call"
     seconds = min((timing.seconds["Tenon"] for timing in result.timings.values()), default=1e-6)
     result.profile = isolated(1, profile, model, seconds)
     if options.starts:
-        result.startup = isolated(fewest, startup.of_both, model, fewest, options.starts)
+        result.startup = isolated(
+            len(os.sched_getaffinity(0)), startup.of_both, model, fewest, options.starts
+        )
     return result
 
 

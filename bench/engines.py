@@ -34,6 +34,10 @@ class Engine(Protocol):
         """What a Python program would do for each set of inputs. It follows a `run`."""
 
 
+def pin(threads: int) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+
+
 def time_calls(call: Callable[[], object], count: int) -> float:
     start = perf_counter()
     for _ in itertools.repeat(None, count):

@@ -3,7 +3,6 @@
 import json
 import math
 import multiprocessing
-import os
 import re
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from .convert import one_line
-from .engines import BUILD, Engine, LiteRT, Tenon, time_calls, without_banners
+from .engines import BUILD, Engine, LiteRT, Tenon, pin, time_calls, without_banners
 from .figures import Profile, Result, Timing, mode
 from .models import (
     Arrays,
@@ -30,7 +29,7 @@ from .peers import PEERS
 from .prepare import add_expected_outputs, why_missing
 
 ROUND_SECONDS = 0.01
-MIN_ROUNDS = 5
+MIN_ROUNDS, MIN_PYTHON_ROUNDS = 5, 3
 LONG_RUN_SECONDS = 0.05  # beyond this, what the caches held before does not matter
 SPIN_SECONDS = 0.02  # for the last engine's idle workers to stop spinning
 HOPELESS = 5  # a peer that is this many times slower than XNNPACK, on long runs, gets two rounds
@@ -68,7 +67,7 @@ class FromPython:
 
 
 def _pinned(threads: int, function: Callable[..., T], *arguments: Any) -> T:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+    pin(threads)
     try:
         with without_banners():
             return function(*arguments)
@@ -85,7 +84,9 @@ def isolated(threads: int, function: Callable[..., T], *arguments: Any) -> T:
             raise RuntimeError("crashed") from None
 
 
-def interleave(engines: Mapping[str, Timer], seconds: float, threads: int) -> dict[str, float]:
+def interleave(
+    engines: Mapping[str, Timer], seconds: float, threads: int, least_rounds: int = MIN_ROUNDS
+) -> dict[str, float]:
     """Each engine's median over short rounds, so that a change in the machine's speed hits all."""
     pace = dict.fromkeys(engines, math.inf)  # the least that a call has taken, Python included
 
@@ -99,7 +100,7 @@ def interleave(engines: Mapping[str, Timer], seconds: float, threads: int) -> di
         time_round(name, 1)
     rounds: dict[str, list[float]] = {name: [] for name in engines}
     end, done = time.perf_counter() + seconds, 0
-    while done < MIN_ROUNDS or time.perf_counter() < end:
+    while done < least_rounds or time.perf_counter() < end:
         for name in engines:
             is_long = pace[name] > LONG_RUN_SECONDS
             if done >= 2 and is_long and name in PEERS and pace[name] > HOPELESS * pace["XNNPACK"]:
@@ -208,7 +209,7 @@ def compare(
     doors = {"C": interleave(engines, seconds, threads)}
     if precision == "fp32":
         calls = {name: FromPython(engine.python_call(inputs)) for name, engine in engines.items()}
-        doors["Python"] = interleave(calls, seconds, threads)
+        doors["Python"] = interleave(calls, seconds, threads, MIN_PYTHON_ROUNDS)
     timings = {
         mode(threads, door, precision): Timing(medians)
         for door, medians in doors.items()
