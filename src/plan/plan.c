@@ -78,6 +78,7 @@ tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn
     plan->isa = TN_ISA_PORTABLE;
     if (!p.firmware)
         TN_TRY(tn_isa_allowed(&plan->isa, err));
+    p.has_vectors = plan->isa != TN_ISA_PORTABLE;
     tn_simplify_module(&p);
     tn_copy_plain_constants(&p, options->source, plan->isa);
     tn_cover_module(&p);

@@ -8,9 +8,10 @@
 #include "tosa/ops.h"
 
 typedef struct tn_planner {
-    tn_builder b; /* over the plan's module: its memory, its new values, its sticky failure */
-    bool checked; /* a kernel may be used only where no REQUIRE can fail unnoticed */
-    bool bf16;    /* for tn_tuning */
+    tn_builder b;     /* over the plan's module: its memory, its new values, its sticky failure */
+    bool checked;     /* a kernel may be used only where no REQUIRE can fail unnoticed */
+    bool bf16;        /* for tn_tuning */
+    bool has_vectors; /* the jobs will be tuned ones */
     const tn_firmware *firmware; /* NULL when planning for the host */
     tn_block *block;
     size_t position; /* where new steps go: that of the last node claimed by the current match */

@@ -7,6 +7,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "kernels/portable/fourier.h"
+#include "kernels/portable/general.h"
+#include "kernels/portable/indexing.h"
+#include "kernels/portable/matmul.h"
 #include "kernels/portable/pool.h"
 #include "kernels/portable/quantize.h"
 #include "kernels/portable/reduce.h"
@@ -39,15 +43,34 @@ static void try_softmax(trial *t)
 
 static void try_reduction(trial *t)
 {
-    static const tn_reduction kinds[] = {TN_REDUCE_SUM, TN_REDUCE_MAX, TN_REDUCE_MIN,
-                                         TN_REDUCE_ARG_MAX, TN_REDUCE_ARG_MIN};
-    const tn_reduce_layer reduce = {kinds[t->seed % 5], TN_F32, any_size(t, 400),
+    static const tn_reduction kinds[] = {TN_REDUCE_SUM,     TN_REDUCE_MAX,     TN_REDUCE_MIN,
+                                         TN_REDUCE_ARG_MAX, TN_REDUCE_ARG_MIN, TN_REDUCE_PRODUCT};
+    const tn_reduce_layer reduce = {kinds[t->seed / 4 % 6], TN_F32, any_size(t, 400),
                                     between(t, 0, 1) ? 1 : any_size(t, 150)};
     const int32_t outer = between(t, 1, reduce.inner > 1 ? 3 : 50);
-    add_floats(t, outer * reduce.length * reduce.inner, 1);
+    float *data = add_floats(t, outer * reduce.length * reduce.inner, 1);
+    for (size_t i = 0; reduce.reduction == TN_REDUCE_PRODUCT && i < t->bytes[0] / 4; i++)
+        data[i] = copysignf(1 + data[i] / 8, data[i]);
     add_output(t, outer * reduce.inner, 4, reduce.reduction < TN_REDUCE_ARG_MAX);
     compare_forms(t, TN_KERNEL_REDUCE_F32, &reduce, outer,
-                  reduce.reduction == TN_REDUCE_SUM ? 2e-6F : 0, sqrtf((float)reduce.length));
+                  reduce.reduction <= TN_REDUCE_PRODUCT ? 2e-6F : 0, sqrtf((float)reduce.length));
+}
+
+static void try_search(trial *t)
+{
+    const tn_extreme_layer extreme = {{TN_F32,
+                                       between(t, 0, 1) ? TN_JOIN_MAX : TN_JOIN_MIN,
+                                       any_size(t, 600),
+                                       between(t, 0, 1) ? 1 : any_size(t, 50),
+                                       true,
+                                       {TN_S32}},
+                                      between(t, 0, 1)};
+    const int32_t lines = between(t, 1, extreme.fold.inner > 1 ? 3 : 50) * extreme.fold.inner;
+    float *data = add_floats(t, lines * extreme.fold.length, 1);
+    for (int32_t i = 0; t->seed % 5 == 0 && i < lines * extreme.fold.length; i++)
+        data[i] = data[i] < 0.7F ? NAN : -INFINITY;
+    add_output(t, lines, 4, false);
+    compare_forms(t, TN_KERNEL_EXTREME_F32, &extreme, lines, 0, 0);
 }
 
 static void try_quantizing(trial *t)
@@ -85,10 +108,82 @@ static void try_resize(trial *t)
     compare_forms(t, TN_KERNEL_RESIZE_BILINEAR_F32, &resize, batch * y.out, 1e-6F, 1);
 }
 
-/* Axes are stretched and not by turns. */
-static tn_map_input add_broadcast(trial *t, const int32_t *sizes, int32_t rank)
+static void try_combining(trial *t)
 {
-    tn_map_input input = {TN_F32};
+    static const tn_join joins[] = {TN_JOIN_ADD, TN_JOIN_MULTIPLY, TN_JOIN_MAX, TN_JOIN_MIN,
+                                    TN_JOIN_REPLACE};
+    tn_combine_layer combine = {
+        .join = joins[t->seed % 5], between(t, 1, 9), between(t, 1, 20), between(t, 16, 70)};
+    combine.bytes = 4 * combine.rows * combine.width;
+    add_floats(t, combine.rows * combine.width, 2);
+    int32_t *indices = add_input(t, 4 * (size_t)combine.indices);
+    for (int32_t i = 0; i < combine.indices; i++)
+        indices[i] = between(t, -1, combine.rows - 1);
+    add_floats(t, combine.indices * combine.width, 2);
+    add_output(t, combine.rows * combine.width, 4, true);
+    compare_forms(t, TN_KERNEL_COMBINE_ROWS_F32, &combine, 1, 0, 0);
+}
+
+static void try_top_k(trial *t)
+{
+    const int32_t length = between(t, 256, t->seed % 2 ? 2000 : 400), rows = between(t, 1, 3);
+    const tn_top_k_layer top = {length, tn_least(any_size(t, 500), length)};
+    float *data = add_floats(t, rows * length, 3);
+    for (int32_t i = 0; t->seed % 7 < 3 && i < rows * length; i++)
+        data[i] = t->seed % 7 ? data[i] + (float)i : data[i] < 2.5F ? NAN : data[i];
+    add_output(t, rows * top.k, 4, false);
+    compare_forms(t, TN_KERNEL_TOP_K_F32, &top, rows, 0, 0);
+}
+
+/* An infinity makes every result infinite or NaN, but which depends on the order of the sums. */
+static void try_fourier(trial *t)
+{
+    const int32_t width = 32 << between(t, 0, 5), rows = between(t, 1, 3);
+    float *turns = TN_NEW(&t->arena, float, 2 * (size_t)width);
+    for (int32_t n = 1; n < width; n *= 2) {
+        for (int32_t k = 0; k < n; k++) {
+            turns[n + k] = (float)cos(-M_PI * k / n);
+            turns[width + n + k] = (float)sin(-M_PI * k / n);
+        }
+    }
+    const tn_fourier_layer fourier = {1, width, between(t, 0, 1), turns, turns + width};
+    for (int32_t part = fourier.real_input; part < 2; part++) {
+        float *data = add_input(t, 4 * (size_t)(rows * width));
+        for (int32_t i = 0; i < rows * width; i++)
+            data[i] = random_float(&t->random, -1, 1);
+    }
+    for (int32_t part = 0; part < 2; part++)
+        add_output(t, rows * (fourier.real_input ? width / 2 + 1 : width), 4, true);
+    compare_forms(t, TN_KERNEL_FOURIER, &fourier, rows, 2e-6F, sqrtf((float)width));
+}
+
+static void try_thin_matmul(trial *t)
+{
+    const bool floats = between(t, 0, 1), one_column = t->seed % 3 == 1,
+               turned = one_column || between(t, 0, 1);
+    tn_matmul_layer m = {between(t, 1, 3), between(t, 1, one_column ? 30 : 3), any_size(t, 200),
+                         one_column ? 1 : any_size(t, 700)};
+    m.a = (tn_matrix){m.depth, m.batch * m.depth, 1};
+    m.b = (tn_matrix){m.depth * m.columns, turned ? 1 : m.columns, turned ? m.depth : 1};
+    m.out = (tn_matrix){m.columns, m.batch * m.columns, 1};
+    m.a_zero_point = floats ? 0 : between(t, -128, 127);
+    m.b_zero_point = floats ? 0 : between(t, -128, 127);
+    for (int i = 0; i < 2; i++) {
+        const int32_t count = m.batch * m.depth * (i ? m.columns : m.rows);
+        if (floats)
+            add_floats(t, count, 1);
+        else
+            add_input(t, (size_t)count);
+    }
+    add_output(t, m.batch * m.rows * m.columns, 4, floats);
+    compare_forms(t, floats ? TN_KERNEL_MATMUL_F32 : TN_KERNEL_MATMUL_S8, &m, m.batch * m.rows,
+                  2e-6F, sqrtf((float)m.depth));
+}
+
+/* Axes are stretched and not by turns. */
+static tn_map_input add_broadcast(trial *t, const int32_t *sizes, int32_t rank, int32_t element)
+{
+    tn_map_input input = {element};
     int32_t count = 1, cuts = between(t, 0, (1 << rank) - 1), axes = 0;
     for (int32_t axis = 0; axis < rank; axis++) {
         if (axis == 0 || cuts >> axis & 1)
@@ -100,7 +195,10 @@ static tn_map_input add_broadcast(trial *t, const int32_t *sizes, int32_t rank)
         count *= input.strides[axis] ? input.sizes[axis] : 1;
     }
     input.rank = axes == 1 && input.strides[0] ? 0 : axes;
-    add_floats(t, count, 2);
+    if (element == TN_F32)
+        add_floats(t, count, 2);
+    else
+        add_input(t, (size_t)count);
     return input;
 }
 
@@ -160,13 +258,17 @@ static void try_map(trial *t)
     tn_map_input inputs[FLOAT_REGISTERS];
     tn_map_instruction program[64], *next = program;
     for (uint8_t i = 0; i < last; i++) {
-        inputs[i] = add_broadcast(t, sizes, 4);
+        inputs[i] = add_broadcast(t, sizes, 4, TN_F32);
         *next++ = (tn_map_instruction){TN_MAP_LOAD, TN_LANE_FLOAT, i, i};
     }
-    inputs[last] = (tn_map_input){bytes, between(t, 0, 1) ? 0 : sizes[3]};
-    int8_t *narrow = add_input(t, (size_t)(inputs[last].period ? sizes[3] + TILE : count));
-    for (int32_t i = 0; inputs[last].period && i < TILE; i++)
-        narrow[sizes[3] + i] = narrow[i];
+    if (between(t, 0, 2)) {
+        inputs[last] = add_broadcast(t, sizes, 4, bytes);
+    } else {
+        inputs[last] = (tn_map_input){bytes, sizes[3]};
+        int8_t *repeated = add_input(t, (size_t)sizes[3] + TILE);
+        for (int32_t i = 0; i < TILE; i++)
+            repeated[sizes[3] + i] = repeated[i];
+    }
     *next++ = (tn_map_instruction){TN_MAP_LOAD, TN_LANE_INT, INTEGERS, last};
     *next++ = (tn_map_instruction){TN_MAP_CONVERT, TN_LANE_FLOAT, last, INTEGERS, TN_LANE_INT};
     for (int32_t steps = between(t, 1, 12); steps > 0; steps--)
@@ -398,6 +500,31 @@ TEST(resizes_agree)
     repeat(try_resize, 200);
 }
 
+TEST(combined_rows_are_identical)
+{
+    repeat(try_combining, 100);
+}
+
+TEST(top_elements_are_identical)
+{
+    repeat(try_top_k, 300);
+}
+
+TEST(fourier_transforms_agree)
+{
+    repeat(try_fourier, 40);
+}
+
+TEST(thin_products_agree)
+{
+    repeat(try_thin_matmul, 300);
+}
+
+TEST(searches_are_identical)
+{
+    repeat(try_search, 300);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -405,6 +532,11 @@ int main(void)
         cmocka_unit_test(a_function_applies_in_place),
         cmocka_unit_test(maps_are_identical),
         cmocka_unit_test(idioms_agree),
+        cmocka_unit_test(searches_are_identical),
+        cmocka_unit_test(combined_rows_are_identical),
+        cmocka_unit_test(top_elements_are_identical),
+        cmocka_unit_test(fourier_transforms_agree),
+        cmocka_unit_test(thin_products_agree),
         cmocka_unit_test(softmaxes_agree),
         cmocka_unit_test(reductions_agree),
         cmocka_unit_test(quantized_rows_are_identical),

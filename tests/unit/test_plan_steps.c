@@ -1,6 +1,7 @@
 /* What the planner makes of particular graphs, and that the results stay the reference's. */
 #include "net.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,79 @@ TEST(prelu_joins_its_convolution)
     apply(&n, TN_TOSA_SELECT, TN_VALUES(negative, sloped, x));
     expect_steps(&n, "depthwise_f32");
     finish(&n);
+}
+
+static tn_value *clamp_floats(net *n, tn_value *x, double low, double high)
+{
+    tn_attrs *attrs = start(n, TN_TOSA_CLAMP, &x, 1, TN_FLOAT32);
+    tn_set_float(&n->s.b, attrs, "min_val", low);
+    tn_set_float(&n->s.b, attrs, "max_val", high);
+    return end(n);
+}
+
+static tn_value *negate(net *n, tn_value *x)
+{
+    tn_value *zero = given(n, "float32[1] 0");
+    return apply(n, TN_TOSA_NEGATE, TN_VALUES(x, zero, zero));
+}
+
+TEST(so_do_its_other_spellings)
+{
+    for (int spelling = 0; spelling < 5; spelling++) {
+        net n;
+        begin(&n, "float32[1,5,5,8]");
+        convolve(&n, TN_TOSA_CONV2D, "float32[20,1,1,8]", 0, 1);
+        tn_value *x = clamp_floats(&n, n.last, -FLT_MAX, FLT_MAX);
+        if (spelling == 0) {
+            multiply(&n, x, given(&n, "float32[1,1,1,1] 0.1"));
+            apply(&n, TN_TOSA_MAXIMUM, TN_VALUES(x, n.last));
+        } else {
+            tn_value *above = clamp_floats(&n, x, 0, INFINITY);
+            if (spelling == 1)
+                clamp_floats(&n, x, -INFINITY, 0);
+            else
+                clamp_floats(&n, spelling == 4 ? x : negate(&n, x), 0, INFINITY);
+            multiply(&n, drawn(&n, "float32[1,1,1,20]"),
+                     spelling == 2 ? negate(&n, n.last) : n.last);
+            clamp_floats(&n, apply(&n, TN_TOSA_ADD, TN_VALUES(above, n.last)), -FLT_MAX, FLT_MAX);
+        }
+        expect_steps(&n, spelling == 4 ? "conv_f32 map_float" : "conv_f32");
+        finish(&n);
+    }
+}
+
+TEST(a_bias_and_a_residual_join_their_layer_past_reshapes)
+{
+    net n;
+    begin(&n, "float32[3,5,16]");
+    apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, "shape[4] 15 1 1 16")));
+    convolve(&n, TN_TOSA_CONV2D, "float32[16,1,1,16]", 0, 1);
+    apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, "shape[2] 15 16")));
+    apply(&n, TN_TOSA_ADD, TN_VALUES(n.last, drawn(&n, "float32[1,16]")));
+    apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, "shape[3] 3 5 16")));
+    apply(&n, TN_TOSA_ADD, TN_VALUES(n.input, n.last));
+    expect_steps(&n, "conv_f32");
+    finish(&n);
+}
+
+TEST(transposes_meet_across_a_reshape_that_keeps_neighbours_together)
+{
+    static const char *const shapes[] = {"shape[3] 6 20 1", "shape[3] 2 3 20", "shape[3] 24 5 1",
+                                         "shape[3] 4 6 5"};
+    for (size_t i = 0; i < TN_COUNT_OF(shapes); i++) {
+        net n;
+        begin(&n, "float32[4,5,6]");
+        transpose(&n, n.last, TN_INTS(2, 0, 1));
+        apply(&n, TN_TOSA_RESHAPE, TN_VALUES(n.last, given(&n, shapes[i])));
+        transpose(&n, n.last, TN_INTS(2, 1, 0));
+        apply(&n, TN_TOSA_ABS, &n.last, 1);
+        compare_with_reference(&n);
+        size_t copies = 0;
+        for (size_t s = 0; s < n.plan->entry->step_count; s++)
+            copies += n.plan->entry->steps[s].kernel == TN_KERNEL_COPY;
+        assert_int_equal(copies, i == 0 ? 0 : i == 1 ? 1 : 2);
+        finish(&n);
+    }
 }
 
 TEST(constant_channels_are_not_computed)
@@ -268,6 +342,9 @@ int main(void)
         cmocka_unit_test(float_winograd_keeps_within_tosas_bound_and_heeds_local_bound),
         cmocka_unit_test(dense_pieces_are_computed_inside_their_concatenation),
         cmocka_unit_test(prelu_joins_its_convolution),
+        cmocka_unit_test(so_do_its_other_spellings),
+        cmocka_unit_test(a_bias_and_a_residual_join_their_layer_past_reshapes),
+        cmocka_unit_test(transposes_meet_across_a_reshape_that_keeps_neighbours_together),
         cmocka_unit_test(constant_channels_are_not_computed),
         cmocka_unit_test(a_layer_that_takes_in_a_reshape_of_its_channels_writes_them_densely),
         cmocka_unit_test(transposed_convolutions_take_the_convolution_kernels),

@@ -139,8 +139,7 @@ static bool takes_inputs(const tn_map_layer *map)
 {
     for (int32_t i = 0; i < map->input_count; i++) {
         const tn_map_input *input = &map->inputs[i];
-        if (input->element != TN_F32 && input->element != TN_S32 &&
-            (input->element > TN_U8 || input->rank))
+        if (input->element != TN_F32 && input->element != TN_S32 && input->element > TN_U8)
             return false;
     }
     return map->input_count <= TN_MOST_VECTOR_INPUTS;
@@ -163,8 +162,8 @@ static size_t place_inputs(const tn_map_layer *map, int32_t lanes, tn_vector_inp
         const int32_t last = input->rank - 1;
         inputs[i] = (tn_vector_input){
             *input, input->element > TN_U8 ? 4 : 1, period_of(input), input->rank ? floats : -1,
-            last > 0 && !input->strides[last] && input->sizes[last] % lanes == 0 &&
-                map->tile % lanes == 0};
+            input->element > TN_U8 && last > 0 && !input->strides[last] &&
+                input->sizes[last] % lanes == 0 && map->tile % lanes == 0};
         if (inputs[i].spread)
             inputs[i].shape.sizes[last] /= lanes;
         if (input->rank)
@@ -210,6 +209,6 @@ bool tn_tune_map_float(const void *layer, const tn_tuning *tuning, tn_job *job)
 bool tn_applies_in_place(const tn_map_layer *layer, const tn_job *job)
 {
     const tn_vector_map *tuned = job->layer;
-    return job->layer != layer && tuned->input_count == 1 && !tuned->tile &&
+    return tn_is_vector_map(layer, job) && tuned->input_count == 1 && !tuned->tile &&
            tuned->inputs[0].size == 4 && tuned->output_size == 4;
 }

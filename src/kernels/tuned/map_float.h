@@ -61,6 +61,12 @@ typedef struct tn_vector_map {
     int32_t tile; /* 0 if no input is broadcast */
 } tn_vector_map;
 
+/* Whether a job of TN_KERNEL_MAP_FLOAT, with this layer, is one of these. */
+static inline bool tn_is_vector_map(const tn_map_layer *layer, const tn_job *job)
+{
+    return job->layer != layer;
+}
+
 /* Whether a job of TN_KERNEL_MAP_FLOAT, with this layer, is a function from one float to another
  * that tn_apply_in_place can run. */
 bool tn_applies_in_place(const tn_map_layer *layer, const tn_job *job);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "kernels/tuned/filter.h"
+#include "kernels/tuned/thin_matmul.h"
 #include "kernels/tuned/tuners.h"
 
 enum {
@@ -144,6 +145,8 @@ static int run_matmul(const void *layer, const tn_call *call)
 
 static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *tuning, tn_job *job)
 {
+    if (tn_is_thin_matmul(m))
+        return tn_tune_thin_matmul(m, floats, tuning, job);
     int64_t depth_bytes = floats ? 4 * (int64_t)m->depth : 4 * tn_divide_up(m->depth, 2);
     int64_t panels = tn_divide_up(m->columns, TN_PANEL);
     int64_t group_panels =

@@ -1,4 +1,5 @@
-/* Sums and extremes of rows of floats. A row's result does not depend on which rows go with it. */
+/* Sums, products and extremes of rows of floats. A row's result does not depend on which rows go
+ * with it. */
 #ifndef TN_KERNELS_VECTOR_FOLDS_H
 #define TN_KERNELS_VECTOR_FOLDS_H
 
@@ -6,6 +7,7 @@
 
 typedef enum fold {
     SUM,
+    PRODUCT,
     MAX, /* a NaN wins */
     MIN,
     LARGEST /* a NaN may be missed */
@@ -13,15 +15,19 @@ typedef enum fold {
 
 TEMPLATE vf32 neutral(fold kind)
 {
-    return broadcast_float(kind == SUM ? -0.0F : kind == MIN ? INFINITY : -INFINITY);
+    return broadcast_float(kind == SUM       ? -0.0F
+                           : kind == PRODUCT ? 1
+                           : kind == MIN     ? INFINITY
+                                             : -INFINITY);
 }
 
 TEMPLATE vf32 combine(fold kind, vf32 a, vf32 b)
 {
-    return kind == SUM   ? a + b
-           : kind == MAX ? max_floats(a, b)
-           : kind == MIN ? min_floats(a, b)
-                         : larger(a, b);
+    return kind == SUM       ? a + b
+           : kind == PRODUCT ? a * b
+           : kind == MAX     ? max_floats(a, b)
+           : kind == MIN     ? min_floats(a, b)
+                             : larger(a, b);
 }
 
 /* The first `count` floats, of 1 to LANES, and then lanes that change no result. */
@@ -53,7 +59,7 @@ TEMPLATE vf32 fold_to_lanes(fold kind, const float *row, int32_t length)
         return result;
     const vf32 last = load_floats(row + length - LANES);
     const vs32 is_new = lane_numbers() >= LANES - (length - at);
-    return combine(kind, result, kind == SUM ? where(is_new, last, neutral(SUM)) : last);
+    return combine(kind, result, kind <= PRODUCT ? where(is_new, last, neutral(kind)) : last);
 }
 
 TEMPLATE vf32 fold_pairs(fold kind, vf32 a, vf32 b)

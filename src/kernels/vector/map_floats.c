@@ -114,14 +114,40 @@ static void repeat_floats(float *to, const float *row, int32_t run, int32_t skip
     }
 }
 
-/* Returns `count` elements of a broadcast input from `at` on: in `to`, unless they lie in a row.
- * Its axes are stretched and not by turns, so the last two are either spread or repeated. */
-static const float *stage(const tn_map_input *input, const float *from, int32_t at, int32_t count,
-                          float *to)
+/* Either of those, for bytes. */
+static void lay_out_bytes(char *to, const char *from, bool repeats, int32_t run, int32_t skipped,
+                          int32_t count)
 {
+    for (int32_t length; count > 0; count -= length, to += length, skipped = 0) {
+        length = tn_least(run - skipped, count);
+        if (repeats)
+            memcpy(to, from + skipped, (size_t)length);
+        else
+            memset(to, *from++, (size_t)length);
+    }
+}
+
+static inline void lay_out(ptrdiff_t size, char *to, const char *from, bool repeats, int32_t run,
+                           int32_t skipped, int32_t count)
+{
+    if (size == 1)
+        lay_out_bytes(to, from, repeats, run, skipped, count);
+    else
+        (repeats ? repeat_floats : spread_floats)((float *)to, (const float *)from, run, skipped,
+                                                  count);
+}
+
+/* Returns `count` elements of a broadcast input from `at` on: in the scratch, unless they lie in a
+ * row. Its axes are stretched and not by turns, so the last two are either spread or repeated. */
+static const char *stage(const tn_vector_input *staged, const char *from, int32_t at, int32_t count,
+                         float *scratch)
+{
+    const tn_map_input *input = &staged->shape;
     const int32_t last = input->rank - 1, run = input->sizes[last];
+    const ptrdiff_t size = staged->size;
+    char *to = (char *)(scratch + staged->staged);
     if (last == 0) {
-        spread_floats(to, from, tn_most(count, 2 * LANES), 0, count);
+        lay_out(size, to, from, false, tn_most(count, 2 * LANES), 0, count);
         return to;
     }
     int32_t position[TN_KERNEL_RANK];
@@ -131,15 +157,14 @@ static const float *stage(const tn_map_input *input, const float *from, int32_t 
         at = above;
     }
     for (int32_t done = 0, length; done < count; done += length) {
-        const float *row = from;
+        const char *row = from;
         for (int32_t axis = 0; axis < last; axis++)
-            row += position[axis] * input->strides[axis];
+            row += size * position[axis] * input->strides[axis];
         if (input->strides[last] && !done && position[last] + count <= run)
-            return row + position[last];
+            return row + size * position[last];
         length = (input->sizes[last - 1] - position[last - 1]) * run - position[last];
         length = tn_least(length, count - done);
-        (input->strides[last] ? repeat_floats : spread_floats)(to + done, row, run, position[last],
-                                                               length);
+        lay_out(size, to + size * done, row, input->strides[last], run, position[last], length);
         position[last] = position[last - 1] = 0;
         for (int32_t axis = last - 2; axis >= 0 && ++position[axis] == input->sizes[axis]; axis--)
             position[axis] = 0;
@@ -157,9 +182,8 @@ static void run_tiles(const tn_vector_map *map, const tn_call *call, const char 
         phases[i] = input->period && input->staged < 0 ? call->begin % input->period : 0;
         if (input->period && input->staged >= 0)
             starts[i] =
-                (const char *)stage(&input->shape, call->operands[i], call->begin,
-                                    tn_least(call->end - call->begin, input->period + map->tile),
-                                    (float *)call->scratch + input->staged);
+                stage(input, call->operands[i], call->begin,
+                      tn_least(call->end - call->begin, input->period + map->tile), call->scratch);
     }
     for (int32_t at = call->begin, count; at < call->end; at += count) {
         /* Only a piece of one vector may start in its midst. */
@@ -173,10 +197,8 @@ static void run_tiles(const tn_vector_map *map, const tn_call *call, const char 
             } else if (input->staged < 0) {
                 *base = starts[i] + (ptrdiff_t)at * input->size;
             } else {
-                *base = (const char *)stage(&input->shape, call->operands[i],
-                                            input->spread ? at / LANES : at,
-                                            input->spread ? (count + LANES - 1) / LANES : count,
-                                            (float *)call->scratch + input->staged);
+                *base = stage(input, call->operands[i], input->spread ? at / LANES : at,
+                              input->spread ? (count + LANES - 1) / LANES : count, call->scratch);
             }
         }
         run_elements(map, bases,

@@ -173,7 +173,7 @@ DO_HARD_SWISH: UNARY(a * clamp_floats(a + 3, zero, broadcast_float(6)) * REAL(0)
 DO_SILU: GROUPED(take_sigmoids(count, x, true));
 DO_ELU: GROUPED(take_elus(count, x));
 DO_GELU_GATE: UNARY(erfc_of(a * -0.707106781F));
-DO_GELU: IN_GROUPS_OF(GROUP, take_gelus(count, x));
+DO_GELU: GROUPED(take_gelus(count, x));
     /* clang-format on */
 }
 #pragma GCC diagnostic pop

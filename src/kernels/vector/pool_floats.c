@@ -58,6 +58,11 @@ TEMPLATE void fold_runs(fold kind, const ending *end, const float *from, int32_t
 TEMPLATE void fold_inner_pixels(fold kind, int32_t taps, const ending *end, const float *from,
                                 int32_t step, int32_t channels, int32_t pixels, float *to)
 {
+    /* A masked store can be slow, so a narrow pixel spills into those that follow. */
+    for (; channels < LANES && pixels * channels >= LANES; pixels--, from += step, to += channels)
+        store_floats(
+            to,
+            finished(kind, end, fold_taps(kind, false, from, taps, channels, first_lanes(LANES))));
     for (int32_t i = 0; i < pixels; i++, from += step, to += channels)
         fold_runs(kind, end, from, taps, channels, channels, to);
 }

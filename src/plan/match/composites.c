@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "kernels/portable/boxes.h"
 #include "kernels/portable/pool.h"
 #include "kernels/portable/quantize.h"
+#include "kernels/portable/running_sum.h"
 #include "kernels/portable/softmax.h"
 #include "plan/match/epilogue.h"
 
@@ -96,12 +98,46 @@ static void plan_quantize_rows(tn_planner *p, const tn_node *node)
     tn_set_kernel(p, step, TN_KERNEL_QUANTIZE_ROWS, &quantize, sizeof quantize, row_count(node));
 }
 
+static bool accepts_running_sum(const tn_node *node)
+{
+    return node->inputs[0]->shape.rank == 3 &&
+           tn_shape_equal(&node->inputs[0]->shape, &node->outputs[0]->shape);
+}
+
+static void plan_running_sum(tn_planner *p, const tn_node *node)
+{
+    const int64_t *dims = node->inputs[0]->shape.dims;
+    tn_running_sum_layer sum = {(int32_t)dims[1], (int32_t)dims[2]};
+    tn_add_kernel(p, TN_KERNEL_RUNNING_SUM_F32, &sum, sizeof sum, dims[0], node->inputs, 1,
+                  node->outputs[0]);
+}
+
+/* The kernel cannot be cancelled, but the body's loop can. */
+static bool accepts_take_boxes(const tn_node *node)
+{
+    return node->input_count == 2 && node->inputs[1]->dtype == TN_FLOAT32 &&
+           tn_value_count(node->inputs[1]) == 4 * (size_t)last_size(node) &&
+           (double)tn_value_count(node->outputs[0]) * (double)(last_size(node) + row_count(node)) <
+               0x1p28;
+}
+
+static void plan_take_boxes(tn_planner *p, const tn_node *node)
+{
+    tn_boxes_layer take = {(int32_t)row_count(node), last_size(node),
+                           (int32_t)tn_value_count(node->outputs[0]),
+                           (int32_t)tn_attr_int(&node->attrs, "most_in_row"),
+                           (float)tn_attr_float(&node->attrs, "most_overlap")};
+    tn_add_kernel(p, TN_KERNEL_TAKE_BOXES, &take, sizeof take, 1, node->inputs, 2, node->outputs[0])
+        ->scratch_bytes = tn_value_bytes(node->inputs[0]) + 8 * (size_t)take.rows;
+}
+
 typedef struct composite {
     const char *name;
     tn_dtype from, to; /* of the first input and the first output */
     size_t most_outputs;
     bool (*accepts)(const tn_node *node); /* NULL accepts all */
     void (*plan)(tn_planner *p, const tn_node *node);
+    bool host_only; /* firmware runs the body, on kernels that it has anyway */
 } composite;
 
 static const composite composites[] = {
@@ -111,6 +147,8 @@ static const composite composites[] = {
     {"uint8_resize_bilinear", TN_INT8, TN_INT8, 1, NULL, tn_plan_uint8_resize},
     {"quantize_rows", TN_FLOAT32, TN_INT8, 3, accepts_quantize_rows, plan_quantize_rows},
     {"softmax", TN_FLOAT32, TN_FLOAT32, 1, NULL, plan_softmax},
+    {"running_sum", TN_FLOAT32, TN_FLOAT32, 1, accepts_running_sum, plan_running_sum, true},
+    {"take_boxes", TN_FLOAT32, TN_INT32, 1, accepts_take_boxes, plan_take_boxes, true},
 };
 
 static const composite *kernel_for(const tn_node *node)
@@ -128,7 +166,8 @@ static const composite *kernel_for(const tn_node *node)
 
 bool tn_composite_has_kernel(const tn_planner *p, const tn_node *node)
 {
-    return kernel_for(node) &&
+    const composite *row = kernel_for(node);
+    return row && !(row->host_only && p->firmware) &&
            (!p->firmware || !tn_is_quantized_add(node) || tn_firmware_takes_quantized_add(node));
 }
 

@@ -10,6 +10,10 @@ enum {
     LEAST_PIXELS = 3
 };
 
+enum {
+    LONGEST_HALF = 6 /* in nodes */
+};
+
 const float *tn_per_channel_floats(tn_planner *p, const tn_value *constant, int32_t channels)
 {
     if (tn_value_count(constant) == (size_t)channels)
@@ -50,6 +54,21 @@ static tn_value *past_saturation(const tn_planner *p, tn_value *value)
     return saturates && !p->checked ? clamp->outputs[0] : value;
 }
 
+/* On the host, a dense layer's epilogue may lie beyond reshapes. */
+static tn_value *past_reshapes(const tn_planner *p, tn_value *value)
+{
+    const tn_node *user;
+    while (!p->firmware && tn_is_tosa(user = tn_sole_user(p, value), TN_TOSA_RESHAPE))
+        value = user->outputs[0];
+    return value;
+}
+
+static void claim_between(tn_planner *p, const tn_value *first, const tn_value *last)
+{
+    for (; last != first; last = last->producer->inputs[0])
+        tn_claim(p, last->producer);
+}
+
 /* Saturating after a product is as good as before it, unless a factor of 0 makes NaN first. */
 static bool has_zero(const tn_value *constant)
 {
@@ -64,10 +83,11 @@ static bool has_zero(const tn_value *constant)
 static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer *conv)
 {
     int32_t channels = conv->window.out_channels;
-    for (const tn_node *next; !p->checked && (next = tn_sole_user(p, past_saturation(p, value)));
-         value = next->outputs[0]) {
-        tn_value *finite = past_saturation(p, value);
-        bool multiplies = tn_is_tosa(next, TN_TOSA_MUL), saturates = finite != value;
+    for (const tn_node *next; !p->checked; value = next->outputs[0]) {
+        tn_value *finite = past_reshapes(p, past_saturation(p, value));
+        next = tn_sole_user(p, finite);
+        bool multiplies = tn_is_tosa(next, TN_TOSA_MUL);
+        bool saturates = past_saturation(p, value) != value;
         const tn_value *constant =
             other_operand(next, multiplies ? TN_TOSA_MUL : TN_TOSA_ADD, finite);
         if (!is_per_channel(constant, channels) || (saturates && multiplies && has_zero(constant)))
@@ -83,10 +103,10 @@ static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer
         conv->bias = bias;
         conv->scales = multiplies ? bias + channels : conv->scales;
         if (saturates) {
-            tn_claim(p, finite->producer);
             conv->min = -FLT_MAX;
             conv->max = FLT_MAX;
         }
+        claim_between(p, value, finite);
         tn_claim(p, next);
     }
     return value;
@@ -96,6 +116,19 @@ static bool is_zero(const tn_value *value)
 {
     return tn_value_is_constant(value) && tn_value_count(value) == 1 &&
            *(const float *)value->data == 0;
+}
+
+/* Any saturation of `value` then comes after the slopes. */
+static void take_slopes(tn_planner *p, tn_value *value, const tn_value *slopes,
+                        tn_conv_f32_layer *conv)
+{
+    const tn_value *x = past_saturation(p, value);
+    if (x != value) {
+        tn_claim(p, x->producer);
+        conv->afterwards.min = -FLT_MAX;
+        conv->afterwards.max = FLT_MAX;
+    }
+    conv->afterwards.slopes = tn_per_channel_floats(p, slopes, conv->window.out_channels);
 }
 
 /* SELECT(GREATER(0, x), MUL(x, slopes), x), where x is `value`, perhaps saturated. */
@@ -111,16 +144,105 @@ static tn_value *absorb_slopes(tn_planner *p, tn_value *value, tn_conv_f32_layer
     if (!tn_is_tosa(test, TN_TOSA_GREATER) || !is_zero(test->inputs[0]) || test->inputs[1] != x ||
         !is_per_channel(slopes, conv->window.out_channels) || (x != value && has_zero(slopes)))
         return value;
-    if (x != value) {
-        tn_claim(p, x->producer);
-        conv->afterwards.min = -FLT_MAX;
-        conv->afterwards.max = FLT_MAX;
-    }
-    conv->afterwards.slopes = tn_per_channel_floats(p, slopes, conv->window.out_channels);
+    take_slopes(p, value, slopes, conv);
     tn_claim(p, test);
     tn_claim(p, product);
     tn_claim(p, select);
     return select->outputs[0];
+}
+
+static bool is_half_line(const tn_node *node, tn_tosa_id extreme)
+{
+    if (!node || tn_attr_int(&node->attrs, "nan_mode") == TN_NAN_IGNORE)
+        return false;
+    if (!tn_is_tosa(node, TN_TOSA_CLAMP))
+        return tn_is_tosa(node, extreme) && is_zero(node->inputs[1]);
+    double low = tn_attr_float(&node->attrs, "min_val"),
+           high = tn_attr_float(&node->attrs, "max_val");
+    return extreme == TN_TOSA_MAXIMUM ? low == 0 && high >= FLT_MAX : high == 0 && low <= -FLT_MAX;
+}
+
+/* One term of a PRELU that is spelt as a sum: `sign` * `slopes` * one half of x. */
+typedef struct half {
+    const tn_node *nodes[LONGEST_HALF];
+    int count, side; /* 1 for the positive half, and -1 for the negative */
+    float sign;
+    const tn_value *slopes; /* or NULL */
+} half;
+
+static bool read_half(const tn_planner *p, const tn_value *value, const tn_value *x, half *h)
+{
+    *h = (half){.sign = 1};
+    while (value != x && h->count < LONGEST_HALF) {
+        const tn_node *node = h->nodes[h->count++] = tn_sole_producer(p, value);
+        if (!node || node->input_count == 0)
+            return false;
+        tn_value *next = node->inputs[0];
+        if (tn_is_tosa(node, TN_TOSA_NEGATE)) {
+            h->sign = -h->sign;
+            h->side = -h->side;
+        } else if (h->side) {
+            return false;
+        } else if (tn_is_tosa(node, TN_TOSA_MUL) && !h->slopes) {
+            h->slopes = node->inputs[!tn_value_is_constant(next)];
+            next = node->inputs[tn_value_is_constant(next)];
+        } else if (is_half_line(node, TN_TOSA_MAXIMUM) || is_half_line(node, TN_TOSA_MINIMUM)) {
+            h->side = is_half_line(node, TN_TOSA_MAXIMUM) ? 1 : -1;
+        } else if (past_saturation(p, next) != value) {
+            return false;
+        }
+        value = next;
+    }
+    return value == x && h->side;
+}
+
+/* ADD(RELU(x), slopes * MINIMUM(x, 0)), with any negations, where x is finite already. */
+static tn_value *absorb_halves(tn_planner *p, tn_value *x, tn_conv_f32_layer *conv)
+{
+    const int32_t channels = conv->window.out_channels;
+    const tn_node *add = tn_last_user(p, x);
+    for (int i = 0; i < LONGEST_HALF && add && !tn_is_tosa(add, TN_TOSA_ADD); i++)
+        add = tn_sole_user(p, add->outputs[0]);
+    half h[2];
+    if (!tn_is_tosa(add, TN_TOSA_ADD) || !tn_shape_equal(&add->outputs[0]->shape, &x->shape) ||
+        !read_half(p, add->inputs[0], x, &h[0]) || !read_half(p, add->inputs[1], x, &h[1]))
+        return x;
+    const half *above = &h[h[0].side < 0], *below = &h[h[0].side > 0];
+    if (above->side == below->side || above->slopes || above->sign < 0 ||
+        !is_per_channel(below->slopes, channels) ||
+        past_saturation(p, add->outputs[0]) == add->outputs[0])
+        return x;
+    const float *given = tn_per_channel_floats(p, below->slopes, channels);
+    float *slopes = tn_build_array(&p->b, (size_t)channels, sizeof *slopes);
+    for (int32_t i = 0; slopes && i < channels; i++) {
+        if (!isfinite(given[i]))
+            return x;
+        slopes[i] = below->sign * given[i];
+    }
+    conv->afterwards.slopes = slopes;
+    for (int i = 0; i < 2; i++)
+        while (h[i].count)
+            tn_claim(p, h[i].nodes[--h[i].count]);
+    tn_claim(p, add);
+    return add->outputs[0];
+}
+
+/* MAXIMUM(x, MUL(x, slope)), where x is `value`, perhaps saturated. */
+static tn_value *absorb_leak(tn_planner *p, tn_value *value, tn_conv_f32_layer *conv)
+{
+    tn_value *x = past_saturation(p, value);
+    const tn_node *larger = tn_last_user(p, x);
+    const tn_value *leak = other_operand(larger, TN_TOSA_MAXIMUM, x);
+    const tn_node *product = leak ? tn_sole_producer(p, leak) : NULL;
+    const tn_value *slope = other_operand(product, TN_TOSA_MUL, x);
+    if (tn_use_count(p, x) != 2 || !is_per_channel(slope, 1) ||
+        tn_attr_int(&larger->attrs, "nan_mode") == TN_NAN_IGNORE ||
+        !(*(const float *)slope->data > 0 && *(const float *)slope->data <= 1))
+        return value;
+    take_slopes(p, value, slope, conv);
+    tn_claim(p, product);
+    tn_claim(p, larger);
+    return larger->outputs[0];
 }
 
 tn_value *tn_absorb_float_epilogue(tn_planner *p, tn_value *value, tn_conv_f32_layer *conv,
@@ -130,9 +252,11 @@ tn_value *tn_absorb_float_epilogue(tn_planner *p, tn_value *value, tn_conv_f32_l
     if (tn_value_count(value) < LEAST_PIXELS * (size_t)conv->window.out_channels)
         return value;
     const tn_value *before = value;
-    const tn_node *add = tn_sole_user(p, value);
-    tn_value *other = other_operand(add, TN_TOSA_ADD, value);
-    if (other && tn_shape_equal(&other->shape, &value->shape)) {
+    tn_value *reshaped = past_reshapes(p, value);
+    const tn_node *add = tn_sole_user(p, reshaped);
+    tn_value *other = other_operand(add, TN_TOSA_ADD, reshaped);
+    if (other && tn_shape_equal(&other->shape, &reshaped->shape)) {
+        claim_between(p, value, reshaped);
         *residual = other;
         conv->afterwards.has_residual = true;
         tn_claim(p, add);
@@ -141,6 +265,12 @@ tn_value *tn_absorb_float_epilogue(tn_planner *p, tn_value *value, tn_conv_f32_l
     conv->afterwards.min = -INFINITY;
     conv->afterwards.max = INFINITY;
     value = absorb_slopes(p, value, conv);
+    /* Firmware would have to store these slopes for each channel. */
+    if (!conv->afterwards.slopes && !p->firmware)
+        value = absorb_leak(p, value, conv);
+    if (!conv->afterwards.slopes && !p->firmware && !p->checked && value == before &&
+        isfinite(conv->min) && isfinite(conv->max) && tn_use_count(p, value) == 2)
+        value = absorb_halves(p, value, conv);
     conv->afterwards.wanted = value != before;
     return conv->afterwards.wanted
                ? tn_absorb_float_clamps(p, value, &conv->afterwards.min, &conv->afterwards.max)

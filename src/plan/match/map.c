@@ -25,6 +25,12 @@ static size_t uses_within(const group *g, const tn_value *value)
     return uses;
 }
 
+/* Vectors look up bytes by permutes, and a map only one by one. */
+static bool is_quicker_apart(const tn_planner *p, const tn_node *node)
+{
+    return p->has_vectors && tn_is_tosa(node, TN_TOSA_TABLE) && node->outputs[0]->dtype == TN_INT8;
+}
+
 /* A producer with fewer elements stays apart: in the group it would be computed many times over. */
 static void grow(const tn_planner *p, group *g)
 {
@@ -37,7 +43,7 @@ static void grow(const tn_planner *p, group *g)
             const tn_value *value = node->inputs[i];
             const tn_node *producer = tn_open_producer(p, value);
             if (producer && tn_value_count(value) == elements && tn_map_takes(p, producer) &&
-                uses_within(g, value) == tn_use_count(p, value))
+                !is_quicker_apart(p, producer) && uses_within(g, value) == tn_use_count(p, value))
                 g->nodes[g->count++] = producer;
         }
     }

@@ -280,6 +280,7 @@ static const meaning meanings[TN_TOSA_OP_COUNT] = {
     [TN_TOSA_ADD] = {binary, TN_MAP_ADD, MAY_OVERFLOW | INT_REQUIRES},
     [TN_TOSA_SUB] = {binary, TN_MAP_SUBTRACT, MAY_OVERFLOW | INT_REQUIRES},
     [TN_TOSA_MUL] = {multiply, TN_MAP_MULTIPLY, MAY_OVERFLOW | INT_REQUIRES},
+    [TN_TOSA_MATMUL] = {binary, TN_MAP_MULTIPLY},
     [TN_TOSA_INTDIV] = {binary, TN_MAP_DIVIDE, MAY_OVERFLOW | INT_REQUIRES},
     [TN_TOSA_DIVIDE] = {binary, TN_MAP_DIVIDE},
     [TN_TOSA_REMAINDER] = {binary, TN_MAP_REMAINDER},
@@ -344,6 +345,10 @@ static bool takes_parameters(const tn_planner *p, const tn_node *node)
     tn_dtype from = node->inputs[0]->dtype, to = node->outputs[0]->dtype;
     switch (node->op->id) {
     case TN_TOSA_RESCALE: return takes_rescale(node);
+    case TN_TOSA_MATMUL: /* an outer product is a broadcast one */
+        return !p->firmware && !p->checked && from == TN_FLOAT32 && to == TN_FLOAT32 &&
+               node->inputs[0]->shape.rank == 3 && node->inputs[1]->shape.rank == 3 &&
+               node->inputs[0]->shape.dims[2] == 1;
     case TN_TOSA_TABLE: return tn_lane_of(to) != TN_LANE_WIDE || tn_dtype_bits(from) == 8;
     case TN_TOSA_MUL: return (uint64_t)tn_constant_int(node->inputs[2], 0) <= 63;
     case TN_TOSA_QUANTIZE:

@@ -4,20 +4,27 @@
 #include "kernels/portable/matmul.h"
 
 #include "plan/match/epilogue.h"
+#include "plan/match/map_program.h"
 #include "plan/matchers.h"
 
-/* Reads the strides of a tensor of `shape`, if that is `operand` apart from leading ones. */
+/* Reads the strides of a tensor of `shape`, if its leading axes lie as one, the batch of `operand`.
+ */
 static bool read_matrix(const tn_shape *shape, const int64_t *strides, const tn_shape *operand,
                         tn_matrix *matrix)
 {
     int rank = shape->rank;
-    if (rank < 3 || tn_shape_span(shape, 0, rank - 3) != 1)
+    if (rank < 3 || shape->dims[rank - 1] != operand->dims[2] ||
+        shape->dims[rank - 2] != operand->dims[1])
         return false;
-    for (int back = 1; back <= 3; back++)
-        if (shape->dims[rank - back] != operand->dims[3 - back])
+    int64_t batch_stride = strides[rank - 3], batch = 1;
+    for (int axis = rank - 2; axis-- > 0; batch *= shape->dims[axis]) {
+        if (batch == 1)
+            batch_stride = strides[axis];
+        else if (shape->dims[axis] > 1 && strides[axis] != batch * batch_stride)
             return false;
-    *matrix = (tn_matrix){(int32_t)strides[rank - 3], (int32_t)strides[rank - 2],
-                          (int32_t)strides[rank - 1]};
+    }
+    *matrix =
+        (tn_matrix){(int32_t)batch_stride, (int32_t)strides[rank - 2], (int32_t)strides[rank - 1]};
     return true;
 }
 
@@ -72,7 +79,7 @@ static tn_value *absorb_output(tn_planner *p, tn_value *value, tn_matrix *matrix
 
 bool tn_match_matmul(tn_planner *p, const tn_node *node)
 {
-    if (!tn_is_tosa(node, TN_TOSA_MATMUL) || !tn_constant_from(node, 2))
+    if (!tn_is_tosa(node, TN_TOSA_MATMUL) || !tn_constant_from(node, 2) || tn_map_takes(p, node))
         return false;
     tn_value *a = node->inputs[0], *b = node->inputs[1], *output = node->outputs[0];
     bool floats = a->dtype == TN_FLOAT32;

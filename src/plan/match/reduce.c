@@ -63,9 +63,9 @@ bool tn_match_top_k(tn_planner *p, const tn_node *node)
 {
     enum {
         LARGEST_K = 128
-    }; /* inserting costs up to k for each element */
+    }; /* for the portable form, where inserting costs up to k for each element */
     if (!tn_is_tosa(node, TN_TOSA_TOP_K) || node->inputs[0]->dtype != TN_FLOAT32 ||
-        node->outputs[0]->shape.dims[1] > LARGEST_K)
+        (node->outputs[0]->shape.dims[1] > LARGEST_K && !p->has_vectors))
         return false;
     const int64_t *dims = node->inputs[0]->shape.dims;
     tn_top_k_layer top = {(int32_t)dims[1], (int32_t)node->outputs[0]->shape.dims[1]};

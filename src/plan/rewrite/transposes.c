@@ -157,20 +157,73 @@ static tn_value *past_cancelled(tn_value *value)
     return transpose ? transpose->inputs[0] : value;
 }
 
+/* The strides, in the transpose's input, of its result taken in another shape. There are none if
+ * that joins axes that are not neighbours there. */
+static bool find_strides(const tn_node *transpose, const tn_shape *shape, int64_t *strides)
+{
+    const tn_shape *stored = &transpose->inputs[0]->shape;
+    int64_t left = 1, stride = 1; /* of a run of elements that is not yet shared out */
+    for (int axis = shape->rank, next = stored->rank; axis-- > 0;) {
+        while (left % shape->dims[axis] != 0) {
+            int from = (int)perms_of(transpose).items[--next];
+            int64_t own = tn_shape_span(stored, from + 1, stored->rank);
+            if (left == 1)
+                stride = own;
+            else if (stored->dims[from] > 1 && own != left * stride)
+                return false;
+            left *= stored->dims[from];
+        }
+        strides[axis] = stride;
+        stride *= shape->dims[axis];
+        left /= shape->dims[axis];
+    }
+    return true;
+}
+
+/* RESHAPE(TRANSPOSE(x))  =>  TRANSPOSE(RESHAPE(x)). Returns the new transpose, or NULL. */
+static const tn_node *transpose_behind_reshape(tn_builder *b, const tn_value *value)
+{
+    const tn_value *source = value;
+    while (tn_is_tosa(source->producer, TN_TOSA_RESHAPE))
+        source = source->producer->inputs[0];
+    const tn_node *transpose = transpose_behind(source);
+    if (!transpose || source == value)
+        return transpose;
+    const tn_shape *shape = &value->shape;
+    tn_shape stored = {shape->rank};
+    int64_t strides[TN_MAX_RANK], perms[TN_MAX_RANK] = {0};
+    if (tn_value_count(value) == 0 || !find_strides(transpose, shape, strides))
+        return NULL;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        for (int other = 0; other < shape->rank; other++)
+            perms[axis] +=
+                strides[other] > strides[axis] || (strides[other] == strides[axis] && other < axis);
+        stored.dims[perms[axis]] = shape->dims[axis];
+    }
+    tn_value *reshaped = tn_append_reshape(b, transpose->inputs[0], &stored);
+    return tn_append_transpose(b, reshaped, perms, (size_t)shape->rank)->producer;
+}
+
 static bool merge(tn_builder *b, const tn_node *node)
 {
-    const tn_node *first = transpose_behind(node->inputs[0]);
-    if (!tn_is_tosa(node, TN_TOSA_TRANSPOSE) || !first)
+    const tn_node *first =
+        tn_is_tosa(node, TN_TOSA_TRANSPOSE) ? transpose_behind_reshape(b, node->inputs[0]) : NULL;
+    if (!first || b->status != TN_OK)
         return false;
     int64_t perms[TN_MAX_RANK];
     for (size_t axis = 0; axis < perms_of(node).count; axis++)
         perms[axis] = perms_of(first).items[perms_of(node).items[axis]];
-    tn_redirect_result(b, tn_append_transpose(b, first->inputs[0], perms, perms_of(node).count),
-                       node->outputs[0]);
+    tn_value *source = first->inputs[0], *output = node->outputs[0];
+    bool only_reshapes = first != node->inputs[0]->producer && moves_nothing(&source->shape, perms);
+    tn_redirect_result(b,
+                       only_reshapes ? tn_append_reshape(b, source, &output->shape)
+                                     : tn_append_transpose(b, source, perms, perms_of(node).count),
+                       output);
     return true;
 }
 
-/* Of the transposes that an output of the graph, or any node but a transpose, needs. */
+/* Of the transposes that an output of the graph, or any node but a transpose or a reshape, needs.
+ */
 static uint64_t transposed_bytes(tn_builder *b, const tn_graph *graph)
 {
     bool *needed = tn_alloc(b->module->value_count, sizeof *needed);
@@ -181,6 +234,8 @@ static uint64_t transposed_bytes(tn_builder *b, const tn_graph *graph)
         needed[graph->outputs[i]->id] = true;
     for (size_t n = graph->node_count; n-- > 0;) {
         const tn_node *node = graph->nodes[n];
+        if (tn_is_tosa(node, TN_TOSA_RESHAPE) && !needed[node->outputs[0]->id])
+            continue;
         if (tn_is_tosa(node, TN_TOSA_TRANSPOSE)) {
             const tn_value *input = node->inputs[0];
             if (!needed[node->outputs[0]->id])

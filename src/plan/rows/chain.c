@@ -68,6 +68,31 @@ static tn_stage_operand outer_operand(assembly *a, const tn_value *value)
     return (tn_stage_operand){(int32_t)index};
 }
 
+static bool is_read_after(const tn_chain *chain, size_t maker, size_t index)
+{
+    for (const tn_link *link = chain->links + index + 1; link < chain->links + chain->count; link++)
+        for (size_t i = 0; i < link->step->input_count; i++) {
+            const tn_link *giver = tn_link_giving(chain, link->step->operands[i].value);
+            if (giver && giver->maker == maker)
+                return true;
+        }
+    return false;
+}
+
+/* A stage writes over a block that nothing needs any more, if it can. That spares the cache. */
+static tn_stage_operand block_for(assembly *a, size_t index, int32_t block_rows)
+{
+    const tn_step *step = a->chain->links[index].step;
+    for (size_t i = 0; i < step->input_count; i++) {
+        const tn_link *giver = tn_link_giving(a->chain, step->operands[i].value);
+        if (giver && a->results[giver->maker].operand < 0 && tn_may_write_over(step, i) &&
+            !is_read_after(a->chain, giver->maker, index))
+            return a->results[giver->maker];
+    }
+    size_t row_bytes = row_bytes_of(a->chain, step);
+    return (tn_stage_operand){-1, take_scratch(a, row_bytes * (size_t)block_rows), row_bytes};
+}
+
 /* The step takes all its inputs first, then its outputs. */
 static void place_tensors(assembly *a, int32_t block_rows)
 {
@@ -78,12 +103,10 @@ static void place_tensors(assembly *a, int32_t block_rows)
                 outer_operand(a, link->step->operands[i].value);
     for (size_t i = 0; i < chain->count; i++) {
         const tn_link *link = &chain->links[i];
-        size_t row_bytes = row_bytes_of(chain, link->step);
         if (link->maker == i && link->escapes)
             a->results[i] = outer_operand(a, tn_output_of(link->step));
         else if (link->maker == i)
-            a->results[i] =
-                (tn_stage_operand){-1, take_scratch(a, row_bytes * (size_t)block_rows), row_bytes};
+            a->results[i] = block_for(a, i, block_rows);
     }
 }
 

@@ -9,8 +9,9 @@
 enum {
     LEAST_BYTES = 32 * 1024, /* smaller tensors stay in the first-level cache as it is */
     MOST_ROW_BYTES = 32 * 1024,
-    LEAST_ROWS = 8,           /* for threads to share */
-    REACH = 2 * TN_MOST_LINKS /* how many steps on from its first a chain is looked for */
+    MOST_SCORE_BYTES = 1 << 20, /* in a row of a chain that starts with a product */
+    LEAST_ROWS = 8,             /* for threads to share */
+    REACH = 2 * TN_MOST_LINKS   /* how many steps on from its first a chain is looked for */
 };
 
 static int32_t common_divisor(int32_t a, int32_t b)
@@ -50,7 +51,8 @@ static bool add_stage(tn_chain *chain, const tn_step *step)
     }
     chain->links[chain->count] = (tn_link){step, chain->count};
     chain->count++;
-    if (rows < LEAST_ROWS || largest_output(chain) / (size_t)rows > MOST_ROW_BYTES) {
+    size_t most_bytes = tn_is_matmul(chain->links[0].step) ? MOST_SCORE_BYTES : MOST_ROW_BYTES;
+    if (rows < LEAST_ROWS || largest_output(chain) / (size_t)rows > most_bytes) {
         chain->count--;
         return false;
     }

@@ -1,10 +1,11 @@
 #include "plan/rows/slices.h"
 
-#include "kernels/portable/map.h"
 #include "kernels/portable/matmul.h"
+#include "kernels/tuned/map_float.h"
 
 enum {
-    MOST_MATRIX_ELEMENTS = 1 << 16 /* of a second operand, which stays packed in the cache */
+    MOST_MATRIX_ELEMENTS = 1 << 16, /* of a second operand, which stays packed in the cache */
+    WIDEST_HEAD = 256 /* keys or values of any length cost less to read again than their scores */
 };
 
 static bool divides_integers(const tn_map_layer *map)
@@ -25,7 +26,12 @@ bool tn_runs_by_rows(const tn_step *step)
     case TN_KERNEL_MAP_INT: return !divides_integers(step->layer);
     case TN_KERNEL_MATMUL_F32:
     case TN_KERNEL_MATMUL_S8:
-        return (int64_t)matmul->depth * matmul->columns <= MOST_MATRIX_ELEMENTS;
+        return (int64_t)matmul->depth * matmul->columns <= MOST_MATRIX_ELEMENTS ||
+               tn_least(matmul->depth, matmul->columns) <= WIDEST_HEAD;
+    case TN_KERNEL_ADD_S8:
+    case TN_KERNEL_EXTREME_S8:
+    case TN_KERNEL_LOOKUP:
+    case TN_KERNEL_MUL_S8:
     case TN_KERNEL_REDUCE_F32:
     case TN_KERNEL_REDUCE_INT:
     case TN_KERNEL_SOFTMAX_F32:
@@ -62,5 +68,20 @@ int32_t tn_slices_of(const tn_step *step, size_t operand)
 {
     if (step->kernel == TN_KERNEL_MAP_FLOAT || step->kernel == TN_KERNEL_MAP_INT)
         return map_slices(step, operand);
-    return tn_is_matmul(step) ? matmul_slices(step, operand) : step->parts;
+    if (tn_is_matmul(step))
+        return matmul_slices(step, operand);
+    bool repeats = operand == 1 && step->input_count == 2 &&
+                   tn_value_count(step->operands[1].value) < (size_t)step->parts;
+    return repeats ? 1 : step->parts;
+}
+
+bool tn_may_write_over(const tn_step *step, size_t operand)
+{
+    const tn_value *input = step->operands[operand].value;
+    const tn_value *output = step->operands[step->input_count].value;
+    if (tn_value_count(input) != tn_value_count(output) ||
+        tn_value_bytes(input) != tn_value_bytes(output))
+        return false;
+    return step->kernel == TN_KERNEL_MAP_FLOAT ? tn_is_vector_map(step->layer, &step->job)
+                                               : step->in_place && operand == 0;
 }

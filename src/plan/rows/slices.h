@@ -11,6 +11,9 @@ bool tn_runs_by_rows(const tn_step *step);
  * slices, each slice of the parts touches only its own slice of the operand. 1 always holds. */
 int32_t tn_slices_of(const tn_step *step, size_t operand);
 
+/* For such a step, whether its output may be the very buffer of this input. */
+bool tn_may_write_over(const tn_step *step, size_t operand);
+
 static inline bool tn_is_matmul(const tn_step *step)
 {
     return step->kernel == TN_KERNEL_MATMUL_F32 || step->kernel == TN_KERNEL_MATMUL_S8;

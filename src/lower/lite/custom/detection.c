@@ -137,17 +137,22 @@ static tn_value *take_best(tn_lowering *l, const void *context, tn_value *item, 
 static tn_value *suppress(tn_lowering *l, const detector *d, tn_value *scores, tn_value *corners)
 {
     tn_value *passes = tn_make_with(l, TN_TOSA_GREATER_EQUAL, scores, d->least_score);
+    scores = tn_make_select(l, passes, scores, tn_make_float(l, -INFINITY));
+    tn_composite c = tn_begin_composite(l, "take_boxes", TN_VALUES(scores, corners));
+    tn_set_int(&l->b, &c.parameters, "most_in_row", d->most_in_row);
+    tn_set_float(&l->b, &c.parameters, "most_overlap", d->most_overlap);
     tn_scan scan = {.step = take_best,
                     .context = d,
                     .length = d->most_detections,
                     .sees_only_constants = true,
                     .result_type = TN_INT32,
                     .result_count = 1,
-                    .states = {tn_make_select(l, passes, scores, tn_make_float(l, -INFINITY)),
+                    .states = {c.inputs[0],
                                tn_make_filled(l, TN_INT32, &TN_SHAPE_OF(1, d->rows, 1), 0),
-                               corners},
+                               c.inputs[1]},
                     .state_count = STATE_COUNT};
-    return tn_make_reshape(l, tn_make_scan(l, &scan), &TN_SHAPE_OF(1, d->most_detections));
+    tn_value *winners = tn_end_composite(l, &c, tn_make_scan(l, &scan));
+    return tn_make_reshape(l, winners, &TN_SHAPE_OF(1, d->most_detections));
 }
 
 /* The best classes of each of the boxes at int32 [1, count], as [1, count, classes]. */

@@ -135,6 +135,7 @@ tn_value *tn_lower_cumsum(tn_lowering *l, const tn_node *node)
         x = tn_make_pad(l, x, (int64_t[]){0, 0, 1, 0, 0, 0}, tn_make_int(l, x->dtype, 0));
         x = tn_make_slice_axis(l, x, 1, 0, length);
     }
-    x = tn_make_running_sum(l, x, 1);
+    tn_composite c = tn_begin_composite(l, "running_sum", &x, 1);
+    x = tn_end_composite(l, &c, tn_make_running_sum(l, c.inputs[0], 1));
     return reverse ? tn_make_reverse(l, x, 1) : x;
 }
