@@ -26,6 +26,7 @@ foreach(source ${fuzz_sources})
   get_filename_component(name ${source} NAME_WE)
   add_fuzz_program(${name} fuzz_support -fsanitize=fuzzer
                    -Wl,--wrap=tn_file_open,--wrap=tn_file_write,--wrap=tn_make_folder
+                   -Wl,--wrap=tn_file_set_add
                    -Wl,--wrap=tn_fb_int,--wrap=tn_fb_float,--wrap=tn_fb_list,--wrap=tn_fb_child)
 endforeach()
 add_fuzz_program(write_seeds test_support)

@@ -56,6 +56,8 @@ def model(tmp_path):
     np.save(tmp_path / "x.npy", np.ones([1, 4, 4, 3], "int8"))
     np.save(tmp_path / "real.npy", np.ones([4, 4, 3], ">f8", order="F"))
     Image.new("RGB", (7, 5)).save(tmp_path / "x.png")
+    (tmp_path / "x.csv").write_text("r,g,b\n" + "-5,2,100\n" * 16, "utf-16")
+    (tmp_path / "labels.csv").write_text("Number,Animal\n1,bee\n0,ant\n")
     (tmp_path / "labels").write_text("ant\nbee\n", "utf-16")
     return tmp_path / "m.tflite"
 
@@ -66,6 +68,7 @@ def model(tmp_path):
         "run m.tflite -i x.png --labels labels -o out",
         "run m.tflite -i real.npy --engine reference",
         "run m.tflite -i x.npy --dump dump",
+        "run m.tflite -i x.csv --labels labels.csv",
         "info m.tflite",
         "info m.tflite --json",
         "check m.tflite --json",

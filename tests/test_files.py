@@ -255,12 +255,22 @@ def preloading(source):
 def test_emitting_spares_a_hand_written_source(tenon, folder, name):
     (folder / "out" / name).write_text("int mine;\n")
     assert f"out/{name}: would be overwritten" in tenon.refusal(
-        *["emit-c", "model", "-o", "out", "--main"]
+        "emit-c", "model", "-o", "out", "--main"
     )
     if "main" not in name:
         with pytest.raises(OSError, match="would be overwritten"):
             package.emit("model", "out")
     assert contents("out") == {name: b"int mine;\n"}
+
+
+def test_a_package_spares_a_model_in_a_plain_folder(tenon, folder):
+    (folder / "out/model.circle").write_text("mine")
+    assert "would be overwritten" in tenon.refusal(
+        "convert", "model", "-o", "out", "--to", "nnpackage"
+    )
+    with pytest.raises(OSError, match="would be overwritten"):
+        package.convert("model", "out", to="nnpackage")
+    assert contents("out") == {"model.circle": b"mine"}
 
 
 def test_emitting_replaces_its_own_sources(tenon, folder):

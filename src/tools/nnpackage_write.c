@@ -235,7 +235,13 @@ static tn_status add_file(package *p, const tn_zip_entry *entry, const char *fol
         return TN_OK;
     tn_bytes contents;
     TN_TRY(tn_zip_unpack(&p->arena, entry, &contents, err));
-    return tn_file_set_add(set, path, &contents, 1, err);
+    TN_TRY(tn_file_set_add(set, path, &contents, 1, err));
+    if (tn_file_owner_of(path, "", 0) == TN_NOTHING_TO_LOSE || tn_is_nnpackage_folder(folder))
+        return TN_OK;
+    return tn_fail(err, TN_IO_ERROR,
+                   "%s: would be overwritten, and is no part of a package; choose another folder, "
+                   "or move the file",
+                   path);
 }
 
 tn_status tn_write_nnpackage_folder(const tn_model *model, const char *folder, tn_error *err)

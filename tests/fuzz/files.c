@@ -2,6 +2,7 @@
  * ever opened or written. */
 #include <string.h>
 
+#include "base/file_set.h"
 #include "base/memory.h"
 #include "harness.h"
 
@@ -10,6 +11,7 @@ tn_zip fuzz_files;
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 __typeof__(tn_file_open) __wrap_tn_file_open;
 __typeof__(tn_file_write) __wrap_tn_file_write;
+__typeof__(tn_file_set_add) __wrap_tn_file_set_add;
 __typeof__(tn_make_folder) __wrap_tn_make_folder;
 
 tn_status __wrap_tn_file_open(const char *path, tn_file *file, tn_error *err)
@@ -30,6 +32,13 @@ tn_status __wrap_tn_file_write(const char *path, const tn_bytes *parts, size_t c
     for (size_t i = 0; i < count; i++)
         fuzz_touch(parts[i].data, parts[i].size);
     return __wrap_tn_make_folder(path, err);
+}
+
+tn_status __wrap_tn_file_set_add(tn_file_set *set, const char *path, const tn_bytes *parts,
+                                 size_t count, tn_error *err)
+{
+    (void)set;
+    return __wrap_tn_file_write(path, parts, count, err);
 }
 
 tn_status __wrap_tn_make_folder(const char *path, tn_error *err)
