@@ -376,6 +376,14 @@ def test_a_seeded_stream_goes_on_from_run_to_run_until_a_reset(session):
     assert_array_equal(context()[0], stream[:6])
 
 
+def test_a_random_operator_is_standard_tosa_1_1(session, tenon, tmp_path):
+    (tmp_path / "m.tflite").write_bytes(noise(3, 5))
+    tenon(
+        "convert", tmp_path / "m.tflite", "--exact", "--to", "tosa-1.1", "-o", tmp_path / "m.tosa"
+    )
+    assert_array_equal(run_tenon(tenon, tmp_path / "m.tosa", [], tmp_path), session(noise(3, 5))())
+
+
 def test_a_random_operator_without_a_seed_is_refused(session):
     with pytest.raises(Failure, match="has no seed"):
         session(noise(0, 0))

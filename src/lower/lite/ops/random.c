@@ -69,6 +69,7 @@ static void draw(tn_lowering *l, int64_t blocks, int64_t advance, tn_value *word
 static tn_value *fraction_of(tn_lowering *l, tn_value *word, int bits, tn_dtype dtype)
 {
     word = tn_make_with(l, TN_TOSA_BITWISE_AND, word, ldexp(1, bits) - 1);
+    word = bits < 32 ? tn_make_cast(l, word, TN_INT32) : word; /* TOSA casts no int64 to a float */
     return tn_make_with(l, TN_TOSA_MUL, tn_make_cast(l, word, dtype), ldexp(1, -bits));
 }
 
