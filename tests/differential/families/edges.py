@@ -122,7 +122,13 @@ def infinite_layer(c: Case) -> None:
 
 def one_nan(c: Case) -> None:
     """It spoils only the outputs whose windows hold it."""
-    if c.seed % 4 == 3:
+    if c.seed % 6 == 4:  # large enough for Winograd tiles
+        x = sprinkle(c, c.operand("float32", (1, 16, 16, 32)), np.nan)
+        filters, bias = layers.weights_and_bias(c, x, (32, 3, 3, 32), 0, False)
+        settings = options("Conv2D", stride_h=1, stride_w=1)
+        c.output(c.op("CONV_2D", [x, filters, bias], c.like(x), settings))
+        return
+    if c.seed % 6 == 3:
         x = sprinkle(c, c.operand("float32", (1, 5, 6, layers.channels(c))), np.nan)
         y = c.like(x, (1, 10, 24, x.shape[3]))
         c.output(c.op("RESIZE_BILINEAR", [x, [10, 24]], y, options("ResizeBilinear")))
