@@ -80,6 +80,15 @@ def test_uint32_is_not_exact(tenon, tmp_path):
     assert "uint32 is written as int32" in tenon(*command).stderr
 
 
+def test_a_bad_constant_index_is_found_and_not_written(tenon, tmp_path):
+    m = Model()
+    x = m.input("int32", [2])
+    m.output(m.op("GATHER", [x, [1, 40]], m.like(x)))
+    assert "40" in tenon("check", saved(m, tmp_path), status=1).stdout
+    said = tenon.refusal("convert", tmp_path / "model.tflite", "-o", tmp_path / "model.tosa")
+    assert "TOSA cannot express this" in said
+
+
 def with_own_operator(name):
     m = Model()
     x = m.input("float32", [6, 4])

@@ -217,6 +217,30 @@ def dense_layer(stamp, dtype=INT8, sums=INT32, biases=3):
     return graph(block(operators, tensors), stamp=stamp), weight
 
 
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_bf16_in_the_0_100_drafts(run, save, is_late, count):
+    def stored(*numbers):
+        words = np.float32(numbers).view(np.uint16)
+        data = (words[1::2] if is_late else words).tobytes()
+        return np.frombuffer(data + bytes(-len(data) % 8), np.uint8)
+
+    bf16, cast, c = 11, 62, [1.5, -3, 9, 0, 2][:count]
+    tensors = [tensor(name, [count], FP32) for name in "xwy"]
+    tensors += [tensor("c", [count], bf16, stored(*c)), tensor("d", [count], bf16)]
+    operators = [operator(CLAMP, "c", "d", 7, {0: stored(-2), 1: stored(6)})]
+    operators += [operator(cast, "d", "w"), operator(ADD, "x w", "y")]
+    data = graph(block(operators, tensors), stamp={0: 0, 1: 100, 2: 0})
+    assert np.array_equal(run(save(data), np.zeros(count, np.float32)), np.clip(c, -2, 6))
+
+
+def test_the_float_bounds_of_0_51_are_not_misread(tenon, save):
+    tensors = [tensor(name, [1], FP32) for name in "xy"]
+    main = block([operator(CLAMP, "x", "y", 10, {3: np.float32(6)})], tensors)
+    data = flat.build({0: {}, 1: [{0: "main", 1: [main]}]})
+    assert "damaged" in tenon.refusal("info", save(data))
+
+
 def test_fully_connected_keeps_its_rescale_and_clamp_beside_it(tenon, run, save):
     data, weight = dense_layer(None)
     x = ints([2, 4], [6, -8], dtype=np.int8)

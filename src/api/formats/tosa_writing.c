@@ -6,6 +6,7 @@
 #include "ir/rewrite.h"
 #include "lower/versions/downgrade.h"
 #include "lower/versions/standard.h"
+#include "passes/constant_faults.h"
 #include "tosa/check.h"
 #include "tosa/signs.h"
 
@@ -63,7 +64,14 @@ static tn_status standardise(const tn_model *model, const tn_write_options *opti
         tn_tosa_check(lowered, NULL, NULL, err) != TN_OK ||
         tn_tosa_standardise(lowered, &how, &out_standard->module, err) != TN_OK)
         return tn_error_in_model(err, model);
-    return TN_OK;
+    if (!lowered->wraps ||
+        tn_find_constant_faults(out_standard->module, &(tn_fault_search){0}, err) == TN_OK)
+        return TN_OK;
+    if (err->status == TN_UNPREDICTABLE) {
+        tn_error_within(err, "TOSA cannot express this");
+        err->status = TN_UNSUPPORTED;
+    }
+    return tn_error_in_model(err, model);
 }
 
 tn_status tn_model_standardise(const tn_model *model, const tn_write_options *options,

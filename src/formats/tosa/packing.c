@@ -26,6 +26,16 @@ bool tn_packs_as_is(tn_dtype dtype, tn_tosa_version version)
     return dtype != TN_BOOL && packed_bits(dtype, version) == 8 * tn_dtype_size(dtype);
 }
 
+bool tn_holds_narrow_floats(tn_bytes stored, size_t count)
+{
+    if (stored.size / 4 < count)
+        return true;
+    for (size_t i = 2 * count; i < stored.size; i++)
+        if (stored.data[i])
+            return false;
+    return count && (stored.data[0] || stored.data[1]);
+}
+
 /* An element that is not stored as it is has at most 48 bits, so it spans at most 7 bytes. */
 static uint64_t load_bits(const uint8_t *packed, uint64_t first, unsigned bits)
 {

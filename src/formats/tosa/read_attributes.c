@@ -10,9 +10,12 @@
 static void read_element(tn_reading *r, const char *name, tn_bytes bytes, tn_dtype dtype,
                          tn_attrs *attrs)
 {
-    if (tn_dtype_is_float(dtype) && r->version == TN_V0_100_BYTES)
-        dtype = TN_FLOAT32;
-    if (bytes.size < tn_packed_size(dtype, r->version, 1)) {
+    tn_tosa_version packing = r->version;
+    if (tn_dtype_is_float(dtype) && r->version == TN_V0_100_BYTES) {
+        packing = TN_V1_RC0;
+        dtype = tn_holds_narrow_floats(bytes, 1) ? dtype : TN_FLOAT32;
+    }
+    if (bytes.size < tn_packed_size(dtype, packing, 1)) {
         TN_READ_FAIL(r, TN_INVALID_MODEL, "%s has %zu bytes, too few for a %s value", name,
                      bytes.size, tn_dtype_label(dtype));
         return;
@@ -21,7 +24,7 @@ static void read_element(tn_reading *r, const char *name, tn_bytes bytes, tn_dty
         int64_t integer;
         double real;
     } element = {0};
-    tn_unpack(dtype, r->version, bytes.data, 1, &element);
+    tn_unpack(dtype, packing, bytes.data, 1, &element);
     if (tn_dtype_is_float(dtype))
         tn_set_float(&r->b, attrs, name, tn_load_float(dtype, &element, 0));
     else

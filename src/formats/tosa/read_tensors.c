@@ -44,10 +44,13 @@ static void fill(tn_reading *r, tn_value *value, tn_bytes stored, tn_bytes scale
 {
     size_t count = tn_value_count(value), size = tn_dtype_size(value->dtype);
     size_t scale_count = value->block_size ? count / value->block_size : 0;
-    if (!holds(r, stored, tn_packed_size(value->dtype, r->version, count), "it holds") ||
+    bool is_late_draft = r->version == TN_V0_100_BYTES && value->dtype == TN_BFLOAT16 &&
+                         tn_holds_narrow_floats(stored, count);
+    tn_tosa_version packing = is_late_draft ? TN_V1_RC0 : r->version;
+    if (!holds(r, stored, tn_packed_size(value->dtype, packing, count), "it holds") ||
         !holds(r, scales, scale_count, "its scales take"))
         return;
-    if (tn_packs_as_is(value->dtype, r->version) && !scale_count &&
+    if (tn_packs_as_is(value->dtype, packing) && !scale_count &&
         (uintptr_t)stored.data % size == 0) {
         value->data = stored.data;
         return;
@@ -61,7 +64,7 @@ static void fill(tn_reading *r, tn_value *value, tn_bytes stored, tn_bytes scale
     uint8_t *data = tn_build_array(&r->b, tn_value_bytes(value), 1);
     if (!data)
         return;
-    tn_unpack(value->dtype, r->version, stored.data, count, data);
+    tn_unpack(value->dtype, packing, stored.data, count, data);
     if (scale_count)
         memcpy(data + count * size, scales.data, scale_count);
     value->data = data;
