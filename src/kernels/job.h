@@ -36,6 +36,9 @@ typedef struct tn_job {
     tn_layout *layouts[2];
     int32_t layout_channels[2]; /* how many channels it takes those tensors to have */
     int32_t grain; /* each call repeats some set-up for a run of this many parts; 0 for none */
+    /* Likewise, where it can XOR each byte of an operand on the way, the planner may write the bits
+     * here. By operand; NULL where it cannot. */
+    uint8_t *flips[3];
 } tn_job;
 
 typedef struct tn_tuning {

@@ -90,6 +90,7 @@ tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn
     TN_TRY(p.b.status);
     create_jobs(&p, plan, options);
     if (!p.firmware) {
+        tn_hand_over_flips(&p);
         tn_fuse_rows(&p, plan->isa);
         tn_provide_for_threads(&p, plan);
     }

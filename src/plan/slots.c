@@ -72,6 +72,7 @@ static const tn_copy_layer *dense_piece(const tn_step *step)
     const tn_copy_layer *copy = step->layer;
     return step->kind == TN_STEP_KERNEL && step->kernel == TN_KERNEL_COPY && copy->rank == 2 &&
                    copy->counts[0] == 1 && copy->counts[1] == 1 &&
+                   (!step->job.flips[0] || *step->job.flips[0] == *step->job.flips[1]) &&
                    (size_t)copy->size == tn_value_bytes(step->operands[0].value)
                ? copy
                : NULL;

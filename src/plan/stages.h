@@ -23,7 +23,11 @@ void tn_fold_zero_points(tn_planner *p);
 /* Roughly what a kernel's step costs, in multiply-adds of a large layer. */
 uint64_t tn_estimate_work(const tn_step *step);
 
-/* For the host only, once the steps have their jobs: joins those that can run row by row. */
+/* For the host only, once the steps have their jobs: spares the steps that turn uint8 into int8 or
+ * back, where their neighbours can do that. */
+void tn_hand_over_flips(tn_planner *p);
+
+/* Likewise: joins those that can run row by row. */
 void tn_fuse_rows(tn_planner *p, tn_isa isa);
 
 /* For the host only: says how each job is shared and sliced, and sizes each thread's scratch. */

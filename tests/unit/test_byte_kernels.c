@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "kernels/portable/bytes.h"
+#include "kernels/portable/move.h"
 #include "kernels/portable/pairs.h"
 #include "kernels/tuned/bytewise.h"
 
@@ -84,7 +85,7 @@ TEST(most_ordinary_additions_are_one_weighted_sum)
     for (int seed = 0; seed < 200; seed++) {
         trial t = {1, {(uint64_t)seed}};
         tn_add_s8_layer add = any_addition(&t, 1);
-        fitted += tn_fit_linear_add(&add, &(tn_linear_add){0});
+        fitted += tn_fit_linear_add(&add, &(tn_linear_add){.shift = 0});
     }
     assert_in_range(fitted, 180, 200);
 }
@@ -138,6 +139,89 @@ TEST(tables_are_identical)
     repeat(try_table, 200);
 }
 
+static int32_t any_element_size(trial *t)
+{
+    const int32_t style = between(t, 0, 19);
+    return style < 14 ? 1 << style % 7 / 2
+                      : between(t, 1,
+                                style < 17   ? 20
+                                : style < 19 ? 300
+                                             : 4000);
+}
+
+/* Lays a box out with its axes in any order, and some of them with gaps. An input's may also be
+ * reversed or broadcast. Returns the bytes that it spans. */
+static int32_t any_layout(trial *t, const tn_copy_layer *copy, bool input, int32_t *strides,
+                          int32_t *start)
+{
+    int32_t span = copy->size, stride = span, placed = 0;
+    for (int32_t axis = copy->rank - 1; placed != (1 << copy->rank) - 1;) {
+        if (input || between(t, 0, 3) == 0)
+            axis = between(t, 0, copy->rank - 1);
+        while (placed >> axis & 1)
+            axis = (axis + copy->rank - 1) % copy->rank;
+        placed |= 1 << axis;
+        const int32_t style = between(t, 0, 9), gaps = copy->counts[axis] - 1;
+        if (input && style == 0)
+            continue;
+        stride += style == 1 ? copy->size : 0;
+        strides[axis] = input && style == 2 ? -stride : stride;
+        *start += strides[axis] < 0 ? gaps * stride : 0;
+        span += gaps * stride;
+        stride *= gaps + 1;
+    }
+    return span;
+}
+
+static void try_copy(trial *t)
+{
+    tn_copy_layer copy = {any_element_size(t), between(t, 2, 4)};
+    for (int32_t axis = 0, room = 20000 / copy.size; axis < copy.rank; axis++) {
+        copy.counts[axis] = tn_least(between(t, 1, between(t, 0, 1) ? 4 : 150), room);
+        room /= copy.counts[axis];
+    }
+    add_input(t, (size_t)any_layout(t, &copy, true, copy.from_strides, &copy.from_start));
+    add_output(t, any_layout(t, &copy, false, copy.to_strides, &copy.to_start), 1, false);
+    compare_forms(t, TN_KERNEL_COPY, &copy, copy.counts[0], 0, 0);
+}
+
+TEST(copies_are_identical)
+{
+    repeat(try_copy, 4000);
+}
+
+static void try_gather(trial *t)
+{
+    const tn_gather_layer gather = {between(t, 1, 9), between(t, 1, 20), any_element_size(t)};
+    const int32_t batch = between(t, 1, 3), count = batch * gather.indices;
+    add_input(t, (size_t)(batch * gather.rows * gather.row_bytes));
+    int32_t *indices = add_input(t, (size_t)count * sizeof *indices);
+    for (int32_t i = 0; i < count; i++)
+        indices[i] = between(t, 0, gather.rows - 1);
+    add_output(t, count, (size_t)gather.row_bytes, false);
+    compare_forms(t, TN_KERNEL_GATHER, &gather, count, 0, 0);
+}
+
+TEST(gathers_are_identical)
+{
+    repeat(try_gather, 200);
+}
+
+static void try_nearest(trial *t)
+{
+    const tn_resize_axis y = resized_axis(t), x = resized_axis(t);
+    const tn_resize_layer resize = {y, x, tn_least(any_element_size(t), 150)};
+    const int32_t batch = between(t, 1, 2);
+    add_input(t, (size_t)(batch * y.in * x.in * resize.channels));
+    add_output(t, batch * y.out * x.out, (size_t)resize.channels, false);
+    compare_forms(t, TN_KERNEL_RESIZE_NEAREST, &resize, batch * y.out, 0, 0);
+}
+
+TEST(nearest_resizes_are_identical)
+{
+    repeat(try_nearest, 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +230,9 @@ int main(void)
         cmocka_unit_test(products_are_identical),
         cmocka_unit_test(extremes_are_identical),
         cmocka_unit_test(tables_are_identical),
+        cmocka_unit_test(copies_are_identical),
+        cmocka_unit_test(gathers_are_identical),
+        cmocka_unit_test(nearest_resizes_are_identical),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,6 +25,13 @@ void add_output(trial *t, int32_t count, size_t size, bool floats)
     t->bytes[t->operands++] = (size_t)count * size;
 }
 
+static void flip_bytes(uint8_t *bytes, size_t count, const tn_job *job, size_t operand)
+{
+    const uint8_t bits = operand < 3 && job->flips[operand] ? *job->flips[operand] : 0;
+    for (size_t i = 0; bits && i < count; i++)
+        bytes[i] ^= bits;
+}
+
 /* Runs the parts in two ranges, and leaves the outputs in `buffers`. */
 static void run_form(trial *t, const tn_job *job, int32_t cut, void **buffers)
 {
@@ -32,6 +39,7 @@ static void run_form(trial *t, const tn_job *job, int32_t cut, void **buffers)
         buffers[i] = memset(fenced(t->bytes[i], 1), 0x55, t->bytes[i]);
         if (i < t->inputs)
             memcpy(buffers[i], t->data[i], t->bytes[i]);
+        flip_bytes(buffers[i], t->bytes[i], job, i);
     }
     void *scratch = memset(fenced(job->scratch_bytes, 64), 0xff, job->scratch_bytes);
     if (cut < job->parts)
@@ -39,6 +47,8 @@ static void run_form(trial *t, const tn_job *job, int32_t cut, void **buffers)
     if (cut > 0)
         assert_int_equal(job->run(job->layer, &(tn_call){buffers, scratch, 0, cut}), 0);
     release(scratch, job->scratch_bytes);
+    for (size_t i = t->inputs; i < t->operands; i++)
+        flip_bytes(buffers[i], t->bytes[i], job, i);
 }
 
 static void release_all(const trial *t, void **buffers)
@@ -79,13 +89,17 @@ void compare_forms(trial *t, tn_kernel_id kernel, const void *layer, int32_t par
             continue;
         job = job_for(t, isa, kernel, layer, parts);
         assert_non_null(strstr(job.name, "_vectors_"));
-        run_form(t, &job, between(t, 0, job.parts), got);
         run_form(t, &job, 0, uncut);
+        for (size_t i = 0; i < 3; i++)
+            if (job.flips[i] && between(t, 0, 2) == 0)
+                *job.flips[i] = 0x80;
+        run_form(t, &job, between(t, 0, job.parts), got);
         for (size_t i = t->inputs; i < t->operands; i++) {
             if (t->floats[i]) {
                 expect_close(t, job.name, got[i], wanted[i], t->bytes[i] / 4, tolerance, floor);
                 expect_close(t, job.name, got[i], uncut[i], t->bytes[i] / 4, 0, 0);
-            } else if (memcmp(got[i], wanted[i], t->bytes[i]) != 0) {
+            } else if (memcmp(got[i], wanted[i], t->bytes[i]) != 0 ||
+                       memcmp(uncut[i], wanted[i], t->bytes[i]) != 0) {
                 fail_msg("%s differs, seed %d", job.name, t->seed);
             }
         }

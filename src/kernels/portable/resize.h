@@ -42,6 +42,11 @@ static inline tn_sample tn_sample_at(const tn_resize_axis *axis, int32_t index)
     return sample;
 }
 
+static inline int32_t tn_nearest_side(const tn_resize_axis *axis, tn_sample sample)
+{
+    return 2 * sample.part >= axis->unit ? sample.after : sample.before;
+}
+
 /* As tn_sample_at, with rows counted through the whole batch. */
 static inline tn_sample tn_row_sample(const tn_resize_layer *resize, int32_t row)
 {

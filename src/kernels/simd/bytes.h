@@ -14,9 +14,12 @@
  *   scaled_products         (a * multipliers + addend) >> bits, of 64-bit products; bits is 31 or
  * 32 weigh_bytes             start + a * one weight + b * another, in four vectors of that order
  *   load_table, look_up     a table of 256 bytes
- *   load_piece, store_piece, pick_bytes
- *                           the widest vector whose bytes one instruction puts in any order; an
- *                           index of 255 picks 0 */
+ *
+ * A piece is one segment on its own.
+ *
+ *   first_piece             of a vector
+ *   pick_bytes              the bytes with these indices; 255 picks 0
+ *   pick_in_segments        the same in each segment of a vector */
 #ifndef TN_KERNELS_SIMD_BYTES_H
 #define TN_KERNELS_SIMD_BYTES_H
 
@@ -52,6 +55,8 @@ TEMPLATE void store_first(char *at, segment bytes, int32_t count)
 }
 #endif
 
+typedef uint8_t piece __attribute__((vector_size(16)));
+
 #if VECTOR_BYTES == 16
 #include "kernels/simd/bytes_neon.h"
 #else
@@ -79,23 +84,19 @@ TEMPLATE void store_part(int size, int index, char *at, vector bytes, int32_t co
     store_first(at, size == 8 && index % 2 ? (segment){whole[1], whole[1]} : whole, count);
 }
 
-/* Fills `count` bytes by an expression in which NEXT(input) is that input's matching vector. */
-#define MAP_VECTORS(out, count, expression)                                                        \
-    do {                                                                                           \
-        ptrdiff_t at_ = 0, left_ = VECTOR_BYTES;                                                   \
-        for (; at_ + VECTOR_BYTES <= (count); at_ += VECTOR_BYTES)                                 \
-            store((out) + at_, (vector)(expression));                                              \
-        left_ = (count) % VECTOR_BYTES;                                                            \
-        if (left_ > 0)                                                                             \
-            store_bytes((out) + at_, (vector)(expression), left_);                                 \
-    } while (0)
-#define NEXT(input) ((vs8)load_up_to((input) + at_, left_))
-
 TEMPLATE piece load_piece(const void *at)
 {
     piece value;
     memcpy(&value, at, sizeof value);
     return value;
+}
+
+/* Bytes from `end` on are not touched. */
+TEMPLATE piece load_piece_before(const void *at, const void *end)
+{
+    const ptrdiff_t left = (const char *)end - (const char *)at;
+    return __builtin_expect(left >= 16, 1) ? load_piece(at)
+                                           : first_piece(load_bytes(at, left & 15));
 }
 
 TEMPLATE void store_piece(void *at, piece value)

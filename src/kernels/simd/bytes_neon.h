@@ -118,11 +118,19 @@ TEMPLATE vs8 look_up(const byte_table *table, vs8 x)
     return (vs8)found;
 }
 
-typedef vs8 piece;
+TEMPLATE piece first_piece(vector x)
+{
+    return (piece)x;
+}
 
 TEMPLATE piece pick_bytes(piece from, piece indices)
 {
     return (piece)vqtbl1q_s8((int8x16_t)from, (uint8x16_t)indices);
+}
+
+TEMPLATE vector pick_in_segments(vector from, vector indices)
+{
+    return (vector)pick_bytes((piece)from, (piece)indices);
 }
 
 #endif

@@ -226,22 +226,24 @@ TEMPLATE vs8 look_up(const byte_table *table, vs8 x)
 }
 #endif
 
-#if defined(__AVX512VBMI__)
-typedef vs8 piece;
-
-TEMPLATE piece pick_bytes(piece from, piece indices)
+TEMPLATE piece first_piece(vector x)
 {
-    return (piece)_mm512_maskz_permutexvar_epi8(~_mm512_movepi8_mask((native)indices),
-                                                (native)indices, (native)from);
-}
+#if VECTOR_BYTES == 64
+    return (piece)_mm512_castsi512_si128((native)x);
 #else
-typedef int8_t piece __attribute__((vector_size(16)));
+    return (piece)_mm256_castsi256_si128((native)x);
+#endif
+}
 
 TEMPLATE piece pick_bytes(piece from, piece indices)
 {
     return (piece)_mm_shuffle_epi8((__m128i)from, (__m128i)indices);
 }
-#endif
+
+TEMPLATE vector pick_in_segments(vector from, vector indices)
+{
+    return (vector)BINARY(shuffle_epi8, from, indices);
+}
 
 #undef BINARY
 

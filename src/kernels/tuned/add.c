@@ -124,6 +124,7 @@ bool tn_fit_linear_add(const tn_add_s8_layer *add, tn_linear_add *fitted)
     if (!find_weights(&f))
         return false;
     uint32_t start = (uint32_t)(sum_at(&f, 0, 0) + f.low);
-    *fitted = (tn_linear_add){{f.weights[0], f.weights[1]}, start, f.bits, add->min, add->max};
+    *fitted =
+        (tn_linear_add){.weights = {f.weights[0], f.weights[1]}, start, f.bits, add->min, add->max};
     return true;
 }

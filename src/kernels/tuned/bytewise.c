@@ -58,18 +58,23 @@ const tn_byte_op *tn_byte_op_of(const tn_job *job)
     return job->run == run_bytewise ? job->layer : NULL;
 }
 
-/* Keeps a copy of the constants, if they have a size. */
+/* Keeps a copy of the constants, which have this size. */
 static bool use_loop(const char *name, tn_byte_op op, size_t size, const tn_tuning *tuning,
                      tn_job *job)
 {
-    if (size)
-        op.constants = tn_arena_copy(tuning->arena, op.constants, 1, size);
+    tn_byte_flips *flips = tn_arena_copy(tuning->arena, op.constants, 1, size);
+    if (!flips)
+        return false;
+    op.constants = flips;
+    job->flips[0] = &flips->bits[0];
+    job->flips[1] = &flips->bits[op.period ? 1 : 2];
+    job->flips[2] = op.period ? &flips->bits[2] : NULL;
     job->name = name;
     job->run = run_bytewise;
     job->layer = tn_arena_copy(tuning->arena, &op, 1, sizeof op);
     if (op.period && op.period < LEAST_RUN && op.period < job->parts)
         job->scratch_bytes = (size_t)tn_least(repeated_length(op.period), job->parts);
-    return job->layer && (op.constants || !size);
+    return job->layer != NULL;
 }
 
 static bool use_clamp(tn_byte_clamp clamp, const tn_tuning *tuning, tn_job *job)
@@ -82,18 +87,19 @@ static bool use_clamp(tn_byte_clamp clamp, const tn_tuning *tuning, tn_job *job)
 bool tn_tune_flip_sign(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     (void)layer;
-    return use_clamp((tn_byte_clamp){INT8_MIN, INT8_MIN, INT8_MAX}, tuning, job);
+    return use_clamp((tn_byte_clamp){.flip = INT8_MIN, INT8_MIN, INT8_MAX}, tuning, job);
 }
 
 bool tn_tune_lookup(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     const uint8_t *table = ((const tn_lookup_layer *)layer)->table;
-    tn_byte_clamp clamp = {0, (int8_t)table[0x80], (int8_t)table[0x7f]};
+    tn_byte_clamp clamp = {.min = (int8_t)table[0x80], (int8_t)table[0x7f]};
     for (int x = INT8_MIN; x <= INT8_MAX; x++)
         if ((int8_t)table[(uint8_t)x] != tn_clamp(x, clamp.min, clamp.max))
             return use_loop("lookup_vectors",
-                            (tn_byte_op){tn_loops_for(tuning->isa)->look_up_s8, table}, 0, tuning,
-                            job);
+                            (tn_byte_op){tn_loops_for(tuning->isa)->look_up_s8,
+                                         &(tn_byte_table){.entries = table}},
+                            sizeof(tn_byte_table), tuning, job);
     return use_clamp(clamp, tuning, job);
 }
 
@@ -105,7 +111,7 @@ bool tn_tune_add_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
     if (job->parts >= LEAST_FITTED && tn_fit_linear_add(add, &linear))
         return use_loop("add_s8_vectors", (tn_byte_op){loops->add_linear, &linear, add->period},
                         sizeof linear, tuning, job);
-    tn_scaled_add scaled = {add,
+    tn_scaled_add scaled = {.layer = add,
                             {tn_scaling_form_of(add->a.multiplier, add->a.shift, true),
                              tn_scaling_form_of(add->b.multiplier, add->b.shift, true)},
                             tn_scaling_form_of(add->multiplier, add->shift, true)};
@@ -116,7 +122,7 @@ bool tn_tune_add_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
 bool tn_tune_mul_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     const tn_mul_s8_layer *mul = layer;
-    tn_scaled_mul scaled = {{mul->a_zero_point, mul->b_zero_point},
+    tn_scaled_mul scaled = {.zero_points = {mul->a_zero_point, mul->b_zero_point},
                             tn_scaling_form_of(mul->multiplier, mul->shift, mul->round_twice),
                             {mul->zero_point, mul->min, mul->max},
                             mul->above};
@@ -130,5 +136,6 @@ bool tn_tune_extreme_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
     const tn_extreme_s8_layer *extreme = layer;
     const tn_loops *loops = tn_loops_for(tuning->isa);
     tn_byte_loop *run = extreme->least ? loops->smaller_bytes : loops->larger_bytes;
-    return use_loop("extreme_s8_vectors", (tn_byte_op){run, NULL, extreme->period}, 0, tuning, job);
+    return use_loop("extreme_s8_vectors", (tn_byte_op){run, &(tn_byte_flips){{0}}, extreme->period},
+                    sizeof(tn_byte_flips), tuning, job);
 }

@@ -7,7 +7,7 @@
 #include "kernels/portable/add.h"
 #include "kernels/tuned/scaling.h"
 
-/* `b` has `count` bytes too, unless the operation has one operand. `out` may be `a` or `b`. */
+/* An operation with one operand takes it as `b` too. `out` may be `a` or `b`. */
 typedef void tn_byte_loop(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
                           ptrdiff_t count);
 
@@ -23,15 +23,26 @@ const tn_byte_op *tn_byte_op_of(const tn_job *job);
 /* Fills `count` bytes with repeats of the `period` bytes at `from`. */
 void tn_repeat_bytes(int8_t *to, size_t count, const int8_t *from, size_t period);
 
-/* The constants of the loops. look_up_s8 takes its 256 entries, and the two extremes nothing. */
+/* The constants of the loops all start with the flips of tn_job: for a, b and the output. The two
+ * extremes take nothing else. */
+typedef struct tn_byte_flips {
+    uint8_t bits[3];
+} tn_byte_flips;
+
+typedef struct tn_byte_table {
+    tn_byte_flips flips;
+    const uint8_t *entries;
+} tn_byte_table;
 
 /* (x ^ flip), clamped */
 typedef struct tn_byte_clamp {
+    tn_byte_flips flips;
     int32_t flip, min, max;
 } tn_byte_clamp;
 
 /* (start + a * weights[0] + b * weights[1]) >> shift, clamped. The weights have 24 bits. */
 typedef struct tn_linear_add {
+    tn_byte_flips flips;
     int32_t weights[2];
     uint32_t start;
     int32_t shift, min, max;
@@ -42,11 +53,13 @@ bool tn_fit_linear_add(const tn_add_s8_layer *add, tn_linear_add *fitted);
 
 /* For the few additions that have no such form. */
 typedef struct tn_scaled_add {
+    tn_byte_flips flips;
     const tn_add_s8_layer *layer;
     tn_scaling_form terms[2], sum;
 } tn_scaled_add;
 
 typedef struct tn_scaled_mul {
+    tn_byte_flips flips;
     int32_t zero_points[2];
     tn_scaling_form product;
     tn_byte_range range;

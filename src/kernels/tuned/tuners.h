@@ -14,5 +14,6 @@ tn_tuner tn_tune_conv_s8, tn_tune_conv_f32, tn_tune_depthwise_s8, tn_tune_depthw
 tn_tuner tn_tune_matmul_s8, tn_tune_matmul_f32, tn_tune_add_s8;
 
 tn_tuner tn_tune_lookup, tn_tune_flip_sign, tn_tune_mul_s8, tn_tune_extreme_s8;
+tn_tuner tn_tune_copy, tn_tune_gather, tn_tune_resize_nearest;
 
 #endif

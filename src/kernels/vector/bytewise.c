@@ -1,30 +1,21 @@
-#include "kernels/tuned/bytewise.h"
+#include "kernels/vector/bytewise.h"
 
-#include "kernels/vector/loops.h"
-#include "kernels/vector/scaling.h"
-
-void LOOP(clamp_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                       ptrdiff_t count)
+BYTE_LOOP(clamp_bytes)
 {
     const tn_byte_clamp *clamp = constants;
     const vs8 flip = broadcast_s8(clamp->flip);
     const vs8 min = broadcast_s8(clamp->min), max = broadcast_s8(clamp->max);
-    (void)b;
-    MAP_VECTORS(out, count, clamp_s8(NEXT(a) ^ flip, min, max));
+    MAP_VECTORS(clamp_s8(x ^ flip, min, max));
 }
 
-void LOOP(larger_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                        ptrdiff_t count)
+BYTE_LOOP(larger_bytes)
 {
-    (void)constants;
-    MAP_VECTORS(out, count, larger_s8(NEXT(a), NEXT(b)));
+    MAP_VECTORS(larger_s8(x, y));
 }
 
-void LOOP(smaller_bytes)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                         ptrdiff_t count)
+BYTE_LOOP(smaller_bytes)
 {
-    (void)constants;
-    MAP_VECTORS(out, count, smaller_s8(NEXT(a), NEXT(b)));
+    MAP_VECTORS(smaller_s8(x, y));
 }
 
 TEMPLATE vs8 linear_sums(const tn_linear_add *add, vs32 shift, vs8 a, vs8 b)
@@ -36,12 +27,11 @@ TEMPLATE vs8 linear_sums(const tn_linear_add *add, vs32 shift, vs8 a, vs8 b)
     return clamp_s8(bytes, broadcast_s8(add->min), broadcast_s8(add->max));
 }
 
-void LOOP(add_linear)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                      ptrdiff_t count)
+BYTE_LOOP(add_linear)
 {
     const tn_linear_add add = *(const tn_linear_add *)constants;
     const vs32 shift = shift_counts(add.shift);
-    MAP_VECTORS(out, count, linear_sums(&add, shift, NEXT(a), NEXT(b)));
+    MAP_VECTORS(linear_sums(&add, shift, x, y));
 }
 
 /* The sign goes in after the rounding, which is not symmetrical. */
@@ -60,8 +50,7 @@ TEMPLATE vs8 scaled_sums(const tn_add_s8_layer *add, const scaler scalers[3], vs
     return within_range(&(tn_byte_range){add->zero_point, add->min, add->max}, sums);
 }
 
-void LOOP(add_scaled)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                      ptrdiff_t count)
+BYTE_LOOP(add_scaled)
 {
     const tn_scaled_add *forms = constants;
     const tn_add_s8_layer add = *forms->layer;
@@ -69,5 +58,5 @@ void LOOP(add_scaled)(const void *constants, const int8_t *a, const int8_t *b, i
                         scaler_of(&forms->sum)};
     scalers[0].left += add.left_shift;
     scalers[1].left += add.left_shift;
-    MAP_VECTORS(out, count, scaled_sums(&add, scalers, NEXT(a), NEXT(b)));
+    MAP_VECTORS(scaled_sums(&add, scalers, x, y));
 }

@@ -82,6 +82,25 @@ static size_t add_inputs(const tn_planner *p, const tn_node *node, tn_value **op
     return count;
 }
 
+static bool joins(const tn_node *node)
+{
+    size_t varying = 0;
+    for (size_t i = 0; i < node->input_count; i++)
+        varying += !is_fixed(node, i);
+    return varying > 1;
+}
+
+/* Firmware keeps the program of something like x * x, which is smaller than a table. */
+static bool is_worth_a_table(const tn_planner *p, const tn_node *const *nodes, size_t count)
+{
+    bool joined = false, has_table = false;
+    for (size_t n = 0; p->firmware && n < count; n++) {
+        joined |= joins(nodes[n]);
+        has_table |= tn_is_tosa(nodes[n], TN_TOSA_TABLE);
+    }
+    return !joined || has_table;
+}
+
 /* Goes back to the earliest byte that all passes through, or to the first that others read too. */
 static bool trace(const tn_planner *p, const tn_node *node, function *f)
 {
@@ -96,7 +115,7 @@ static bool trace(const tn_planner *p, const tn_node *node, function *f)
         if (open_count == 0)
             break;
         tn_value *latest = open[--open_count];
-        if (open_count == 0 && is_byte(latest)) {
+        if (open_count == 0 && is_byte(latest) && is_worth_a_table(p, f->nodes, seen)) {
             f->source = latest;
             f->count = seen;
             if (uses_by(f->nodes, seen, latest) < tn_use_count(p, latest))

@@ -1,15 +1,11 @@
 /* The loops of tuned/bytewise.h that look bytes up. */
-#include "kernels/tuned/bytewise.h"
-#include "kernels/vector/loops.h"
-#include "kernels/vector/scaling.h"
+#include "kernels/vector/bytewise.h"
 
-void LOOP(look_up_s8)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                      ptrdiff_t count)
+BYTE_LOOP(look_up_s8)
 {
     byte_table table;
-    load_table(&table, constants);
-    (void)b;
-    MAP_VECTORS(out, count, look_up(&table, NEXT(a)));
+    load_table(&table, ((const tn_byte_table *)constants)->entries);
+    MAP_VECTORS(look_up(&table, x));
 }
 
 TEMPLATE vs8 products(const tn_scaled_mul *mul, const scaler *s, vs8 a, vs8 b)
@@ -29,16 +25,15 @@ TEMPLATE vs8 two_sided(const tn_scaled_mul *mul, const scaler *s, const byte_tab
                          look_up(above, a));
 }
 
-void LOOP(mul_scaled)(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
-                      ptrdiff_t count)
+BYTE_LOOP(mul_scaled)
 {
     const tn_scaled_mul mul = *(const tn_scaled_mul *)constants;
     const scaler s = scaler_of(&mul.product);
     if (mul.above) {
         byte_table above;
         load_table(&above, mul.above);
-        MAP_VECTORS(out, count, two_sided(&mul, &s, &above, NEXT(a), NEXT(b)));
+        MAP_VECTORS(two_sided(&mul, &s, &above, x, y));
     } else {
-        MAP_VECTORS(out, count, products(&mul, &s, NEXT(a), NEXT(b)));
+        MAP_VECTORS(products(&mul, &s, x, y));
     }
 }
