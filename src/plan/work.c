@@ -37,10 +37,11 @@ uint64_t tn_estimate_work(const tn_step *step)
     const tn_value *output = step->operands[step->input_count].value;
     bool depthwise =
         step->kernel == TN_KERNEL_DEPTHWISE_F32 || step->kernel == TN_KERNEL_DEPTHWISE_S8;
-    bool reduces =
-        step->kernel == TN_KERNEL_REDUCE_F32 || step->kernel == TN_KERNEL_REDUCE_INT ||
-        step->kernel == TN_KERNEL_MAX_POOL_F32 || step->kernel == TN_KERNEL_MAX_POOL_S8 ||
-        step->kernel == TN_KERNEL_AVERAGE_POOL_F32 || step->kernel == TN_KERNEL_AVERAGE_POOL_S8;
+    bool reduces = step->kernel == TN_KERNEL_REDUCE_F32 || step->kernel == TN_KERNEL_REDUCE_INT ||
+                   step->kernel == TN_KERNEL_SUM_S8 || step->kernel == TN_KERNEL_MAX_POOL_F32 ||
+                   step->kernel == TN_KERNEL_MAX_POOL_S8 ||
+                   step->kernel == TN_KERNEL_AVERAGE_POOL_F32 ||
+                   step->kernel == TN_KERNEL_AVERAGE_POOL_S8;
     size_t bytes = tn_value_bytes(reduces ? step->operands[0].value : output);
     return step->multiply_adds * (depthwise ? DEPTHWISE_FACTOR : 1) +
            tn_value_count(output) * per_element(step) + PER_BYTE * (uint64_t)bytes;

@@ -77,6 +77,20 @@ EMULATE __m512i bytes_as_lanes(__m128i bytes)
 
 #define _mm512_cvtepi8_epi32 bytes_as_lanes
 
+EMULATE __m512i words_as_lanes(__m256i words)
+{
+    return (halves){.integer_half = {_mm256_cvtepi16_epi32(_mm256_castsi256_si128(words)),
+                                     _mm256_cvtepi16_epi32(_mm256_extracti128_si256(words, 1))}}
+        .whole;
+}
+
+#undef _mm512_cvtepi16_epi32
+#define _mm512_cvtepi16_epi32 words_as_lanes
+
+/* SIMDe's own name for it takes the arguments of the masked form. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 EMULATE __m512i shuffle_lanes(__m512i kept, uint16_t mask, __m512i from, int order)
 {
     halves result = {kept}, source = {from};

@@ -6,8 +6,12 @@
 
 #include "base/numbers.h"
 #include "kernels/portable/bytes.h"
+#include "kernels/portable/general.h"
 #include "kernels/portable/move.h"
 #include "kernels/portable/pairs.h"
+#include "kernels/portable/pool.h"
+#include "kernels/portable/reduce.h"
+#include "kernels/portable/softmax.h"
 #include "kernels/tuned/bytewise.h"
 
 static int32_t any_byte(trial *t)
@@ -222,6 +226,132 @@ TEST(nearest_resizes_are_identical)
     repeat(try_nearest, 100);
 }
 
+/* Some are all at one extreme, and some near each other. */
+static void add_bytes(trial *t, int32_t count)
+{
+    uint8_t *bytes = add_input(t, (size_t)count);
+    const int32_t style = between(t, 0, 7), base = any_byte(t);
+    for (int32_t i = 0; style < 3 && i < count; i++)
+        bytes[i] = (uint8_t)(style < 2 ? 0x7f + style : base + bytes[i] % 8);
+}
+
+static tn_window any_window(trial *t)
+{
+    const int32_t channels = any_size(t, 150), batch = between(t, 1, 2);
+    const tn_axis y = pooled_axis(t), x = pooled_axis(t);
+    return (tn_window){batch, channels, channels, y, x};
+}
+
+static void try_pool(trial *t)
+{
+    tn_pool_s8_layer pool = {any_window(t), any_byte(t), any_byte(t)};
+    tn_window *w = &pool.window;
+    const bool averages = between(t, 0, 1);
+    any_range(t, &pool.min, &pool.max);
+    if (t->seed % 4 == 0) {
+        const int32_t rows = any_size(t, 700);
+        w->y = (tn_axis){rows, 1, rows, 1, 1};
+        w->x = (tn_axis){1, 1, 1, 1, 1};
+        if (averages && between(t, 0, 1))
+            set_scale(any_scale(t, -2, 2) / rows, &pool.multiplier, &pool.shift);
+    }
+    add_bytes(t, w->batch * w->y.in * w->x.in * w->in_channels);
+    add_output(t, w->batch * w->y.out * w->x.out * w->in_channels, 1, false);
+    compare_forms(t, averages ? TN_KERNEL_AVERAGE_POOL_S8 : TN_KERNEL_MAX_POOL_S8, &pool,
+                  w->batch * w->y.out, 0, 0);
+}
+
+static void try_int16_pool(trial *t)
+{
+    const tn_window w = any_window(t);
+    const tn_any_pool_layer pool = {.window = w,
+                                    .type = {TN_S16, 16},
+                                    .averages = between(t, 0, 1),
+                                    .min = INT16_MIN,
+                                    .max = INT16_MAX};
+    add_bytes(t, 2 * w.batch * w.y.in * w.x.in * w.in_channels);
+    for (int32_t i = 0; i < 2 * pool.averages; i++)
+        memset(add_input(t, 2), 0, t->seed % 2 ? 2 : 0);
+    add_output(t, w.batch * w.y.out * w.x.out * w.in_channels, 2, false);
+    compare_forms(t, TN_KERNEL_POOL_S16, &pool, w.batch * w.y.out, 0, 0);
+}
+
+TEST(pools_are_identical)
+{
+    repeat(try_pool, 600);
+    repeat(try_int16_pool, 150);
+}
+
+static void try_reduction(trial *t)
+{
+    static const tn_reduction kinds[] = {TN_REDUCE_SUM, TN_REDUCE_MAX, TN_REDUCE_MIN,
+                                         TN_REDUCE_ARG_MAX, TN_REDUCE_ARG_MIN};
+    const tn_reduction kind = kinds[t->seed % 5];
+    const bool sums = kind == TN_REDUCE_SUM, finds = kind >= TN_REDUCE_ARG_MAX;
+    const int32_t length = any_size(t, 900),
+                  inner = finds || between(t, 0, 2) == 0 ? 1 : any_size(t, 200);
+    const int32_t outer = between(t, 1, tn_least(1 + 30000 / (length * inner), 700));
+    const tn_reduce_layer reduce = {kind, between(t, 0, 1) ? TN_S8 : TN_U8, length, inner};
+    const tn_sum_s8_layer sum = {length, inner, any_byte(t)};
+    add_bytes(t, outer * length * inner);
+    add_output(t, outer * inner, sums || finds ? 4 : 1, false);
+    compare_forms(t, sums ? TN_KERNEL_SUM_S8 : TN_KERNEL_REDUCE_INT,
+                  sums ? (const void *)&sum : &reduce, outer, 0, 0);
+}
+
+TEST(reductions_are_identical)
+{
+    repeat(try_reduction, 800);
+}
+
+static void try_softmax(trial *t)
+{
+    int32_t table[256];
+    const double rate = any_scale(t, -9, 1);
+    for (int i = 0; i < 256; i++)
+        table[i] = (int32_t)(INT32_MAX * exp(-rate * i));
+    const tn_softmax_s8_layer softmax = {any_size(t, 4095), table};
+    const int32_t rows = between(t, 1, softmax.depth > 100 ? 5 : 100);
+    add_bytes(t, rows * softmax.depth);
+    add_output(t, rows * softmax.depth, 1, false);
+    compare_forms(t, TN_KERNEL_SOFTMAX_S8, &softmax, rows, 0, 0);
+}
+
+TEST(softmaxes_are_identical)
+{
+    repeat(try_softmax, 300);
+}
+
+static void try_bilinear(trial *t)
+{
+    tn_resize_axis y = resized_axis(t), x = resized_axis(t);
+    const int32_t channels = between(t, 1, t->seed % 3 ? 40 : 4), batch = between(t, 1, 2);
+    if (t->seed % 4 == 1) { /* steps that floats hold exactly */
+        y.out = 1 << between(t, 0, 6);
+        x.out = 1 << between(t, 0, 6);
+    }
+    const int32_t factor = between(t, 1, 2);
+    const tn_resize_rounded_layer rounded = {
+        {y, x, channels}, factor, ilogb(factor * y.unit * x.unit), between(t, 0, 1)};
+    const tn_resize_u8_layer u8 = {y.in,
+                                   x.in,
+                                   y.out,
+                                   x.out,
+                                   channels,
+                                   between(t, 0, 1),
+                                   (float)y.in / (float)y.out,
+                                   (float)x.in / (float)x.out};
+    add_bytes(t, batch * y.in * x.in * channels);
+    add_output(t, batch * y.out * x.out * channels, 1, false);
+    compare_forms(t, t->seed % 2 ? TN_KERNEL_RESIZE_BILINEAR_U8 : TN_KERNEL_RESIZE_ROUNDED_S8,
+                  t->seed % 2 ? (const void *)&u8 : &rounded, batch * y.out, 0, 0);
+}
+
+TEST(bilinear_resizes_are_identical)
+{
+    repeat(try_bilinear, 400);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +363,10 @@ int main(void)
         cmocka_unit_test(copies_are_identical),
         cmocka_unit_test(gathers_are_identical),
         cmocka_unit_test(nearest_resizes_are_identical),
+        cmocka_unit_test(pools_are_identical),
+        cmocka_unit_test(reductions_are_identical),
+        cmocka_unit_test(softmaxes_are_identical),
+        cmocka_unit_test(bilinear_resizes_are_identical),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

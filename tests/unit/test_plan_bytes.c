@@ -58,7 +58,7 @@ TEST(what_others_read_too_is_still_computed)
     for (int as_table = 0; as_table < 2; as_table++) {
         net n;
         begin(&n, "int8[1,9,9,24]");
-        tn_value *wide = centred(&n, looked_up(&n, n.input));
+        tn_value *wide = centred(&n, apply(&n, TN_TOSA_BITWISE_NOT, &n.input, 1));
         tn_value *other = as_table ? wide : centred(&n, reversed(&n, n.input));
         tn_value *bytes = reversed(&n, product(&n, wide, other));
         apply(&n, TN_TOSA_ADD, TN_VALUES(reversed(&n, wide), cast(&n, bytes, TN_INT32)));
@@ -110,6 +110,65 @@ TEST(extremes_stay_in_bytes)
     }
 }
 
+TEST(a_sum_reads_the_bytes)
+{
+    net n;
+    begin(&n, "int8[2,9,9,24]");
+    centred(&n, n.input);
+    for (int axis = 1; axis <= 2; axis++) {
+        tn_set_int(&n.s.b, start(&n, TN_TOSA_REDUCE_SUM, TN_VALUES(n.last), TN_INT32), "axis",
+                   axis);
+        end(&n);
+    }
+    expect_steps(&n, "sum_s8");
+    finish(&n);
+}
+
+TEST(a_bilinear_resize_takes_in_its_rounding)
+{
+    for (int i = 0; i < 4; i++) {
+        net n;
+        begin(&n, "int8[1,5,5,24]");
+        tn_attrs *attrs = start(&n, TN_TOSA_RESIZE,
+                                TN_VALUES(n.input, given(&n, "shape[4] 4 1 4 1"),
+                                          given(&n, "shape[2] 0 0"), given(&n, "shape[2] 0 0")),
+                                TN_INT32);
+        tn_set_int(&n.s.b, attrs, "mode", TN_RESIZE_BILINEAR);
+        end(&n);
+        if (i % 2)
+            apply(&n, TN_TOSA_ADD, TN_VALUES(n.last, n.last));
+        tn_node *rounding = rescale(&n, n.last, 1 << 30, 34 + i % 2, TN_INT8)->producer;
+        rounding->inputs[4] = given(&n, "int8[1] 0");
+        tn_set_int(&n.s.b, &rounding->attrs, "rounding_mode",
+                   i / 2 ? TN_SINGLE_ROUND : TN_DOUBLE_ROUND);
+        expect_steps(&n, "resize_rounded_s8");
+        finish(&n);
+    }
+}
+
+static tn_value *flipped(net *n, tn_value *x)
+{
+    return apply(n, TN_TOSA_BITWISE_XOR, TN_VALUES(x, given(n, "int8[1,1,1,1] -128")));
+}
+
+TEST(moves_flip_signs_on_the_way)
+{
+    for (int flips = 1; flips < 4; flips++) {
+        net n;
+        begin(&n, "int8[1,9,9,24]");
+        tn_value *x = flips & 1 ? flipped(&n, n.input) : n.input;
+        tn_value *pieces[] = {x, reversed(&n, x)};
+        tn_set_int(&n.s.b, start(&n, TN_TOSA_CONCAT, pieces, 2, TN_INT8), "axis", 1);
+        end(&n);
+        if (flips & 2)
+            flipped(&n, n.last);
+        compare_with_reference(&n);
+        for (size_t i = 0; n.plan->isa != TN_ISA_PORTABLE && i < n.plan->entry->step_count; i++)
+            assert_int_equal(n.plan->entry->steps[i].kernel, TN_KERNEL_COPY);
+        finish(&n);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +177,9 @@ int main(void)
         cmocka_unit_test(products_broadcast_along_any_axes),
         cmocka_unit_test(prelu_is_one_step),
         cmocka_unit_test(extremes_stay_in_bytes),
+        cmocka_unit_test(a_sum_reads_the_bytes),
+        cmocka_unit_test(a_bilinear_resize_takes_in_its_rounding),
+        cmocka_unit_test(moves_flip_signs_on_the_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

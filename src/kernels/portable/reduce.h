@@ -22,6 +22,13 @@ typedef struct tn_reduce_layer {
 
 tn_kernel_function tn_reduce_int, tn_reduce_f32;
 
+/* The int32 sums of int8 less their zero point, which cannot overflow. */
+typedef struct tn_sum_s8_layer {
+    int32_t length, inner, zero_point;
+} tn_sum_s8_layer;
+
+tn_kernel_function tn_sum_s8;
+
 /* tenon.top_k on rows of `length`, for a small k. A part is one row. */
 typedef struct tn_top_k_layer {
     int32_t length, k;

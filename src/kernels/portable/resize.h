@@ -19,6 +19,15 @@ typedef struct tn_resize_layer {
 tn_kernel_function tn_resize_nearest, tn_resize_bilinear_f32;
 tn_kernel_function tn_resize_bilinear_s8; /* gives int32, times both units */
 
+/* That, times a `factor` of 1 or 2, and shifted right into int8 by 1 to 30 bits. It rounds halves
+ * up, after moving `nudge`, which is 0 or 1, away from zero. */
+typedef struct tn_resize_rounded_layer {
+    tn_resize_layer resize;
+    int32_t factor, shift, nudge;
+} tn_resize_rounded_layer;
+
+tn_kernel_function tn_resize_rounded_s8;
+
 /* TFLite's bilinear resize of uint8, here stored less 128, which it computes in floats. Output i
  * lies at i * step in the input, or with `centres` at (i + 0.5) * step - 0.5. */
 typedef struct tn_resize_u8_layer {

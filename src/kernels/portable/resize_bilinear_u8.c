@@ -1,20 +1,4 @@
-#include <math.h>
-
-#include "resize.h"
-
-typedef struct float_sample {
-    int32_t before, after;
-    float part;
-} float_sample;
-
-static inline float_sample sample_u8(int32_t centres, float step, int32_t size, int32_t index)
-{
-    float place = centres ? ((float)index + 0.5F) * step - 0.5F : (float)index * step;
-    int32_t before = tn_least(tn_most((int32_t)floorf(place), 0), size - 1);
-    float_sample sample = {before, tn_least((int32_t)ceilf(place), size - 1),
-                           place - (float)before};
-    return sample;
-}
+#include "resize_u8.h"
 
 static inline void blend_u8(int32_t count, const float *upper, const float *lower, int32_t second,
                             float right, int8_t *TN_RESTRICT output)
@@ -35,8 +19,8 @@ int tn_resize_bilinear_u8(const void *layer, const tn_call *call)
     float *upper = (float *)call->scratch, *lower = upper + pitch;
     int8_t *output = (int8_t *)call->operands[1] + call->begin * resize.out_width * channels;
     for (int32_t row = call->begin; row < call->end; row++) {
-        float_sample y =
-            sample_u8(resize.centres, resize.y_step, resize.in_height, row % resize.out_height);
+        tn_float_sample y =
+            tn_sample_u8(resize.centres, resize.y_step, resize.in_height, row % resize.out_height);
         const int8_t *image =
             (const int8_t *)call->operands[0] + row / resize.out_height * resize.in_height * pitch;
         for (int32_t i = 0; i < pitch; i++) {
@@ -44,7 +28,8 @@ int tn_resize_bilinear_u8(const void *layer, const tn_call *call)
             lower[i] = (float)(image[y.after * pitch + i] + 128) * y.part;
         }
         for (int32_t column = 0; column < resize.out_width; column++, output += channels) {
-            float_sample x = sample_u8(resize.centres, resize.x_step, resize.in_width, column);
+            tn_float_sample x =
+                tn_sample_u8(resize.centres, resize.x_step, resize.in_width, column);
             int32_t first = x.before * channels, second = (x.after - x.before) * channels;
             if (channels < 16)
                 blend_u8(channels, upper + first, lower + first, second, x.part, output);

@@ -10,16 +10,20 @@
  *   larger_s8, smaller_s8
  *   where_less_s8           a's bytes where x < y, and b's elsewhere
  *   widen_s8, widen_s16     one half of the elements, in the order that narrowing undoes
- *   wide_products           likewise, of two vectors of int16
+ *   widen_in_order          the low or the high half of a vector of int16
+ *   interleave_words        two vectors of int16, by turns and in order, as four of int32
+ *   wide_products           of two vectors of int16, in the order of widen_s16
+ *   small_products          of int32 lanes, within int16, of which b's are not negative
  *   scaled_products         (a * multipliers + addend) >> bits, of 64-bit products; bits is 31 or
  * 32 weigh_bytes             start + a * one weight + b * another, in four vectors of that order
  *   load_table, look_up     a table of 256 bytes
  *
  * A piece is one segment on its own.
  *
- *   first_piece             of a vector
  *   pick_bytes              the bytes with these indices; 255 picks 0
- *   pick_in_segments        the same in each segment of a vector */
+ *   zip_pieces              of bytes
+ *   smaller_bytes, smaller_words, least_word, sums_of_halves
+ *                           of unsigned elements */
 #ifndef TN_KERNELS_SIMD_BYTES_H
 #define TN_KERNELS_SIMD_BYTES_H
 
@@ -84,6 +88,18 @@ TEMPLATE void store_part(int size, int index, char *at, vector bytes, int32_t co
     store_first(at, size == 8 && index % 2 ? (segment){whole[1], whole[1]} : whole, count);
 }
 
+/* A vector's worth of int32, plus `offset`, saturated. */
+TEMPLATE vs8 load_as_bytes(const void *at, int32_t offset)
+{
+    vs16 halves[2];
+    UNROLLED (i, 2) {
+        const vs32 low = (vs32)load((const char *)at + 2 * i * VECTOR_BYTES);
+        const vs32 high = (vs32)load((const char *)at + (2 * i + 1) * VECTOR_BYTES);
+        halves[i] = add_saturated(narrow_to_s16(low, high), broadcast_s16(offset));
+    }
+    return bytes_in_order(narrow_to_s8(halves[0], halves[1]));
+}
+
 TEMPLATE piece load_piece(const void *at)
 {
     piece value;
@@ -96,7 +112,7 @@ TEMPLATE piece load_piece_before(const void *at, const void *end)
 {
     const ptrdiff_t left = (const char *)end - (const char *)at;
     return __builtin_expect(left >= 16, 1) ? load_piece(at)
-                                           : first_piece(load_bytes(at, left & 15));
+                                           : (piece)segment_of(0, load_bytes(at, left & 15));
 }
 
 TEMPLATE void store_piece(void *at, piece value)

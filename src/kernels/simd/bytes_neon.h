@@ -73,10 +73,26 @@ TEMPLATE vs32 widen_s16(int half, vs16 x)
     return (vs32)(half ? vmovl_high_s16((int16x8_t)x) : vmovl_s16(vget_low_s16((int16x8_t)x)));
 }
 
+TEMPLATE vs32 widen_in_order(int half, vs16 x)
+{
+    return widen_s16(half, x);
+}
+
+TEMPLATE void interleave_words(vs16 even, vs16 odd, vs32 results[4])
+{
+    UNROLLED (q, 4)
+        results[q] = widen_s16(q % 2, (vs16)zip(2, q / 2, (vector)even, (vector)odd));
+}
+
 TEMPLATE vs32 wide_products(int half, vs16 a, vs16 b)
 {
     return (vs32)(half ? vmull_high_s16((int16x8_t)a, (int16x8_t)b)
                        : vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)));
+}
+
+TEMPLATE vs32 small_products(vs32 a, vs32 b)
+{
+    return a * b;
 }
 
 TEMPLATE vs32 scaled_products(int bits, vs32 a, vs32 multipliers, int64_t addend)
@@ -118,19 +134,34 @@ TEMPLATE vs8 look_up(const byte_table *table, vs8 x)
     return (vs8)found;
 }
 
-TEMPLATE piece first_piece(vector x)
-{
-    return (piece)x;
-}
-
 TEMPLATE piece pick_bytes(piece from, piece indices)
 {
     return (piece)vqtbl1q_s8((int8x16_t)from, (uint8x16_t)indices);
 }
 
-TEMPLATE vector pick_in_segments(vector from, vector indices)
+TEMPLATE piece zip_pieces(int half, piece a, piece b)
 {
-    return (vector)pick_bytes((piece)from, (piece)indices);
+    return (piece)zip(1, half, (vector)a, (vector)b);
+}
+
+TEMPLATE piece smaller_bytes(piece a, piece b)
+{
+    return (piece)vminq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+TEMPLATE piece smaller_words(piece a, piece b)
+{
+    return (piece)vminq_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
+TEMPLATE uint32_t least_word(piece x)
+{
+    return vminvq_u16((uint16x8_t)x);
+}
+
+TEMPLATE segment sums_of_halves(piece x)
+{
+    return (segment)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)x)));
 }
 
 #endif

@@ -120,9 +120,41 @@ TEMPLATE vs32 widen_s16(int half, vs16 x)
     return (vs32)zip(2, half, (vector)x, (vector)x) >> 16;
 }
 
+TEMPLATE vs32 widen_in_order(int half, vs16 x)
+{
+#if VECTOR_BYTES == 64
+    return (vs32)_mm512_cvtepi16_epi32(half ? _mm512_extracti64x4_epi64((native)x, 1)
+                                            : _mm512_castsi512_si256((native)x));
+#else
+    return (vs32)_mm256_cvtepi16_epi32(half ? _mm256_extracti128_si256((native)x, 1)
+                                            : _mm256_castsi256_si128((native)x));
+#endif
+}
+
+TEMPLATE void interleave_words(vs16 even, vs16 odd, vs32 results[4])
+{
+    const native low = (native)zip(2, 0, (vector)even, (vector)odd);
+    const native high = (native)zip(2, 1, (vector)even, (vector)odd);
+#if VECTOR_BYTES == 64
+    const native order = _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
+    const native halves[] = {_mm512_permutex2var_epi64(low, order, high),
+                             _mm512_permutex2var_epi64(low, (native)((vu64)order + 4), high)};
+    UNROLLED (q, 4)
+        results[q] = widen_in_order(q % 2, (vs16)halves[q / 2]);
+#else
+    UNROLLED (q, 4)
+        results[q] = widen_in_order(q / 2, (vs16)(q % 2 ? high : low));
+#endif
+}
+
 TEMPLATE vs32 wide_products(int half, vs16 a, vs16 b)
 {
     return (vs32)zip(2, half, (vector)((vu16)a * (vu16)b), (vector)BINARY(mulhi_epi16, a, b));
+}
+
+TEMPLATE vs32 small_products(vs32 a, vs32 b)
+{
+    return (vs32)BINARY(madd_epi16, a, b);
 }
 
 TEMPLATE vs32 scaled_products(int bits, vs32 a, vs32 multipliers, int64_t addend)
@@ -226,23 +258,35 @@ TEMPLATE vs8 look_up(const byte_table *table, vs8 x)
 }
 #endif
 
-TEMPLATE piece first_piece(vector x)
-{
-#if VECTOR_BYTES == 64
-    return (piece)_mm512_castsi512_si128((native)x);
-#else
-    return (piece)_mm256_castsi256_si128((native)x);
-#endif
-}
-
 TEMPLATE piece pick_bytes(piece from, piece indices)
 {
     return (piece)_mm_shuffle_epi8((__m128i)from, (__m128i)indices);
 }
 
-TEMPLATE vector pick_in_segments(vector from, vector indices)
+TEMPLATE piece zip_pieces(int half, piece a, piece b)
 {
-    return (vector)BINARY(shuffle_epi8, from, indices);
+    return (piece)(half ? _mm_unpackhi_epi8((__m128i)a, (__m128i)b)
+                        : _mm_unpacklo_epi8((__m128i)a, (__m128i)b));
+}
+
+TEMPLATE piece smaller_bytes(piece a, piece b)
+{
+    return (piece)_mm_min_epu8((__m128i)a, (__m128i)b);
+}
+
+TEMPLATE piece smaller_words(piece a, piece b)
+{
+    return (piece)_mm_min_epu16((__m128i)a, (__m128i)b);
+}
+
+TEMPLATE uint32_t least_word(piece x)
+{
+    return (uint32_t)_mm_cvtsi128_si32(_mm_minpos_epu16((__m128i)x)) & UINT16_MAX;
+}
+
+TEMPLATE segment sums_of_halves(piece x)
+{
+    return (segment)_mm_sad_epu8((__m128i)x, _mm_setzero_si128());
 }
 
 #undef BINARY

@@ -171,7 +171,7 @@ TEMPLATE void transpose_tile(int size, int segments, const plane *p, char *to, c
         if (segments > 1)
             store(to, row);
         else
-            store_piece(to, first_piece(row));
+            store_piece(to, (piece)segment_of(0, row));
         to += to_down;
         OPAQUE(to);
     }
@@ -229,7 +229,7 @@ TEMPLATE vector picked_segments(int windows, const plane *p, const tn_picks *pic
 {
     vector result = broadcast((uint32_t)p->mask);
     UNROLLED (i, windows)
-        result ^= pick_in_segments(load_segments(from + picks->starts[i], step),
+        result ^= shuffle_segments(load_segments(from + picks->starts[i], step),
                                    load_segments((const char *)picks->indices[i], 0));
     return result;
 }

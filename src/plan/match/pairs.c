@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "kernels/portable/element.h"
 #include "kernels/portable/pairs.h"
+#include "plan/match/centred.h"
 #include "plan/match/epilogue.h"
 
 bool tn_repeats_in(const tn_value *part, const tn_value *whole)
@@ -29,85 +30,23 @@ int32_t tn_prepare_pair(tn_planner *p, tn_value *pair[2], const tn_value *output
     return (int32_t)tn_value_count(pair[1]);
 }
 
-/* An int8 less its zero point, as int32. */
-typedef struct centred {
-    tn_value *wide, *bytes;
-    int32_t zero_point;
-} centred;
-
-static bool is_plain_rescale(const tn_node *node, tn_dtype from, tn_dtype to)
-{
-    return tn_is_tosa(node, TN_TOSA_RESCALE) && node->inputs[0]->dtype == from &&
-           node->outputs[0]->dtype == to && tn_constant_from(node, 1) &&
-           tn_attr_int(&node->attrs, "scale32") && tn_value_count(node->inputs[1]) == 1 &&
-           !tn_attr_int(&node->attrs, "input_unsigned") &&
-           !tn_attr_int(&node->attrs, "output_unsigned") &&
-           tn_constant_int(node->inputs[from == TN_INT32 ? 3 : 4], 0) == 0;
-}
-
 static int32_t parameter(const tn_node *node, size_t index)
 {
     return (int32_t)tn_constant_int(node->inputs[index], 0);
 }
 
-/* Folding has widened a constant. Any zero point that brings it back into int8 will do. */
-static bool read_constant(centred *c)
-{
-    int64_t low = 0, high = 0;
-    for (size_t i = 0, count = tn_value_count(c->wide); i < count; i++) {
-        low = tn_min(low, ((const int32_t *)c->wide->data)[i]);
-        high = tn_max(high, ((const int32_t *)c->wide->data)[i]);
-    }
-    c->zero_point = (int32_t)tn_clamp(0, INT8_MIN - low, INT8_MAX - high);
-    return high - low <= UINT8_MAX;
-}
-
-static bool read_centred(const tn_planner *p, tn_value *wide, centred *c)
-{
-    const tn_node *node = tn_open_producer(p, wide);
-    *c = (centred){wide, node && node->input_count ? node->inputs[0] : NULL};
-    if (wide->dtype != TN_INT32)
-        return false;
-    if (tn_value_is_constant(wide))
-        return read_constant(c);
-    if (tn_is_tosa(node, TN_TOSA_CAST))
-        return node->inputs[0]->dtype == TN_INT8 && !tn_attr_int(&node->attrs, "input_unsigned");
-    if (!is_plain_rescale(node, TN_INT8, TN_INT32))
-        return false;
-    c->zero_point = parameter(node, 3);
-    return parameter(node, 1) == 1 << 30 && parameter(node, 2) == 30;
-}
-
-/* Claims the widening, if these `uses` were its last. */
-static tn_value *take_bytes(tn_planner *p, const centred *c, int uses)
-{
-    if (c->bytes) {
-        tn_add_uses(p, c->wide, -uses);
-        if (tn_use_count(p, c->wide) == 0)
-            tn_claim(p, c->wide->producer);
-        else
-            tn_add_uses(p, c->bytes, 1);
-        return c->bytes;
-    }
-    void *data;
-    tn_value *bytes = tn_build_blank_constant(&p->b, TN_INT8, &c->wide->shape, &data);
-    for (size_t i = 0, count = data ? tn_value_count(bytes) : 0; i < count; i++)
-        ((int8_t *)data)[i] = (int8_t)(((const int32_t *)c->wide->data)[i] + c->zero_point);
-    return bytes;
-}
-
 /* The larger operand goes first. */
-static bool read_pair(const tn_planner *p, const tn_node *node, centred pair[2])
+static bool read_pair(const tn_planner *p, const tn_node *node, tn_centred pair[2])
 {
     bool swaps = tn_value_count(node->inputs[0]) < tn_value_count(node->inputs[1]);
     return node->outputs[0]->shape.rank <= TN_KERNEL_RANK &&
-           read_centred(p, node->inputs[swaps], &pair[0]) &&
-           read_centred(p, node->inputs[!swaps], &pair[1]);
+           tn_read_centred(p, node->inputs[swaps], &pair[0]) &&
+           tn_read_centred(p, node->inputs[!swaps], &pair[1]);
 }
 
 static bool read_rescale(const tn_node *node, int64_t magnitude, tn_mul_s8_layer *mul)
 {
-    if (!is_plain_rescale(node, TN_INT32, TN_INT8))
+    if (!tn_is_plain_rescale(node, TN_INT32, TN_INT8))
         return false;
     mul->multiplier = parameter(node, 1);
     mul->shift = parameter(node, 2);
@@ -117,7 +56,7 @@ static bool read_rescale(const tn_node *node, int64_t magnitude, tn_mul_s8_layer
 }
 
 /* Claims SELECT(0 > x, below, RESCALE(x)), and returns that RESCALE's table; or NULL. */
-static const uint8_t *absorb_prelu(tn_planner *p, const centred *x, tn_value **below)
+static const uint8_t *absorb_prelu(tn_planner *p, const tn_centred *x, tn_value **below)
 {
     const tn_node *select = tn_sole_user(p, *below);
     if (!tn_is_tosa(select, TN_TOSA_SELECT) || select->inputs[1] != *below)
@@ -147,7 +86,7 @@ static bool match_product(tn_planner *p, const tn_node *rescale)
 {
     const tn_node *product = tn_sole_producer(p, rescale->inputs[0]);
     tn_mul_s8_layer mul = {.min = INT8_MIN, .max = INT8_MAX};
-    centred pair[2];
+    tn_centred pair[2];
     if (!tn_is_tosa(product, TN_TOSA_MUL) || !tn_constant_from(product, 2) ||
         parameter(product, 2) != 0 || !read_rescale(rescale, UINT8_MAX * UINT8_MAX, &mul) ||
         !read_pair(p, product, pair))
@@ -155,7 +94,8 @@ static bool match_product(tn_planner *p, const tn_node *rescale)
     tn_claim(p, product);
     tn_value *output = rescale->outputs[0];
     mul.above = absorb_prelu(p, &pair[0], &output);
-    tn_value *inputs[] = {take_bytes(p, &pair[0], mul.above ? 3 : 1), take_bytes(p, &pair[1], 1)};
+    tn_value *inputs[] = {tn_take_bytes(p, &pair[0], mul.above ? 3 : 1),
+                          tn_take_bytes(p, &pair[1], 1)};
     if (!mul.above)
         output = tn_absorb_int_clamps(p, output, &mul.min, &mul.max);
     mul.a_zero_point = pair[0].zero_point;
@@ -171,13 +111,13 @@ static bool match_extreme(tn_planner *p, const tn_node *cast)
 {
     const tn_node *choice = tn_sole_producer(p, cast->inputs[0]);
     tn_extreme_s8_layer extreme = {.least = tn_is_tosa(choice, TN_TOSA_MINIMUM)};
-    centred pair[2];
+    tn_centred pair[2];
     if ((!extreme.least && !tn_is_tosa(choice, TN_TOSA_MAXIMUM)) || !read_pair(p, choice, pair) ||
         pair[0].zero_point || pair[1].zero_point)
         return false;
     tn_claim(p, choice);
     tn_value *output = cast->outputs[0];
-    tn_value *inputs[] = {take_bytes(p, &pair[0], 1), take_bytes(p, &pair[1], 1)};
+    tn_value *inputs[] = {tn_take_bytes(p, &pair[0], 1), tn_take_bytes(p, &pair[1], 1)};
     extreme.period = tn_prepare_pair(p, inputs, output);
     tn_add_kernel(p, TN_KERNEL_EXTREME_S8, &extreme, sizeof extreme,
                   (int64_t)tn_value_count(output), inputs, 2, output)

@@ -1,6 +1,7 @@
 /* REDUCE_* and ARGMAX. Like reductions over neighbouring axes become one. */
 #include "kernels/portable/reduce.h"
 
+#include "plan/match/centred.h"
 #include "plan/match/elements.h"
 #include "plan/matchers.h"
 
@@ -34,6 +35,20 @@ static bool has_kernel(const tn_planner *p, const tn_node *node)
             (!p->checked && (size_t)tn_dtype_bits(dtype) == 8 * tn_dtype_size(dtype)));
 }
 
+/* Firmware has the widening as a program, whose kernel it needs anyway. */
+static bool sum_bytes(tn_planner *p, const tn_reduce_layer *reduce, int64_t parts, tn_value *wide,
+                      tn_value *output)
+{
+    tn_centred x;
+    if (p->firmware || reduce->reduction != TN_REDUCE_SUM ||
+        reduce->length > INT32_MAX / UINT8_MAX || !tn_read_centred(p, wide, &x))
+        return false;
+    tn_sum_s8_layer sum = {reduce->length, reduce->inner, x.zero_point};
+    tn_add_kernel(p, TN_KERNEL_SUM_S8, &sum, sizeof sum, parts, TN_VALUES(tn_take_bytes(p, &x, 1)),
+                  output);
+    return true;
+}
+
 bool tn_match_reduce(tn_planner *p, const tn_node *node)
 {
     int reduction = reduction_of(node);
@@ -54,8 +69,10 @@ bool tn_match_reduce(tn_planner *p, const tn_node *node)
     tn_reduce_layer reduce = {reduction, tn_element_of(input->dtype),
                               (int32_t)tn_shape_span(shape, first, end),
                               (int32_t)tn_shape_span(shape, end, shape->rank)};
-    tn_add_kernel(p, reduce.element == TN_F32 ? TN_KERNEL_REDUCE_F32 : TN_KERNEL_REDUCE_INT,
-                  &reduce, sizeof reduce, tn_shape_span(shape, 0, first), &input, 1, output);
+    int64_t parts = tn_shape_span(shape, 0, first);
+    if (!sum_bytes(p, &reduce, parts, input, output))
+        tn_add_kernel(p, reduce.element == TN_F32 ? TN_KERNEL_REDUCE_F32 : TN_KERNEL_REDUCE_INT,
+                      &reduce, sizeof reduce, parts, &input, 1, output);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/portable/general.h"
+#include "plan/match/centred.h"
 #include "plan/match/composites.h"
 #include "plan/match/epilogue.h"
 #include "plan/match/general.h"
@@ -22,6 +23,32 @@ static bool read_axis(const tn_node *node, size_t index, int64_t largest_unit, t
     *axis =
         (tn_resize_axis){(int32_t)in, (int32_t)out, (int32_t)unit, (int32_t)step, (int32_t)offset};
     return unit <= largest_unit && step <= (1 << 29) / out && llabs(offset) <= 1 << 29;
+}
+
+/* On the host:  RESIZE [ADD to itself] RESCALE by a power of two  =>  one step */
+static bool add_rounded(tn_planner *p, const tn_node *node, const tn_resize_layer *resize,
+                        int64_t parts)
+{
+    tn_value *sums = node->outputs[0];
+    const tn_node *twice = tn_last_user(p, sums);
+    bool doubles = tn_is_tosa(twice, TN_TOSA_ADD) && twice->inputs[0] == twice->inputs[1] &&
+                   tn_use_count(p, sums) == 2;
+    const tn_node *rescale = tn_sole_user(p, doubles ? twice->outputs[0] : sums);
+    if (p->firmware || !tn_is_plain_rescale(rescale, TN_INT32, TN_INT8) ||
+        tn_constant_int(rescale->inputs[1], 0) != 1 << 30 || tn_constant_int(rescale->inputs[4], 0))
+        return false;
+    int32_t shift = (int32_t)tn_constant_int(rescale->inputs[2], 0) - 30;
+    if (shift < 1 || shift > 30)
+        return false;
+    tn_resize_rounded_layer rounded = {*resize, 1 + doubles, shift,
+                                       shift > 1 && tn_attr_int(&rescale->attrs, "rounding_mode") ==
+                                                        TN_DOUBLE_ROUND};
+    if (doubles)
+        tn_claim(p, twice);
+    tn_claim(p, rescale);
+    tn_add_kernel(p, TN_KERNEL_RESIZE_ROUNDED_S8, &rounded, sizeof rounded, parts, node->inputs, 1,
+                  rescale->outputs[0]);
+    return true;
 }
 
 bool tn_match_resize(tn_planner *p, const tn_node *node)
@@ -45,8 +72,9 @@ bool tn_match_resize(tn_planner *p, const tn_node *node)
         !read_axis(node, 1, largest_unit, &resize.x))
         return false;
     resize.y.snaps = resize.x.snaps = p->b.module->wraps;
-    tn_add_kernel(p, kernel, &resize, sizeof resize, input->shape.dims[0] * resize.y.out,
-                  node->inputs, 1, node->outputs[0]);
+    int64_t parts = input->shape.dims[0] * resize.y.out;
+    if (kernel != TN_KERNEL_RESIZE_BILINEAR_S8 || !add_rounded(p, node, &resize, parts))
+        tn_add_kernel(p, kernel, &resize, sizeof resize, parts, node->inputs, 1, node->outputs[0]);
     return true;
 }
 

@@ -34,6 +34,7 @@ bool tn_runs_by_rows(const tn_step *step)
     case TN_KERNEL_MUL_S8:
     case TN_KERNEL_REDUCE_F32:
     case TN_KERNEL_REDUCE_INT:
+    case TN_KERNEL_SUM_S8:
     case TN_KERNEL_SOFTMAX_F32:
     case TN_KERNEL_SOFTMAX_S8: return true;
     default: return false;
