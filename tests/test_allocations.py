@@ -15,6 +15,8 @@ import pytest
 from differential import compare
 from passes.case import Graph
 from PIL import Image
+from test_mlir_forms import old_function
+from test_tosa_check import binary
 from tflite_builder import Model, options
 
 from passes import CASES
@@ -92,6 +94,8 @@ def test_writing_and_reading(sweep, model, to):
                 packed.writestr(name, contents)
         sweep("convert", model, "-o", "package", "--to", to)
         sweep("info", "package")
+        sweep("convert", "package", "-o", "copy.zip")
+        sweep("convert", path, "-o", "copy", "--to", to)
     sweep("run", path, "-i", "x.npy")
 
 
@@ -119,6 +123,14 @@ def through_every_door(sweep, tmp_path, model, inputs):
         sweep("convert", "m", "-o", written, status=None)
         if (tmp_path / written).exists():
             sweep("run", written, *flags, "--threads", 1, status=None)
+
+
+def test_old_mlir_with_several_functions(sweep, tmp_path):
+    x, weights = np.zeros((1, 2), "float32"), np.eye(2, dtype="float32")
+    text = old_function("fully_connected", "", [x, weights, x[0]], x)
+    text += "module @inner {" + binary("intdiv", "sparse<[0, 1], [1, 2]>") + "}"
+    (tmp_path / "model.mlir").write_text(text)
+    sweep("check", "model.mlir")
 
 
 def test_control_flow(sweep, tmp_path):

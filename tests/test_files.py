@@ -177,7 +177,7 @@ def test_names_choose_no_path_and_drive_no_terminal(tenon, folder, name):
     assert all(folder / "out/deep" in path.parents for path in set(folder.rglob("*")) - before)
 
 
-def test_archive_entries_are_never_written_out(tenon, folder):
+def test_archive_entries_outside_the_package_are_never_written(tenon, folder):
     with zipfile.ZipFile("p.zip", "w") as archive:
         archive.writestr("../up/metadata/MANIFEST", '\ufeff{"models": ["m"]}\r\n')
         archive.writestr("../up/m", hostile.unary([1]).pack())

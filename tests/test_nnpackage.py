@@ -80,9 +80,8 @@ def test_no_file_comes_from_outside_or_goes_there(tenon, tmp_path):
     archive, folder = make(tmp_path / "package.zip"), make(tmp_path / "package")
     with zipfile.ZipFile(archive, "a") as writer:
         writer.writestr("../outside.txt", "never written")
-    said = tenon.refusal("convert", archive, "-o", tmp_path / "out", "--to", "nnpackage")
-    assert "outside the package" in said
-    assert not (tmp_path / "outside.txt").exists()
-    assert not (tmp_path / "out" / MANIFEST).exists()
+    tenon("convert", archive, "-o", tmp_path / "out", "--to", "nnpackage")
+    assert_whole(tenon, tmp_path / "out")
+    assert not list(tmp_path.rglob("outside.txt"))
     (folder / "link").symlink_to(archive)
     assert "leaves the package" in tenon.refusal("convert", folder, "-o", tmp_path / "out.zip")

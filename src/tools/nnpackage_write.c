@@ -160,10 +160,11 @@ static bool is_taken(const package *p, const char *name)
     return is_another_model(p, name);
 }
 
-/* The first model's own name, with Circle's extension, unless another file has that. */
+/* The first model's own name with Circle's extension, unless another file has that. A package's
+ * only model becomes model.circle, unless that would leave the old one lying beside it. */
 static const char *name_for_model(package *p)
 {
-    const char *first = p->manifest.first;
+    const char *first = p->is_in_place || p->manifest.model_count > 1 ? p->manifest.first : "model";
     bool has_extension = tn_has_extension(first, ".circle") || tn_has_extension(first, ".tflite");
     int stem = (int)(strlen(first) - (has_extension ? strlen(".circle") : 0));
     const char *name = tn_arena_printf(&p->arena, "%.*s.circle", stem, first);
@@ -221,10 +222,8 @@ static tn_status add_file(package *p, const tn_zip_entry *entry, const char *fol
                           tn_file_set *set, tn_error *err)
 {
     const char *name = own_name(p, entry);
-    if (!name || !*name)
+    if (!name || !tn_stays_inside_package(name))
         return TN_OK;
-    if (!tn_stays_inside_package(name))
-        return tn_fail(err, TN_BAD_FILE, "the file \"%.200s\" lies outside the package", name);
     const char *path = tn_path_in(&p->arena, folder, name);
     const char *end = path ? strrchr(path, '/') : NULL;
     const char *parent = end ? tn_arena_string(&p->arena, path, (size_t)(end + 1 - path)) : NULL;
