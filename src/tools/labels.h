@@ -25,7 +25,7 @@ typedef struct tn_labels {
     bool is_faint;         /* only a space parts the names from the numbers after them */
 } tn_labels;
 
-tn_status tn_labels_parse(tn_arena *arena, tn_bytes text, tn_labels *labels, tn_error *err);
+tn_status tn_labels_parse(tn_arena *arena, tn_bytes bytes, tn_labels *labels, tn_error *err);
 /* Errors start with the path. */
 tn_status tn_labels_read(tn_arena *arena, const char *path, tn_labels *labels, tn_error *err);
 
