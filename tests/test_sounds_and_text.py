@@ -63,6 +63,7 @@ def test_whole_numbers_for_a_quantised_input(feed):
     assert feed(model, b"-128,100,5").tolist() == [-128, 100, 5]
     for text in b"1,2,3", b"-128.0,100.0,5.0":
         assert "--numbers real or --numbers stored" in feed.refusal(model, text)
+    assert "neither as int8 nor as real values" in feed.refusal(model, b"0,0,255")
     assert feed(model, b"1,2,3", "--numbers", "real").tolist() == [-1, 1, 3]
     assert feed(model, b"1.0,2,3", "--numbers", "stored").tolist() == [1, 2, 3]
     assert feed(model, b"2,4,6", "--std", 2).tolist() == [-1, 1, 3]

@@ -220,16 +220,22 @@ static tn_status choose_meaning(const tn_array *array, const tn_value *tensor,
     bool could_be_stored = true, readings_differ = false;
     tn_array real;
     TN_TRY(tn_array_create_for(tensor, &real, err));
-    for (size_t i = 0; i < count && could_be_stored; i++) {
+    for (size_t i = 0; i < count; i++) {
         double value = tn_load_float(array->dtype, array->data, i);
-        could_be_stored = value == floor(value) && value >= (double)tn_dtype_min(tensor->dtype) &&
-                          value <= (double)tn_dtype_max(tensor->dtype);
+        could_be_stored &= value == floor(value) && value >= (double)tn_dtype_min(tensor->dtype) &&
+                           value <= (double)tn_dtype_max(tensor->dtype);
         clipped += !tn_store_real(tensor, real.data, i, value);
         readings_differ |= tn_load_float(real.dtype, real.data, i) != value;
     }
     tn_array_free(&real);
     bool is_integers = array->dtype == TN_INT64, mostly_clips = clipped * 2 > count;
     *meaning = could_be_stored && is_integers ? TN_NUMBERS_STORED : TN_NUMBERS_REAL;
+    if (!could_be_stored && is_integers && clipped)
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "has integers that fit input \"%s\" neither as %s nor as real values; say "
+                       "what they stand for with "
+                       "--normalize or --mean and --std, or give --numbers real to clip them",
+                       tensor->name, tn_dtype_label(tensor->dtype));
     if (!could_be_stored || !readings_differ || is_integers == mostly_clips)
         return TN_OK;
     return tn_fail(err, TN_BAD_ARGUMENT,
