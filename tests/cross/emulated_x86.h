@@ -26,10 +26,17 @@
 
 #define EMULATE static inline __attribute__((unused))
 
-#undef _mm256_dpbusd_avx_epi32
-#undef _mm256_dpwssd_avx_epi32
-#define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
-#define _mm256_dpwssd_avx_epi32 simde_mm256_dpwssd_epi32
+/* The multiplies that the bodies write in assembly. */
+#if EMULATED_BYTES == 64
+#define SIMDE(name) simde_mm512_##name
+#else
+#define SIMDE(name) simde_mm256_##name
+#endif
+#define ADD_BY(name, text, sum, a, b) ((sum) = (vector)ADD_BY_##name(sum, a, b))
+#define ADD_BY_fmadd(sum, a, b) SIMDE(fmadd_ps)((vf32)(a), (vf32)(b), (vf32)(sum))
+#define ADD_BY_dpbf16(sum, a, b) SIMDE(dpbf16_ps)((vf32)(sum), (simde__m512bh)(a), (simde__m512bh)(b))
+#define ADD_BY_dpbusd(sum, a, b) SIMDE(dpbusd_epi32)((native)(sum), (native)(a), (native)(b))
+#define ADD_BY_dpwssd(sum, a, b) SIMDE(dpwssd_epi32)((native)(sum), (native)(a), (native)(b))
 
 /* Touches only the elements whose bits are set. */
 EMULATE void copy_masked(void *to, const void *from, uint64_t mask, size_t size)
@@ -145,9 +152,6 @@ EMULATE __m256i narrow_to_bf16(__m512 values)
 }
 
 #define _mm512_cvtneps_pbh narrow_to_bf16
-#undef _mm512_dpbf16_ps
-#define _mm512_dpbf16_ps(sums, a, b)                                                               \
-    simde_mm512_dpbf16_ps(sums, (simde__m512bh)(a), (simde__m512bh)(b))
 
 /* SIMDe takes the bit that hides exceptions for part of the scale. */
 #undef _mm512_roundscale_ps

@@ -4,6 +4,7 @@
  *   ROW_STEP, VECTOR_STEP     a smaller tile is a multiple of these
  *   TILE_PIXELS               likewise for a depthwise layer, a panel wide, in steps of ROW_STEP
  *   BYTE_FORM and the like    the members of tn_traits
+ *   PREFETCHES                whether a GEMM should fetch its next weights itself
  *   add_products              one step, lane by lane, into sums_of_step(form) vectors
  *   multiply_tile_by          `bytes` of each row, which are one step or a run, times weights
  *   reorder_tile              before and after all of those

@@ -23,7 +23,7 @@ enum {
     /* One instruction makes 4 multiply-adds of int16, 16 with sdot, and 32 with smmla. */
     BYTE_GAIN = BYTE_FORM == TN_EIGHT_BYTES ? 8 : BYTE_FORM == TN_FOUR_BYTES ? 4 : 1,
     BYTE_OFFSET = 0,
-    PREFETCHED_BYTES = 0,
+    PREFETCHES = false,
     PREPARED_BYTES = VECTOR_BYTES
 };
 

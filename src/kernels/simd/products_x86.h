@@ -9,7 +9,7 @@ enum {
     ROW_STEP = 4,
     TILE_PIXELS = 8
 };
-#define DOT_PRODUCT(name, sum, a, b) (vector) _mm512_##name##_epi32((native)(sum), a, b)
+#define DOT_PRODUCT(name) #name
 #else
 enum {
     TILE_ROWS = 6,
@@ -18,7 +18,7 @@ enum {
     TILE_PIXELS = 4
 };
 #ifdef __AVXVNNI__
-#define DOT_PRODUCT(name, sum, a, b) (vector) _mm256_##name##_avx_epi32((native)(sum), a, b)
+#define DOT_PRODUCT(name) "%{vex%} " #name
 #endif
 #endif
 
@@ -34,37 +34,37 @@ enum {
     VECTOR_STEP = 1,
     BYTE_GAIN = BYTE_FORM == TN_FOUR_BYTES ? 2 : 1,
     BYTE_OFFSET = 128,
-    PREFETCHED_BYTES = VECTOR_BYTES /* of the next strip's weights, for each run */
+    PREFETCHES = true
 };
 
-/* A tile fills the registers. Unless the order of its instructions is fixed, compilers move them
- * about until the sums spill to the stack. */
+/* A tile fills the registers, and given intrinsics compilers copy its sums about until they spill. */
+#ifndef ADD_BY
+#define ADD_BY(name, text, sum, a, b) __asm__ volatile(text " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
+#endif
+
 TEMPLATE void add_products(tn_step_form form, vector *sums, vector input, vector weights)
 {
-#ifdef DOT_PRODUCT
+    vector sum = *sums;
     if (form == TN_ONE_FLOAT)
-        *sums = (vector)multiply_add((vf32)input, (vf32)weights, (vf32)*sums);
+        ADD_BY(fmadd, "vfmadd231ps", sum, input, weights);
 #if VECTOR_BYTES == 64
     else if (form == TN_TWO_BF16)
-        *sums = (vector)_mm512_dpbf16_ps((vf32)*sums, (__m512bh)input, (__m512bh)weights);
+        ADD_BY(dpbf16, "vdpbf16ps", sum, input, weights);
 #endif
+#ifdef DOT_PRODUCT
     else if (form == TN_FOUR_BYTES)
-        *sums = DOT_PRODUCT(dpbusd, *sums, (native)input, (native)weights);
+        ADD_BY(dpbusd, DOT_PRODUCT(vpdpbusd), sum, input, weights);
     else
-        *sums = DOT_PRODUCT(dpwssd, *sums, (native)input, (native)weights);
-    vector sum = *sums;
-    PIN(sum);
-    *sums = sum;
+        ADD_BY(dpwssd, DOT_PRODUCT(vpdpwssd), sum, input, weights);
 #else
-    vector sum = *sums, product;
-    if (form == TN_ONE_FLOAT)
-        __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(input), "x"(weights));
-    else
+    else {
+        vector product;
         __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
                          : "+x"(sum), "=&x"(product)
                          : "x"(input), "x"(weights));
-    *sums = sum;
+    }
 #endif
+    *sums = sum;
 }
 
 TEMPLATE void multiply_tile_by(tn_step_form form, int rows, int vectors, int bytes,

@@ -83,7 +83,7 @@ typedef struct tn_depth {
 } tn_depth;
 
 /* A strip of at most tn_traits.strip_panels panels, of which only the last may be partial. Row r of
- * the input starts at a + row_offsets[r]. Winograd asks for a batch of such products at once. */
+ * the input starts at a + row_offsets[r]. Winograd asks for a batch of such products at once, all of whole panels of sums. */
 struct tn_gemm {
     tn_step_form form;
     const char *a;

@@ -2,12 +2,14 @@
 #ifndef TN_KERNELS_VECTOR_GEMM_H
 #define TN_KERNELS_VECTOR_GEMM_H
 
+#include "base/memory.h"
 #include "kernels/vector/ending.h"
 
 enum {
     STRIP_PANELS = TILE_VECTORS / PANEL_VECTORS,
     BUFFER_ROWS = 48,
-    PREFETCH_TURNS = TN_RUN_BYTES * TN_PANEL * STRIP_PANELS / (PREFETCHED_BYTES + !PREFETCHED_BYTES)
+    RUN_WEIGHTS = TN_RUN_BYTES * TN_PANEL,
+    RUN_LINES = RUN_WEIGHTS / TN_CACHE_LINE
 };
 
 /* What is done with a tile's sums. */
@@ -17,11 +19,11 @@ typedef enum tile_ending {
     END_BYTES
 } tile_ending;
 
-/* Some rows of one product. */
+/* Some rows of each product. */
 typedef struct gemm_rows {
     const char *a, *weights;
     const int32_t *offsets;
-    int32_t count;
+    int32_t count, vectors;
     tile_ending ending;
     int32_t lanes; /* of the last vector */
     tn_outputs out;
@@ -41,18 +43,16 @@ TEMPLATE void sum_tile(tn_step_form form, int rows, int vectors, const tn_gemm *
     }
     reorder_tile(form, rows, vectors, tile);
     /* Large weights come from memory. Each tile fetches its share of the next strip's. */
-    const bool prefetches = PREFETCHED_BYTES && form != TN_TWO_INT16 && vectors == TILE_VECTORS;
-    const uintptr_t turn = (uintptr_t)(r->offsets - g->row_offsets) / TILE_ROWS % PREFETCH_TURNS;
-    uintptr_t ahead = (uintptr_t)weights + STRIP_PANELS * (uintptr_t)panel_bytes +
-                      turn * (uintptr_t)g->depth.runs * PREFETCHED_BYTES;
+    const bool prefetches = PREFETCHES && form != TN_TWO_INT16 && vectors == TILE_VECTORS;
+    const uintptr_t turn = (uintptr_t)(r->offsets - g->row_offsets) / TILE_ROWS;
+    const uintptr_t ahead = (STRIP_PANELS + turn / RUN_LINES % STRIP_PANELS) * (uintptr_t)panel_bytes +
+                      turn % RUN_LINES * TN_CACHE_LINE;
     const int32_t *offset = g->depth.offsets, *end = offset + g->depth.runs;
-    for (; offset != end; offset++, weights += TN_RUN_BYTES * TN_PANEL) {
+    for (; offset != end; offset++, weights += RUN_WEIGHTS) {
+        OPAQUE(weights);
         multiply_tile_by(form, rows, vectors, TN_RUN_BYTES, tile, a, *offset, weights, panel_bytes);
-        if (prefetches) {
-            __builtin_prefetch((const void *)ahead, 0, 2);
-            ahead += PREFETCHED_BYTES;
-            OPAQUE(ahead);
-        }
+        if (prefetches)
+            __builtin_prefetch((const void *)((uintptr_t)weights + ahead), 0, 2);
     }
     for (end += g->depth.steps; offset != end; offset++, weights += tn_step_bytes(form) * TN_PANEL)
         multiply_tile_by(form, rows, vectors, tn_step_bytes(form), tile, a, *offset, weights,
@@ -86,66 +86,73 @@ TEMPLATE int32_t rows_of_tile(int32_t left)
     return ROW_STEP <= 2 && left <= TILE_ROWS + 2 ? TILE_ROWS - 2 : TILE_ROWS;
 }
 
-TEMPLATE void multiply_rows(tn_step_form form, int vectors, const tn_gemm *g, gemm_rows r)
+TEMPLATE void multiply_tiles(tn_step_form form, int vectors, const tn_gemm *g, const gemm_rows *all)
 {
-    for (int32_t count; r.count > 0; r.count -= count) {
-        count = rows_of_tile(r.count);
+    gemm_rows r = *all;
+    for (int32_t more = g->more;; more--) {
+        for (int32_t left = all->count, count; left > 0; left -= count) {
+            count = rows_of_tile(left);
 #define TILE(rows) multiply_tile(form, rows, vectors, g, &r, count)
-        WITH_SIZE(count, ROW_STEP, TILE_ROWS, TILE);
+            WITH_SIZE(count, ROW_STEP, TILE_ROWS, TILE);
 #undef TILE
-        r.offsets += count;
-        r.out.at += count * r.out.stride;
+            r.offsets += count;
+            r.out.at += count * r.out.stride;
+        }
+        if (!more)
+            return;
+        r.offsets = all->offsets;
+        r.a += g->next_a;
+        r.weights += g->next_weights;
+        r.out.at += g->next_out - all->count * r.out.stride;
     }
 }
 
+/* Each form gets a function of its own for this, so that the tiles have all the registers. */
+typedef void rows_function(const tn_gemm *g, const gemm_rows *r);
+
+TEMPLATE void multiply_rows(tn_step_form form, const tn_gemm *g, const gemm_rows *r)
+{
+#define TILES(vectors) multiply_tiles(form, vectors, g, r)
+    WITH_SIZE(r->vectors, VECTOR_STEP, TILE_VECTORS, TILES);
+#undef TILES
+}
+
 /* Chooses the ending, and returns whether the tiles can write the outputs themselves. */
-TEMPLATE bool choose_ending(tn_step_form form, int vectors, const tn_gemm *g, gemm_rows *r)
+TEMPLATE bool choose_ending(const tn_gemm *g, gemm_rows *r)
 {
     const tn_finish *last = &g->finishes[STRIP_PANELS > 1 ? g->panels - 1 : 0];
-    if (last->output_size == 4 && (CHEAP_MASKS || last->channels == vectors * LANES)) {
+    if (last->output_size == 4 && (CHEAP_MASKS || last->channels == r->vectors * LANES)) {
         r->ending = last->kind == TN_FINISH_FLOAT ? END_FLOATS : STORE_SUMS;
         r->lanes = last->channels;
         return true;
     }
-    bool in_registers = form == TN_FOUR_BYTES;
+    bool in_registers = g->form == TN_FOUR_BYTES;
     for (const tn_finish *finish = g->finishes; finish <= last; finish++)
         in_registers = in_registers && ends_in_registers(finish);
     r->ending = in_registers ? END_BYTES : STORE_SUMS;
     return in_registers;
 }
 
-TEMPLATE void multiply_strip(tn_step_form form, int vectors, const tn_gemm *g)
+TEMPLATE void multiply(rows_function *multiply_some, const tn_gemm *g)
 {
-    const int width = vectors < PANEL_VECTORS ? vectors : PANEL_VECTORS;
-    vector buffer[STRIP_PANELS][(BUFFER_ROWS + TILE_ROWS + SPARE_ROWS) * PANEL_VECTORS];
-    gemm_rows r = {g->a, g->weights, .lanes = LANES,
-                   .out = {(char *)buffer, width * VECTOR_BYTES, sizeof buffer[0]}};
-    const bool direct = choose_ending(form, vectors, g, &r);
-    for (int32_t product = 0; product <= g->more; product++) {
-        for (int32_t row = 0; row < g->rows; row += r.count) {
-            tn_outputs out = g->out;
-            out.at += product * g->next_out + row * out.stride;
-            r.offsets = g->row_offsets + row;
-            r.count = g->rows - row;
-            if (direct)
-                r.out = out;
-            else if (r.count >= BUFFER_ROWS + TILE_ROWS)
-                r.count = BUFFER_ROWS;
-            multiply_rows(form, vectors, g, r);
-            for (int32_t i = 0; !direct && i < g->panels; i++, out.at += out.panel_stride)
-                LOOP(finish_rows)(&g->finishes[i], buffer[i], width * LANES, r.count, &out);
-        }
-        r.a += g->next_a;
-        r.weights += g->next_weights;
+    const uint32_t channels = (uint32_t)((g->panels - 1) * TN_PANEL + g->finishes[g->panels - 1].channels);
+    const int32_t vectors = (int32_t)((channels - 1) / (VECTOR_STEP * LANES) + 1) * VECTOR_STEP;
+    gemm_rows r = {g->a, g->weights, g->row_offsets, g->rows, vectors, .lanes = LANES, .out = g->out};
+    if (choose_ending(g, &r)) {
+        multiply_some(g, &r);
+        return;
     }
-}
-
-TEMPLATE void multiply(tn_step_form form, const tn_gemm *g)
-{
-    const int32_t channels = (g->panels - 1) * TN_PANEL + g->finishes[g->panels - 1].channels;
-#define STRIP(vectors) multiply_strip(form, vectors, g)
-    WITH_SIZE((channels + LANES - 1) / LANES, VECTOR_STEP, TILE_VECTORS, STRIP);
-#undef STRIP
+    const int32_t width = tn_least(vectors, PANEL_VECTORS);
+    vector buffer[STRIP_PANELS][(BUFFER_ROWS + TILE_ROWS + SPARE_ROWS) * PANEL_VECTORS];
+    r.out = (tn_outputs){(char *)buffer, width * VECTOR_BYTES, sizeof buffer[0]};
+    for (int32_t row = 0; row < g->rows; row += r.count, r.offsets += r.count) {
+        r.count = g->rows - row < BUFFER_ROWS + TILE_ROWS ? g->rows - row : BUFFER_ROWS;
+        multiply_some(g, &r);
+        tn_outputs out = g->out;
+        out.at += row * out.stride;
+        for (int32_t i = 0; i < g->panels; i++, out.at += out.panel_stride)
+            LOOP(finish_rows)(&g->finishes[i], buffer[i], width * LANES, r.count, &out);
+    }
 }
 
 /* A tile's multiplies without its loads. Returns how many multiply-adds they were. */

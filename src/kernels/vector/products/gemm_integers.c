@@ -7,12 +7,19 @@ const tn_traits *LOOP(traits)(void)
     return &traits;
 }
 
+static __attribute__((noinline)) void multiply_bytes(const tn_gemm *g, const gemm_rows *r)
+{
+    multiply_rows(BYTE_FORM, g, r);
+}
+
+static __attribute__((noinline)) void multiply_words(const tn_gemm *g, const gemm_rows *r)
+{
+    multiply_rows(TN_TWO_INT16, g, r);
+}
+
 void LOOP(gemm_integers)(const tn_gemm *gemm)
 {
-    if (BYTE_GAIN > 1 && gemm->form == BYTE_FORM)
-        multiply(BYTE_FORM, gemm);
-    else
-        multiply(TN_TWO_INT16, gemm);
+    multiply(BYTE_GAIN > 1 && gemm->form == BYTE_FORM ? multiply_bytes : multiply_words, gemm);
 }
 
 int64_t LOOP(peak_integers)(int32_t repeats)
