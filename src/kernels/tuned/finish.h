@@ -29,7 +29,9 @@ typedef enum tn_finish_kind {
 
 /* The steps that follow a float layer's bias, in order. */
 typedef struct tn_float_ending {
-    bool clamps, has_residual, has_slopes, clamps_again;
+    bool has_min, has_max;
+    bool has_more; /* any of these: */
+    bool has_residual, has_slopes, clamps_again;
     float min, max, last_min, last_max;
 } tn_float_ending;
 
@@ -54,7 +56,7 @@ typedef struct tn_finish {
     int32_t channels; /* fewer than TN_PANEL in a layer's last panel */
     int32_t output_size, zero_point, min, max;
     tn_float_ending ending;
-    char to_cache_line[20];
+    char to_cache_line[16];
 } tn_finish;
 
 /* Multiplies a float weight by its channel's scale. */

@@ -178,15 +178,15 @@ struct tn_depthwise {
     tn_outputs out;
 };
 
-/* One output row of a float depthwise layer, from the dense input. Its channels are taken a vector
- * at a time; where there is more than one, the last ends at the last channel. Each vector has a
- * block of `weights`: its bias, its slopes, and its taps. */
+/* One output row of a float depthwise layer, from the dense input. Its channels are taken in blocks
+ * of a vector or a panel; where there is more than one, the last ends at the last channel. A block's
+ * `weights` are its bias, its slopes, and its taps. */
 struct tn_depthwise_row {
     const char *input; /* the first row under the kernel that is not padding */
     ptrdiff_t row_stride;
     int32_t first_row, rows; /* of the kernel */
     tn_axis x;
-    int32_t channels;
+    int32_t channels, block_channels;
     const char *weights;
     ptrdiff_t block_bytes;
     tn_float_ending ending;

@@ -35,12 +35,13 @@ typedef struct float_tile {
     tn_outputs out;
 } float_tile;
 
-TEMPLATE void clamp_tile(float_tile t, float min, float max)
+/* A NaN passes through. */
+TEMPLATE void limit_tile(bool from_below, float_tile t, float limit)
 {
-    const vf32 mins = broadcast_float(min), maxes = broadcast_float(max);
+    const vf32 limits = broadcast_float(limit);
     UNROLLED (row, t.rows)
         UNROLLED (v, t.vectors)
-            t.sums[row][v] = (vector)clamp_floats((vf32)t.sums[row][v], mins, maxes);
+            t.sums[row][v] = (vector)(from_below ? larger(limits, (vf32)t.sums[row][v]) : smaller(limits, (vf32)t.sums[row][v]));
 }
 
 TEMPLATE void add_residual(float_tile t)
@@ -58,29 +59,20 @@ TEMPLATE void add_residual(float_tile t)
     }
 }
 
-/* Each vector's slopes lie `vector_stride` after the last's in a panel, and panels `stride` apart.
- */
-typedef struct slopes_place {
-    const char *at;
-    ptrdiff_t vector_stride, panel_stride;
-} slopes_place;
-
-TEMPLATE slopes_place slopes_of(const tn_finish *finishes, int first_lane)
+/* The slopes of the next panel are those of the next tn_finish. */
+TEMPLATE void end_floats(float_tile t, const tn_float_ending *ending, const void *slopes)
 {
-    return (slopes_place){(const char *)(finishes->slopes + first_lane), VECTOR_BYTES,
-                          sizeof *finishes};
-}
-
-TEMPLATE void end_floats(float_tile t, const tn_float_ending *ending, slopes_place slopes)
-{
-    if (ending->clamps)
-        clamp_tile(t, ending->min, ending->max);
+    if (ending->has_min)
+        limit_tile(true, t, ending->min);
+    if (ending->has_max)
+        limit_tile(false, t, ending->max);
+    if (!ending->has_more)
+        return;
     if (ending->has_residual)
         add_residual(t);
     if (ending->has_slopes) {
         UNROLLED (v, t.vectors) {
-            const vf32 slope = (vf32)load(slopes.at + v / PANEL_VECTORS * slopes.panel_stride +
-                                          v % PANEL_VECTORS * slopes.vector_stride);
+            const vf32 slope = (vf32)load((const char *)slopes + place_in_strip(v, sizeof(tn_finish)));
             UNROLLED (row, t.rows) {
                 const vf32 x = (vf32)t.sums[row][v];
                 t.sums[row][v] = (vector)where_negative(x, x * slope, x);
@@ -88,8 +80,10 @@ TEMPLATE void end_floats(float_tile t, const tn_float_ending *ending, slopes_pla
             }
         }
     }
-    if (ending->clamps_again)
-        clamp_tile(t, ending->last_min, ending->last_max);
+    if (ending->clamps_again) {
+        limit_tile(true, t, ending->last_min);
+        limit_tile(false, t, ending->last_max);
+    }
 }
 
 /* Serves int32 sums too. Rows from `sure` on are stored only if they exist. */

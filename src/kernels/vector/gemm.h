@@ -26,6 +26,7 @@ typedef struct gemm_rows {
     int32_t count, vectors;
     tile_ending ending;
     int32_t lanes; /* of the last vector */
+    uint32_t turn; /* how many tiles came before */
     tn_outputs out;
 } gemm_rows;
 
@@ -44,9 +45,8 @@ TEMPLATE void sum_tile(tn_step_form form, int rows, int vectors, const tn_gemm *
     reorder_tile(form, rows, vectors, tile);
     /* Large weights come from memory. Each tile fetches its share of the next strip's. */
     const bool prefetches = PREFETCHES && form != TN_TWO_INT16 && vectors == TILE_VECTORS;
-    const uintptr_t turn = (uintptr_t)(r->offsets - g->row_offsets) / TILE_ROWS;
-    const uintptr_t ahead = (STRIP_PANELS + turn / RUN_LINES % STRIP_PANELS) * (uintptr_t)panel_bytes +
-                      turn % RUN_LINES * TN_CACHE_LINE;
+    const uintptr_t ahead = (STRIP_PANELS + r->turn / RUN_LINES % STRIP_PANELS) * (uintptr_t)panel_bytes +
+                      r->turn % RUN_LINES * TN_CACHE_LINE;
     const int32_t *offset = g->depth.offsets, *end = offset + g->depth.runs;
     for (; offset != end; offset++, weights += RUN_WEIGHTS) {
         OPAQUE(weights);
@@ -74,7 +74,7 @@ TEMPLATE void multiply_tile(tn_step_form form, int rows, int vectors, const tn_g
     }
     const float_tile tile = {rows, vectors, CHEAP_MASKS, count, r->lanes, sums, r->out};
     if (form <= TN_TWO_BF16 && r->ending == END_FLOATS)
-        end_floats(tile, &g->finishes->ending, slopes_of(g->finishes, 0));
+        end_floats(tile, &g->finishes->ending, g->finishes->slopes);
     store_tile(tile, rows - ROW_STEP + 1);
 }
 
@@ -96,6 +96,7 @@ TEMPLATE void multiply_tiles(tn_step_form form, int vectors, const tn_gemm *g, c
             WITH_SIZE(count, ROW_STEP, TILE_ROWS, TILE);
 #undef TILE
             r.offsets += count;
+            r.turn++;
             r.out.at += count * r.out.stride;
         }
         if (!more)

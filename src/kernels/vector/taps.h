@@ -37,9 +37,9 @@ typedef struct tap_row {
     uintptr_t input; /* under the first pixel's first tap, which at an edge may be padding */
     ptrdiff_t pixel_stride;
     int32_t column; /* of that tap; needed only at an edge */
+    uint32_t inside; /* likewise: a bit for each column from there on that is not padding */
     lane_mask mask;
-    const char *weights;
-    ptrdiff_t tap_stride, vector_stride;
+    const char *weights; /* for each tap, as many vectors as a pixel has */
 } tap_row;
 
 TEMPLATE vector load_tap(tap_shape s, const tap_row *r, uintptr_t at)
@@ -47,22 +47,25 @@ TEMPLATE vector load_tap(tap_shape s, const tap_row *r, uintptr_t at)
     return s.masked ? load_lanes((const void *)at, r->mask) : load((const void *)at);
 }
 
-TEMPLATE bool is_inside(tap_shape s, const tn_axis *x, int32_t column)
+TEMPLATE uint32_t columns_inside(const tn_axis *x, int32_t column)
 {
-    return !s.at_edge || (uint32_t)column < (uint32_t)x->in;
+    const int32_t first = tn_least(tn_most(-column, 0), 31), end = tn_least(tn_most(x->in - column, 0), 31);
+    return ((1U << end) - 1) >> first << first;
 }
 
 /* Each pixel of the input is loaded once. */
-TEMPLATE void add_narrow_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r,
-                             const tn_axis *axis)
+TEMPLATE void add_narrow_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r)
 {
+    uint32_t inside = r->inside;
+    if (s.at_edge)
+        __asm__ volatile("" : "+r"(inside)); /* or each test is made ahead, and kept on the stack */
     UNROLLED (v, s.vectors) {
         vector w[WIDEST_KERNEL];
         UNROLLED (kx, s.kernel)
-            w[kx] = load(r->weights + kx * r->tap_stride + v * r->vector_stride);
+            w[kx] = load(r->weights + (kx * s.vectors + v) * VECTOR_BYTES);
         uintptr_t at = r->input + (uintptr_t)v * VECTOR_BYTES;
         UNROLLED (x, (s.pixels - 1) * s.stride + s.kernel) {
-            if (is_inside(s, axis, r->column + x)) {
+            if (!s.at_edge || __builtin_expect(inside >> x & 1, 1)) {
                 vector value = load_tap(s, r, at);
                 if (VECTOR_BYTES > 16)
                     PIN(value); /* or each product loads it again */
@@ -82,13 +85,13 @@ TEMPLATE void add_any_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_r
                           const tn_axis *x)
 {
     const char *weights = r->weights;
-    for (int32_t kx = 0; kx < x->kernel; kx++, weights += r->tap_stride) {
+    for (int32_t kx = 0; kx < x->kernel; kx++, weights += s.vectors * VECTOR_BYTES) {
         uintptr_t at = r->input + (uintptr_t)((ptrdiff_t)kx * x->dilation * r->pixel_stride);
         vector w[TILE_VECTORS];
         UNROLLED (v, s.vectors)
-            w[v] = load(weights + v * r->vector_stride);
+            w[v] = load(weights + v * VECTOR_BYTES);
         UNROLLED (i, s.pixels) {
-            if (is_inside(s, x, r->column + kx * x->dilation + i * x->stride))
+            if (!s.at_edge || (uint32_t)(r->column + kx * x->dilation + i * x->stride) < (uint32_t)x->in)
                 UNROLLED (v, s.vectors)
                     add_products(s.form, &tile[i][v * sums_of_step(s.form)],
                                  load_tap(s, r, at + (uintptr_t)v * VECTOR_BYTES), w[v]);
@@ -102,7 +105,7 @@ TEMPLATE void add_tap_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_r
                           const tn_axis *x)
 {
     if (s.kernel)
-        add_narrow_row(s, tile, r, x);
+        add_narrow_row(s, tile, r);
     else
         add_any_row(s, tile, r, x);
 }

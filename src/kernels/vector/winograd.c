@@ -147,7 +147,7 @@ TEMPLATE void transform_tile(lane_type type, int size, bool ends, const tn_finis
             float_tile tile = {size, 1, false, size, LANES, sums, out};
             tile.out.at += y * pitch + 4 * lane;
             if (ends)
-                end_floats(tile, &finish->ending, slopes_of(finish, lane));
+                end_floats(tile, &finish->ending, finish->slopes + lane);
             store_tile(tile, size);
         }
     }

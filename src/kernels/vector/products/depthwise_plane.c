@@ -12,10 +12,7 @@ TEMPLATE void sum_tile(tap_shape s, const tn_depthwise *d, const tn_tap_rows *ta
     UNROLLED (i, s.pixels)
         UNROLLED (v, PANEL_VECTORS)
             tile[i][v] = load(d->finish->bias + v * LANES);
-    tap_row row = {.pixel_stride = size,
-                   .weights = taps->weights,
-                   .tap_stride = size,
-                   .vector_stride = VECTOR_BYTES};
+    tap_row row = {.pixel_stride = size, .weights = taps->weights};
     const int32_t *offset = taps->offsets, *end = offset + taps->count;
     do {
         row.input = (uintptr_t)(from + *offset);

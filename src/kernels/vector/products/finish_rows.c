@@ -71,7 +71,7 @@ TEMPLATE void finish_vectors(bool masked, int32_t lane, int32_t width, const tn_
     for (ptrdiff_t i = 0; i < count; i++, out.at += out.stride) {
         vector sums[1][TILE_VECTORS] = {{load(from + i * width * VECTOR_BYTES + 4 * lane)}};
         const float_tile tile = {1, 1, masked, 1, lanes, sums, out};
-        end_floats(tile, &ending, slopes_of(finish, lane));
+        end_floats(tile, &ending, finish->slopes + lane);
         store_tile(tile, 1);
     }
 }
