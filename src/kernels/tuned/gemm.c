@@ -86,6 +86,7 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
             bands->traits, tn_least(band->last_panel - panel, job->group_panels - within));
         gemm.weights =
             tn_gemm_strip(&job->weights, bands->loops, panel, gemm.panels, call->scratch);
+        gemm.upcoming = tn_upcoming_strip(&job->weights, panel + gemm.panels, bands->panels);
         gemm.finishes = &job->finishes[panel];
         gemm.out =
             tn_band_outputs(bands, band, call, group * job->group_channels + within * TN_PANEL);

@@ -91,6 +91,7 @@ struct tn_gemm {
     int32_t rows, panels;
     tn_depth depth;
     const char *weights;
+    const char *upcoming; /* the next strip's, if they are likely to be far from the core, or NULL */
     ptrdiff_t panel_bytes;
     const tn_finish *finishes;
     tn_outputs out;

@@ -43,10 +43,10 @@ TEMPLATE void sum_tile(tn_step_form form, int rows, int vectors, const tn_gemm *
                 load((const char *)g->finishes->bias + place_in_strip(v, sizeof *g->finishes));
     }
     reorder_tile(form, rows, vectors, tile);
-    /* Large weights come from memory. Each tile fetches its share of the next strip's. */
-    const bool prefetches = PREFETCHES && form != TN_TWO_INT16 && vectors == TILE_VECTORS;
-    const uintptr_t ahead = (STRIP_PANELS + r->turn / RUN_LINES % STRIP_PANELS) * (uintptr_t)panel_bytes +
-                      r->turn % RUN_LINES * TN_CACHE_LINE;
+    /* Each tile fetches its share of the upcoming strip. Otherwise it fetches what it has. */
+    const bool prefetches = PREFETCHES && vectors == TILE_VECTORS;
+    const uintptr_t share = r->turn / RUN_LINES % STRIP_PANELS * (uintptr_t)panel_bytes + r->turn % RUN_LINES * TN_CACHE_LINE;
+    const uintptr_t ahead = g->upcoming ? (uintptr_t)g->upcoming - (uintptr_t)g->weights + share : 0;
     const int32_t *offset = g->depth.offsets, *end = offset + g->depth.runs;
     for (; offset != end; offset++, weights += RUN_WEIGHTS) {
         OPAQUE(weights);
