@@ -34,7 +34,8 @@
 #endif
 #define ADD_BY(name, text, sum, a, b) ((sum) = (vector)ADD_BY_##name(sum, a, b))
 #define ADD_BY_fmadd(sum, a, b) SIMDE(fmadd_ps)((vf32)(a), (vf32)(b), (vf32)(sum))
-#define ADD_BY_dpbf16(sum, a, b) SIMDE(dpbf16_ps)((vf32)(sum), (simde__m512bh)(a), (simde__m512bh)(b))
+#define ADD_BY_dpbf16(sum, a, b)                                                                   \
+    SIMDE(dpbf16_ps)((vf32)(sum), (simde__m512bh)(a), (simde__m512bh)(b))
 #define ADD_BY_dpbusd(sum, a, b) SIMDE(dpbusd_epi32)((native)(sum), (native)(a), (native)(b))
 #define ADD_BY_dpwssd(sum, a, b) SIMDE(dpwssd_epi32)((native)(sum), (native)(a), (native)(b))
 

@@ -37,9 +37,11 @@ enum {
     PREFETCHES = true
 };
 
-/* A tile fills the registers, and given intrinsics compilers copy its sums about until they spill. */
+/* A tile fills the registers, and given intrinsics compilers copy its sums about until they spill.
+ */
 #ifndef ADD_BY
-#define ADD_BY(name, text, sum, a, b) __asm__ volatile(text " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
+#define ADD_BY(name, text, sum, a, b)                                                              \
+    __asm__ volatile(text " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
 #endif
 
 TEMPLATE void add_products(tn_step_form form, vector *sums, vector input, vector weights)

@@ -45,8 +45,10 @@ tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job)
 {
     const tn_window *window = &filter->window;
     const int32_t channels = window->out_channels;
-    /* Where pixels lie far apart they crowd a few of the cache's sets, and a line should be used whole. */
-    const bool by_panels = channels % TN_PANEL == 0 && (channels >= 4 * TN_PANEL || window->x.out <= 4);
+    /* Where pixels lie far apart they crowd a few of the cache's sets, and a line should be used
+     * whole. */
+    const bool by_panels =
+        channels % TN_PANEL == 0 && (channels >= 4 * TN_PANEL || window->x.out <= 4);
     const int32_t lanes = by_panels ? TN_PANEL : filter->loops->vector_bytes / 4;
     const int32_t blocks = (channels + lanes - 1) / lanes;
     const ptrdiff_t block_size = (2 + (ptrdiff_t)window->y.kernel * window->x.kernel) * lanes;
@@ -64,7 +66,8 @@ tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job)
     *direct = (direct_job){*window,
                            {.row_stride = pixel_bytes * window->x.in * window->y.dilation,
                             .x = window->x,
-                            .channels = channels, .block_channels = lanes,
+                            .channels = channels,
+                            .block_channels = lanes,
                             .weights = (const char *)weights,
                             .block_bytes = 4 * block_size,
                             .ending = tn_float_ending_of(filter->f32),

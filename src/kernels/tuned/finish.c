@@ -56,7 +56,9 @@ bool tn_finish_s8(tn_formula formula, const tn_conv_s8_layer *conv, int32_t firs
 tn_float_ending tn_float_ending_of(const tn_conv_f32_layer *conv)
 {
     const tn_afterwards *after = &conv->afterwards;
-    return (tn_float_ending){.has_min = conv->min > -INFINITY, .has_max = conv->max < INFINITY, .has_more = after->wanted,
+    return (tn_float_ending){.has_min = conv->min > -INFINITY,
+                             .has_max = conv->max < INFINITY,
+                             .has_more = after->wanted,
                              .has_residual = after->has_residual,
                              .has_slopes = after->slopes != NULL,
                              .clamps_again =

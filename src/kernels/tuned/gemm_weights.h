@@ -32,9 +32,12 @@ const char *tn_gemm_strip(const tn_gemm_weights *weights, const tn_loops *loops,
                           int32_t count, char *room);
 
 /* For tn_gemm, where the layer has `panels` panels. */
-static inline const char *tn_upcoming_strip(const tn_gemm_weights *weights, int32_t first, int32_t panels)
+static inline const char *tn_upcoming_strip(const tn_gemm_weights *weights, int32_t first,
+                                            int32_t panels)
 {
-    return first < panels ? weights->packed + (size_t)first * (weights->panel_bytes >> weights->narrow) : NULL;
+    return first < panels
+               ? weights->packed + (size_t)first * (weights->panel_bytes >> weights->narrow)
+               : NULL;
 }
 
 #endif

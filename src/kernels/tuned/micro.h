@@ -83,7 +83,8 @@ typedef struct tn_depth {
 } tn_depth;
 
 /* A strip of at most tn_traits.strip_panels panels, of which only the last may be partial. Row r of
- * the input starts at a + row_offsets[r]. Winograd asks for a batch of such products at once, all of whole panels of sums. */
+ * the input starts at a + row_offsets[r]. Winograd asks for a batch of such products at once, all
+ * of whole panels of sums. */
 struct tn_gemm {
     tn_step_form form;
     const char *a;
@@ -91,7 +92,8 @@ struct tn_gemm {
     int32_t rows, panels;
     tn_depth depth;
     const char *weights;
-    const char *upcoming; /* the next strip's, if they are likely to be far from the core, or NULL */
+    const char
+        *upcoming; /* the next strip's, if they are likely to be far from the core, or NULL */
     ptrdiff_t panel_bytes;
     const tn_finish *finishes;
     tn_outputs out;
@@ -180,8 +182,8 @@ struct tn_depthwise {
 };
 
 /* One output row of a float depthwise layer, from the dense input. Its channels are taken in blocks
- * of a vector or a panel; where there is more than one, the last ends at the last channel. A block's
- * `weights` are its bias, its slopes, and its taps. */
+ * of a vector or a panel; where there is more than one, the last ends at the last channel. A
+ * block's `weights` are its bias, its slopes, and its taps. */
 struct tn_depthwise_row {
     const char *input; /* the first row under the kernel that is not padding */
     ptrdiff_t row_stride;

@@ -58,7 +58,6 @@ typedef struct winograd_job {
     int32_t size, tiles_across, chunk_tiles, input_stride;
     int32_t tile_offsets[MOST_CHUNK_TILES + MOST_TILE_ROWS];
     tn_depth depth;
-    bool cached; /* the weights stay in the second-level cache */
     size_t position_bytes, panel_bytes; /* of weights */
     size_t products_offset, products_bytes, band_offset;
     const char *weights;
@@ -77,7 +76,6 @@ static void multiply_positions(const winograd_job *job, const tn_winograd *chunk
 #undef PLAIN_SUMS
     const int32_t positions = (job->size + 2) * (job->size + 2);
     const tn_loops *loops = job->bands.loops;
-    const char *weights = job->weights + (size_t)panel * job->panel_bytes;
     (chunk->floats ? loops->gemm_floats : loops->gemm_integers)(
         &(tn_gemm){.form = chunk->floats ? TN_ONE_FLOAT : TN_TWO_INT16,
                    .a = chunk->inputs,
@@ -85,8 +83,8 @@ static void multiply_positions(const winograd_job *job, const tn_winograd *chunk
                    .rows = chunk->tiles,
                    .panels = panels,
                    .depth = job->depth,
-                   .weights = weights,
-                   .upcoming = job->cached ? NULL : weights + job->position_bytes, .panel_bytes = (ptrdiff_t)job->panel_bytes,
+                   .weights = job->weights + (size_t)panel * job->panel_bytes,
+                   .panel_bytes = (ptrdiff_t)job->panel_bytes,
                    .finishes = plain_sums,
                    .out = {products, positions * TN_STEP_WEIGHTS, (ptrdiff_t)job->products_bytes},
                    .more = positions - 1,
@@ -323,11 +321,11 @@ static int64_t lay_out(const tn_filter *filter, const tile_form *form, winograd_
     job->position_bytes = tn_round_up((size_t)pixel_bytes, 4) * TN_PANEL;
     job->panel_bytes = (size_t)positions * job->position_bytes;
     /* Weights from the outer caches must serve more tiles each time that they are fetched. */
-    job->cached = job->panel_bytes * (size_t)tn_panels_per_group(filter) <= CACHED_WEIGHT_BYTES;
+    bool cached = job->panel_bytes * (size_t)tn_panels_per_group(filter) <= CACHED_WEIGHT_BYTES;
     int64_t fitting = CHUNK_BYTES / (positions * (job->input_stride + TN_STEP_WEIGHTS));
     job->chunk_tiles = (int32_t)tn_clamp(
         fitting / tile_rows * tile_rows,
-        job->cached ? MOST_CHUNK_TILES / 2 / tile_rows * tile_rows : MOST_CHUNK_TILES, MOST_CHUNK_TILES);
+        cached ? MOST_CHUNK_TILES / 2 / tile_rows * tile_rows : MOST_CHUNK_TILES, MOST_CHUNK_TILES);
     job->bands = tn_cut_bands(
         filter, tn_divide_up(2 * (int64_t)job->chunk_tiles, job->tiles_across) * form->size,
         form->size);

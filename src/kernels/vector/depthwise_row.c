@@ -27,7 +27,8 @@ TEMPLATE void make_tile(tap_shape s, const tn_depthwise_row *d, int32_t first, i
         row.input += (uintptr_t)d->row_stride;
         row.weights += kernel_row;
     }
-    float_tile tile = {s.pixels, s.vectors, s.masked, s.at_edge ? count : s.pixels, d->channels, sums, d->out};
+    float_tile tile = {s.pixels,    s.vectors, s.masked, s.at_edge ? count : s.pixels,
+                       d->channels, sums,      d->out};
     tile.out.at += first * d->out.stride + 4 * channel;
     end_floats(tile, &d->ending, block + size);
     store_tile(tile, s.at_edge ? 1 : s.pixels);
@@ -41,7 +42,8 @@ TEMPLATE void make_pixels(tap_shape s, const tn_depthwise_row *d, int32_t first,
         make_tile(s, d, first, count, tn_least(channel, last), block);
 }
 
-TEMPLATE void make_row(int kernel, int stride, int vectors, bool masked, const tn_depthwise_row *row)
+TEMPLATE void make_row(int kernel, int stride, int vectors, bool masked,
+                       const tn_depthwise_row *row)
 {
     const tn_depthwise_row d = *row;
     const int pixels = vectors > 1 ? TILE_PIXELS : MOST_PIXELS;

@@ -41,7 +41,8 @@ TEMPLATE void limit_tile(bool from_below, float_tile t, float limit)
     const vf32 limits = broadcast_float(limit);
     UNROLLED (row, t.rows)
         UNROLLED (v, t.vectors)
-            t.sums[row][v] = (vector)(from_below ? larger(limits, (vf32)t.sums[row][v]) : smaller(limits, (vf32)t.sums[row][v]));
+            t.sums[row][v] = (vector)(from_below ? larger(limits, (vf32)t.sums[row][v])
+                                                 : smaller(limits, (vf32)t.sums[row][v]));
 }
 
 TEMPLATE void add_residual(float_tile t)
@@ -72,7 +73,8 @@ TEMPLATE void end_floats(float_tile t, const tn_float_ending *ending, const void
         add_residual(t);
     if (ending->has_slopes) {
         UNROLLED (v, t.vectors) {
-            const vf32 slope = (vf32)load((const char *)slopes + place_in_strip(v, sizeof(tn_finish)));
+            const vf32 slope =
+                (vf32)load((const char *)slopes + place_in_strip(v, sizeof(tn_finish)));
             UNROLLED (row, t.rows) {
                 const vf32 x = (vf32)t.sums[row][v];
                 t.sums[row][v] = (vector)where_negative(x, x * slope, x);

@@ -45,8 +45,10 @@ TEMPLATE void sum_tile(tn_step_form form, int rows, int vectors, const tn_gemm *
     reorder_tile(form, rows, vectors, tile);
     /* Each tile fetches its share of the upcoming strip. Otherwise it fetches what it has. */
     const bool prefetches = PREFETCHES && vectors == TILE_VECTORS;
-    const uintptr_t share = r->turn / RUN_LINES % STRIP_PANELS * (uintptr_t)panel_bytes + r->turn % RUN_LINES * TN_CACHE_LINE;
-    const uintptr_t ahead = g->upcoming ? (uintptr_t)g->upcoming - (uintptr_t)g->weights + share : 0;
+    const uintptr_t share = r->turn / RUN_LINES % STRIP_PANELS * (uintptr_t)panel_bytes +
+                            r->turn % RUN_LINES * TN_CACHE_LINE;
+    const uintptr_t ahead =
+        g->upcoming ? (uintptr_t)g->upcoming - (uintptr_t)g->weights + share : 0;
     const int32_t *offset = g->depth.offsets, *end = offset + g->depth.runs;
     for (; offset != end; offset++, weights += RUN_WEIGHTS) {
         OPAQUE(weights);
@@ -136,9 +138,11 @@ TEMPLATE bool choose_ending(const tn_gemm *g, gemm_rows *r)
 
 TEMPLATE void multiply(rows_function *multiply_some, const tn_gemm *g)
 {
-    const uint32_t channels = (uint32_t)((g->panels - 1) * TN_PANEL + g->finishes[g->panels - 1].channels);
+    const uint32_t channels =
+        (uint32_t)((g->panels - 1) * TN_PANEL + g->finishes[g->panels - 1].channels);
     const int32_t vectors = (int32_t)((channels - 1) / (VECTOR_STEP * LANES) + 1) * VECTOR_STEP;
-    gemm_rows r = {g->a, g->weights, g->row_offsets, g->rows, vectors, .lanes = LANES, .out = g->out};
+    gemm_rows r = {g->a,    g->weights,     g->row_offsets, g->rows,
+                   vectors, .lanes = LANES, .out = g->out};
     if (choose_ending(g, &r)) {
         multiply_some(g, &r);
         return;

@@ -12,7 +12,8 @@ static __attribute__((noinline)) void multiply_bf16(const tn_gemm *g, const gemm
 
 void LOOP(gemm_floats)(const tn_gemm *gemm)
 {
-    multiply(VECTOR_BYTES == 64 && gemm->form == TN_TWO_BF16 ? multiply_bf16 : multiply_floats, gemm);
+    multiply(VECTOR_BYTES == 64 && gemm->form == TN_TWO_BF16 ? multiply_bf16 : multiply_floats,
+             gemm);
 }
 
 int64_t LOOP(peak_floats)(int32_t repeats)

@@ -36,7 +36,7 @@ typedef struct tap_shape {
 typedef struct tap_row {
     uintptr_t input; /* under the first pixel's first tap, which at an edge may be padding */
     ptrdiff_t pixel_stride;
-    int32_t column; /* of that tap; needed only at an edge */
+    int32_t column;  /* of that tap; needed only at an edge */
     uint32_t inside; /* likewise: a bit for each column from there on that is not padding */
     lane_mask mask;
     const char *weights; /* for each tap, as many vectors as a pixel has */
@@ -49,7 +49,8 @@ TEMPLATE vector load_tap(tap_shape s, const tap_row *r, uintptr_t at)
 
 TEMPLATE uint32_t columns_inside(const tn_axis *x, int32_t column)
 {
-    const int32_t first = tn_least(tn_most(-column, 0), 31), end = tn_least(tn_most(x->in - column, 0), 31);
+    const int32_t first = tn_least(tn_most(-column, 0), 31),
+                  end = tn_least(tn_most(x->in - column, 0), 31);
     return ((1U << end) - 1) >> first << first;
 }
 
@@ -91,7 +92,8 @@ TEMPLATE void add_any_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_r
         UNROLLED (v, s.vectors)
             w[v] = load(weights + v * VECTOR_BYTES);
         UNROLLED (i, s.pixels) {
-            if (!s.at_edge || (uint32_t)(r->column + kx * x->dilation + i * x->stride) < (uint32_t)x->in)
+            if (!s.at_edge ||
+                (uint32_t)(r->column + kx * x->dilation + i * x->stride) < (uint32_t)x->in)
                 UNROLLED (v, s.vectors)
                     add_products(s.form, &tile[i][v * sums_of_step(s.form)],
                                  load_tap(s, r, at + (uintptr_t)v * VECTOR_BYTES), w[v]);

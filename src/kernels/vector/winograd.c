@@ -122,8 +122,9 @@ TEMPLATE void transform_inputs(lane_type type, int size, const tn_winograd *wino
 }
 
 /* Writes a tile's pixels, with `pitch` between its rows, and adds its floats to `total`. */
-TEMPLATE void transform_tile(lane_type type, int size, bool ends, const tn_finish *finish,
-                             const char *products, tn_outputs out, ptrdiff_t pitch, vf32 *total)
+TEMPLATE void transform_tile(lane_type type, int size, const tn_float_ending *ending,
+                             const tn_finish *finish, const char *products, tn_outputs out,
+                             ptrdiff_t pitch, vf32 *total)
 {
     const int side = size + 2;
     for (int32_t lane = 0; lane < finish->channels; lane += LANES, products += VECTOR_BYTES) {
@@ -146,8 +147,8 @@ TEMPLATE void transform_tile(lane_type type, int size, bool ends, const tn_finis
                     *total += (vf32)sums[2 * x][0] + (vf32)sums[2 * x + 1][0];
             float_tile tile = {size, 1, false, size, LANES, sums, out};
             tile.out.at += y * pitch + 4 * lane;
-            if (ends)
-                end_floats(tile, &finish->ending, finish->slopes + lane);
+            if (ending)
+                end_floats(tile, ending, finish->slopes + lane);
             store_tile(tile, size);
         }
     }
@@ -160,6 +161,7 @@ TEMPLATE bool transform_outputs(lane_type type, int size, const tn_winograd *win
     const ptrdiff_t tile_bytes = (size + 2) * (size + 2) * TN_STEP_WEIGHTS;
     const ptrdiff_t pitch = w.out_columns * w.out.stride;
     vector buffer[MOST_SIDE - 2][RUN_PIXELS + SPARE_ROWS][PANEL_VECTORS];
+    const tn_float_ending ending = w.finish->ending;
     vf32 total = {0};
     for (int32_t tile = 0, count; tile < w.tiles; tile += count) {
         int32_t top = (w.first_tile + tile) / w.tiles_across * size;
@@ -172,12 +174,12 @@ TEMPLATE bool transform_outputs(lane_type type, int size, const tn_winograd *win
         out.at += top * pitch + left * out.stride;
         if (type == FLOAT && w.finish->channels % LANES == 0 && height == size)
             for (; done + size <= width; done += size, products += tile_bytes) {
-                transform_tile(type, size, true, w.finish, products, out, pitch, &total);
+                transform_tile(type, size, &ending, w.finish, products, out, pitch, &total);
                 out.at += size * out.stride;
             }
         width -= done;
         for (int32_t x = 0; x < width; x += size, products += tile_bytes)
-            transform_tile(type, size, false, w.finish, products,
+            transform_tile(type, size, NULL, w.finish, products,
                            (tn_outputs){(char *)buffer[0][x], TN_STEP_WEIGHTS}, sizeof buffer[0],
                            &total);
         for (int32_t y = 0; width && y < height; y++, out.at += pitch)

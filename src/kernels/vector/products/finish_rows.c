@@ -19,9 +19,11 @@ TEMPLATE void finish_bytes(tn_finish_kind kind, int width, const tn_finish *fini
         if (pixels > 1 && stride == size)
             for (; from != end; from += 4 * VECTOR_BYTES, out += VECTOR_BYTES)
                 store(out, next_bytes(kind, width, &f, from));
-        for (; from != end; from += 4 * VECTOR_BYTES, out += pixels * stride)
+        for (; from != end; from += 4 * VECTOR_BYTES, out += pixels * stride) {
+            const vector bytes = next_bytes(kind, width, &f, from);
             UNROLLED (i, pixels)
-                store_part(size, i, out + i * stride, next_bytes(kind, width, &f, from), size);
+                store_part(size, i, out + i * stride, bytes, size);
+        }
         count %= pixels;
     }
     for (; count > 0; count -= pixels, from += 4 * VECTOR_BYTES, out += pixels * stride) {
