@@ -8,6 +8,7 @@
 #include "kernels/portable/bytes.h"
 #include "kernels/portable/general.h"
 #include "kernels/portable/move.h"
+#include "kernels/portable/narrow_sums.h"
 #include "kernels/portable/pairs.h"
 #include "kernels/portable/pool.h"
 #include "kernels/portable/reduce.h"
@@ -352,9 +353,29 @@ TEST(bilinear_resizes_are_identical)
     repeat(try_bilinear, 400);
 }
 
+static void try_narrowing(trial *t)
+{
+    const tn_narrow_sums_layer by = {between(t, 0, INT32_MAX), between(t, 20, 45),
+                                     between(t, 0, 1),         between(t, -128, 127),
+                                     between(t, -128, -100),   between(t, 100, 127)};
+    const int32_t count = any_size(t, 500),
+                  most = (1 << between(t, 4, tn_least(by.shift - 1, 30))) - 1;
+    int32_t *sums = add_input(t, 4 * (size_t)count);
+    for (int32_t i = 0; i < count; i++)
+        sums[i] = between(t, -most, most);
+    add_output(t, count, 1, false);
+    compare_forms(t, TN_KERNEL_NARROW_SUMS, &by, count, 0, 0);
+}
+
+TEST(narrowed_sums_are_identical)
+{
+    repeat(try_narrowing, 300);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(narrowed_sums_are_identical),
         cmocka_unit_test(additions_are_identical),
         cmocka_unit_test(most_ordinary_additions_are_one_weighted_sum),
         cmocka_unit_test(products_are_identical),

@@ -347,13 +347,19 @@ static void try_matmul(trial *t, bool floats)
     m.a = (tn_matrix){m.rows * m.depth, m.depth, 1};
     m.b = one_in(t, 2) ? (tn_matrix){m.depth * m.columns, m.columns, 1}
                        : (tn_matrix){m.depth, 1, m.depth * m.batch};
+    if (one_in(t, 5))
+        m.b = (tn_matrix){1, m.columns * m.batch, m.batch};
     m.out = (tn_matrix){m.columns, m.columns * m.batch, 1};
     size_t batch = (size_t)m.batch, size = floats ? 4 : 1;
     tensor operands[] = {{batch, (size_t)m.rows * (size_t)m.depth, size},
                          {batch, (size_t)m.depth * (size_t)m.columns, size},
                          {batch, (size_t)m.rows * (size_t)m.columns, 4}};
-    for (int i = 0; i < 2; i++)
+    t->bf16 = floats && one_in(t, 2);
+    for (int i = 0; i < 2; i++) {
         operands[i].data = random_data(t, batch * operands[i].channels, floats);
+        if (t->bf16)
+            cut_to_bf16(operands[i].data, batch * operands[i].channels);
+    }
     compare_forms(t, floats ? TN_KERNEL_MATMUL_F32 : TN_KERNEL_MATMUL_S8, &m, m.batch * m.rows,
                   operands, 3, floats ? 1e-4F : 0);
 }
@@ -363,7 +369,7 @@ static void try_matmul(trial *t, bool floats)
 
 TEST(products_of_two_inputs_agree)
 {
-    FOR_TRIALS (100)
+    FOR_TRIALS (300)
         try_matmul(&t, t.seed % 2);
 }
 

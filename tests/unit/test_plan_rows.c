@@ -60,12 +60,47 @@ TEST(attention_never_holds_all_its_scores)
     finish(&n);
 }
 
+TEST(nor_does_it_with_many_keys)
+{
+    net n;
+    begin(&n, "float32[2,20,8]");
+    product(&n, n.input, drawn(&n, "float32[2,8,9000]"));
+    product(&n, apply(&n, TN_TOSA_TANH, &n.last, 1), drawn(&n, "float32[2,9000,8]"));
+    multiply(&n, n.last, given(&n, "float32[1,1,1] 0.01"));
+    expect_steps(&n, "bands");
+    finish(&n);
+}
+
+TEST(one_query_for_each_head_is_a_chain_too)
+{
+    net n;
+    begin(&n, "float32[12,1,24]");
+    product(&n, n.input, drawn(&n, "float32[12,24,700]"));
+    product(&n, apply(&n, TN_TOSA_TANH, &n.last, 1), drawn(&n, "float32[12,700,24]"));
+    multiply(&n, n.last, given(&n, "float32[1,1,1] 0.05"));
+    expect_steps(&n, "bands");
+    finish(&n);
+}
+
 TEST(integer_attention_is_exact)
 {
     net n;
     begin(&n, "int8[5,61,23]");
     product(&n, n.input, transpose(&n, n.input, TN_INTS(0, 2, 1)));
     product(&n, rescale_channels(&n, 1), n.input);
+    expect_steps(&n, "bands");
+    finish(&n);
+
+    begin(&n, "int8[5,61,23]");
+    product(&n, n.input, transpose(&n, n.input, TN_INTS(0, 2, 1)));
+    tn_attrs *rescale =
+        start(&n, TN_TOSA_RESCALE,
+              TN_VALUES(n.last, given(&n, "int32[1] 1500000000"), given(&n, "int8[1] 40"),
+                        given(&n, "int32[1] 0"), given(&n, "int8[1] -3")),
+              TN_INT8);
+    tn_set_int(&n.s.b, rescale, "scale32", true);
+    tn_set_int(&n.s.b, rescale, "rounding_mode", TN_DOUBLE_ROUND);
+    product(&n, end(&n), n.input);
     expect_steps(&n, "bands");
     finish(&n);
 }
@@ -148,6 +183,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_layer_norm_is_one_step),
         cmocka_unit_test(attention_never_holds_all_its_scores),
+        cmocka_unit_test(nor_does_it_with_many_keys),
+        cmocka_unit_test(one_query_for_each_head_is_a_chain_too),
         cmocka_unit_test(integer_attention_is_exact),
         cmocka_unit_test(random_chains_give_the_references_results),
         cmocka_unit_test(slices_cover_each_part_once),

@@ -42,6 +42,16 @@ int32_t tn_segment_length(const tn_filter *filter);
 
 tn_step_form tn_best_gemm_form(const tn_filter *filter);
 
+static inline const char *tn_gemm_name(tn_step_form form)
+{
+    static const char *const names[] = {[TN_ONE_FLOAT] = "gemm_f32",
+                                        [TN_TWO_BF16] = "gemm_bf16",
+                                        [TN_TWO_INT16] = "gemm_s8_words",
+                                        [TN_FOUR_BYTES] = "gemm_s8_bytes",
+                                        [TN_EIGHT_BYTES] = "gemm_s8_bytes"};
+    return names[form];
+}
+
 /* Input positions that `outputs` neighbouring outputs read, padding included. */
 static inline int64_t tn_axis_span(const tn_axis *axis, int64_t outputs)
 {

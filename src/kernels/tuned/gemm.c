@@ -235,11 +235,6 @@ static int64_t lay_out(const tn_filter *filter, gemm_job *gemm)
 
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
 {
-    static const char *const names[] = {[TN_ONE_FLOAT] = "gemm_f32",
-                                        [TN_TWO_BF16] = "gemm_bf16",
-                                        [TN_TWO_INT16] = "gemm_s8_words",
-                                        [TN_FOUR_BYTES] = "gemm_s8_bytes",
-                                        [TN_EIGHT_BYTES] = "gemm_s8_bytes"};
     gemm_job *gemm = tn_filter_alloc(filter, 1, sizeof *gemm);
     if (!gemm || !tn_order_gemm_weights(filter, &gemm->weights))
         return TN_OUT_OF_MEMORY;
@@ -253,7 +248,7 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
     if (!make_view(filter, gemm, TN_LAYOUT_DENSE) || !tn_pack_gemm_weights(filter, &gemm->weights))
         return TN_OUT_OF_MEMORY;
 
-    *job = (tn_job){names[gemm->form], .layer = gemm,
+    *job = (tn_job){tn_gemm_name(gemm->form), .layer = gemm,
                     .scratch_bytes = gemm->band_offset + (size_t)staging};
     choose_parts(filter, gemm, job);
     if (filter->pointwise && filter->groups == 1)

@@ -1,116 +1,105 @@
 /* A product of two run-time matrices on the GEMM microkernel. A group of panels of `b` is packed
  * when its turn comes, and then serves all the rows. A part is one panel of one product. */
-#include "kernels/portable/matmul.h"
-
-#include <string.h>
+#include "kernels/tuned/matmul.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "kernels/portable/narrow_sums.h"
 #include "kernels/tuned/filter.h"
 #include "kernels/tuned/thin_matmul.h"
 #include "kernels/tuned/tuners.h"
 
 enum {
-    LEAST_ROWS = 3, /* with fewer, packing costs more than the microkernel saves */
-    BLOCK_ROWS = 24,
+    BLOCK_ROWS = 48,
     MOST_STRIP = 3,
     GROUP_BYTES = 128 * 1024 /* of packed panels, for the second-level cache */
 };
 
+/* The scratch has a group's panels, their columns' sums, and a staged block of `a`. */
 typedef struct matmul_job {
     tn_finish finishes[MOST_STRIP + 1]; /* of whole panels, and then of the last */
     const tn_matmul_layer *layer;
     const tn_loops *loops;
+    tn_step_form form;
     tn_depth depth;
-    bool floats;
-    int32_t panels, group_panels, depth_bytes, *row_offsets;
+    int32_t panels, group_panels, depth_bytes, row_offsets[BLOCK_ROWS];
+    ptrdiff_t element_size, sums_offset, staged_offset;
 } matmul_job;
-
-static void pack_floats(const tn_matmul_layer *m, const float *b, int32_t columns, float *panel)
-{
-    ptrdiff_t down = m->b.row_stride, across = m->b.column_stride;
-    for (ptrdiff_t k = 0, depth = m->depth; k < depth; k++, panel += TN_PANEL) {
-        if (across == 1 && columns == TN_PANEL)
-            memcpy(panel, b + k * down, TN_STEP_WEIGHTS);
-        else if (columns == TN_PANEL)
-            for (ptrdiff_t i = 0; i < TN_PANEL; i++)
-                panel[i] = b[k * down + i * across];
-        else
-            for (ptrdiff_t i = 0; i < TN_PANEL; i++)
-                panel[i] = i < columns ? b[k * down + i * across] : 0;
-    }
-}
-
-static void pack_pairs(const tn_matmul_layer *m, const int8_t *b, int32_t columns, int16_t *panel)
-{
-    ptrdiff_t down = m->b.row_stride, across = m->b.column_stride, depth = m->depth;
-    int32_t zero_point = m->b_zero_point;
-    for (ptrdiff_t k = 0; k < depth; k += 2, panel += 2 * TN_PANEL) {
-        for (ptrdiff_t i = 0; i < columns; i++) {
-            const int8_t *pair = b + k * down + i * across;
-            panel[2 * i] = (int16_t)(pair[0] - zero_point);
-            panel[2 * i + 1] = (int16_t)(k + 1 < depth ? pair[down] - zero_point : 0);
-        }
-    }
-}
 
 /* Some neighbouring panels of one product. */
 typedef struct group {
     int32_t batch, first, count;
-    char *panels; /* in the scratch, with room after them for a block of `a` */
+    char *scratch;
 } group;
 
 static void pack_group(const matmul_job *job, const tn_call *call, const group *g)
 {
     const tn_matmul_layer *m = job->layer;
-    ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
-    for (int32_t i = 0; i < g->count; i++) {
-        int32_t column = (g->first + i) * TN_PANEL,
-                columns = tn_least(TN_PANEL, m->columns - column);
-        const void *b = (const char *)call->operands[1] +
-                        size * (g->batch * m->b.batch_stride + column * m->b.column_stride);
-        void *panel = g->panels + i * panel_bytes;
-        if (job->floats)
-            pack_floats(m, b, columns, panel);
-        else
-            pack_pairs(m, b, columns, panel);
+    for (ptrdiff_t i = 0; i < g->count; i++) {
+        const int32_t column = (g->first + (int32_t)i) * TN_PANEL;
+        job->loops->pack_matrix(&(tn_matrix_panel){
+            job->form,
+            (const char *)call->operands[1] +
+                job->element_size * (g->batch * m->b.batch_stride + column * m->b.column_stride),
+            m->b.row_stride, m->b.column_stride, m->depth, tn_least(TN_PANEL, m->columns - column),
+            job->depth_bytes / 4, m->b_zero_point, g->scratch + i * job->depth_bytes * TN_PANEL,
+            (int32_t *)(g->scratch + job->sums_offset) + i * TN_PANEL});
     }
+}
+
+static const char *stage_rows(const matmul_job *job, const char *a, int32_t rows, char *to)
+{
+    const tn_matmul_layer *m = job->layer;
+    const tn_conversion conversion = job->form == TN_TWO_BF16            ? TN_TO_BF16
+                                     : job->form == TN_TWO_INT16         ? TN_WIDEN
+                                     : job->loops->traits()->byte_offset ? TN_FLIP_SIGNS
+                                                                         : TN_COPY;
+    job->loops->stage(
+        &(tn_staging){conversion, to, a, job->depth_bytes, job->element_size * m->a.row_stride,
+                      job->element_size * m->depth, .rows = rows, .zero_point = m->a_zero_point});
+    return to;
+}
+
+static void multiply_block(const matmul_job *job, const tn_call *call, const group *g, int32_t row,
+                           int32_t rows)
+{
+    const tn_matmul_layer *m = job->layer;
+    const tn_traits *traits = job->loops->traits();
+    const int32_t first = g->first * TN_PANEL;
+    const int32_t columns = tn_least(g->count * TN_PANEL, m->columns - first);
+    const char *a = (const char *)call->operands[0] +
+                    job->element_size * (g->batch * m->a.batch_stride + row * m->a.row_stride);
+    int32_t *out = (int32_t *)call->operands[2] +
+                   (g->batch * m->out.batch_stride + row * m->out.row_stride + first);
+    tn_gemm gemm = {.form = job->form,
+                    .a = job->form == TN_ONE_FLOAT
+                             ? a
+                             : stage_rows(job, a, rows, g->scratch + job->staged_offset),
+                    .row_offsets = job->row_offsets,
+                    .rows = rows,
+                    .depth = job->depth,
+                    .panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL,
+                    .out = {NULL, 4 * (ptrdiff_t)m->out.row_stride, TN_STEP_WEIGHTS}};
+    for (int32_t i = 0; i < g->count; i += gemm.panels) {
+        gemm.panels = tn_strip_panels(traits, g->count - i);
+        gemm.weights = g->scratch + i * gemm.panel_bytes;
+        bool last = (i + gemm.panels) * TN_PANEL > columns;
+        gemm.finishes = job->finishes + (last ? MOST_STRIP + 1 - gemm.panels : 0);
+        gemm.out.at = (char *)(out + i * TN_PANEL);
+        (job->form <= TN_TWO_BF16 ? job->loops->gemm_floats : job->loops->gemm_integers)(&gemm);
+    }
+    if (job->form >= TN_FOUR_BYTES)
+        job->loops->take_off_zero_points(
+            &(tn_zero_points){(const int8_t *)a, (const int32_t *)(g->scratch + job->sums_offset),
+                              out, m->a.row_stride, m->out.row_stride, rows, m->depth, columns,
+                              traits->byte_offset, m->a_zero_point, m->b_zero_point});
 }
 
 static void multiply_group(const matmul_job *job, const tn_call *call, const group *g,
                            int32_t first_row, int32_t end_row)
 {
-    const tn_matmul_layer *m = job->layer;
-    ptrdiff_t panel_bytes = (ptrdiff_t)job->depth_bytes * TN_PANEL, size = job->floats ? 4 : 1;
-    char *staged = g->panels + job->group_panels * panel_bytes;
-    tn_gemm gemm = {.form = job->floats ? TN_ONE_FLOAT : TN_TWO_INT16,
-                    .row_offsets = job->row_offsets,
-                    .depth = job->depth,
-                    .panel_bytes = panel_bytes,
-                    .out = {NULL, 4 * (ptrdiff_t)m->out.row_stride, TN_STEP_WEIGHTS}};
-    const tn_traits *traits = job->loops->traits();
-    for (int32_t row = first_row; row < end_row; row += BLOCK_ROWS) {
-        gemm.rows = tn_least(BLOCK_ROWS, end_row - row);
-        gemm.a = (const char *)call->operands[0] +
-                 size * (g->batch * m->a.batch_stride + row * m->a.row_stride);
-        if (!job->floats) {
-            job->loops->stage(&(tn_staging){TN_WIDEN, staged, gemm.a, job->depth_bytes,
-                                            m->a.row_stride, m->depth, .rows = gemm.rows,
-                                            .zero_point = m->a_zero_point});
-            gemm.a = staged;
-        }
-        for (int32_t i = 0; i < g->count; i += gemm.panels) {
-            int32_t column = (g->first + i) * TN_PANEL;
-            gemm.panels = tn_strip_panels(traits, g->count - i);
-            gemm.weights = g->panels + i * panel_bytes;
-            bool last = column + gemm.panels * TN_PANEL > m->columns;
-            gemm.finishes = job->finishes + (last ? MOST_STRIP + 1 - gemm.panels : 0);
-            gemm.out.at =
-                (char *)call->operands[2] +
-                4 * (ptrdiff_t)(g->batch * m->out.batch_stride + row * m->out.row_stride + column);
-            (job->floats ? job->loops->gemm_floats : job->loops->gemm_integers)(&gemm);
-        }
-    }
+    for (int32_t row = first_row; row < end_row; row += BLOCK_ROWS)
+        multiply_block(job, call, g, row, tn_least(BLOCK_ROWS, end_row - row));
 }
 
 /* As a stage of a row chain: a part is a row, and a product's panels stay packed between calls. */
@@ -143,44 +132,68 @@ static int run_matmul(const void *layer, const tn_call *call)
     return 0;
 }
 
+/* An odd depth of bfloat16 would multiply a neighbour by 0, and that may be a NaN. */
+static tn_step_form form_for(const tn_matmul_layer *m, bool floats, const tn_tuning *tuning)
+{
+    if (!floats)
+        return tn_loops_for(tuning->isa)->traits()->byte_form;
+    return tuning->bf16 && tn_isa_has_bf16(tuning->isa) && m->depth % 2 == 0 ? TN_TWO_BF16
+                                                                             : TN_ONE_FLOAT;
+}
+
 static bool tune_matmul(const tn_matmul_layer *m, bool floats, const tn_tuning *tuning, tn_job *job)
 {
     if (tn_is_thin_matmul(m))
         return tn_tune_thin_matmul(m, floats, tuning, job);
-    int64_t depth_bytes = floats ? 4 * (int64_t)m->depth : 4 * tn_divide_up(m->depth, 2);
-    int64_t panels = tn_divide_up(m->columns, TN_PANEL);
-    int64_t group_panels =
-        tuning->as_row_stage ? panels : tn_clamp(GROUP_BYTES / (depth_bytes * TN_PANEL), 1, panels);
-    int64_t scratch =
-        depth_bytes * (group_panels * TN_PANEL + (floats ? 0 : BLOCK_ROWS)) + TN_SLACK;
-    if ((m->rows < LEAST_ROWS && m->b.column_stride == 1) || scratch > TN_MOST_SCRATCH)
+    const tn_step_form form = form_for(m, floats, tuning);
+    const int64_t unit = form >= TN_FOUR_BYTES ? TN_RUN_BYTES : 4;
+    const int64_t depth_bytes =
+        unit * tn_divide_up((int64_t)m->depth * tn_element_bytes(form), unit);
+    const int64_t panels = tn_divide_up(m->columns, TN_PANEL), panel_bytes = depth_bytes * TN_PANEL;
+    const int64_t group_panels =
+        tuning->as_row_stage ? panels : tn_clamp(GROUP_BYTES / panel_bytes, 1, panels);
+    const int64_t sums_offset = (group_panels + (form == TN_TWO_BF16)) * panel_bytes;
+    const int64_t staged_offset = sums_offset + (floats ? 0 : group_panels * TN_STEP_WEIGHTS);
+    const int64_t scratch =
+        staged_offset + (form == TN_ONE_FLOAT ? 0 : BLOCK_ROWS * depth_bytes) + TN_SLACK;
+    if (scratch > TN_MOST_SCRATCH)
         return true;
     matmul_job *tuned = TN_NEW(tuning->arena, matmul_job, 1);
-    int32_t *row_offsets = TN_NEW(tuning->arena, int32_t, BLOCK_ROWS);
-    tn_depth depth;
-    if (!tuned || !row_offsets || !tn_straight_depth(tuning->arena, (int32_t)depth_bytes, &depth))
+    if (!tuned)
         return false;
     *tuned = (matmul_job){.layer = m,
                           .loops = tn_loops_for(tuning->isa),
-                          .depth = depth,
-                          .floats = floats,
+                          .form = form,
                           .panels = (int32_t)panels,
                           .group_panels = (int32_t)group_panels,
                           .depth_bytes = (int32_t)depth_bytes,
-                          .row_offsets = row_offsets};
+                          .element_size = floats ? 4 : 1,
+                          .sums_offset = (ptrdiff_t)sums_offset,
+                          .staged_offset = (ptrdiff_t)staged_offset};
     for (int32_t row = 0; row < tn_least(m->rows, BLOCK_ROWS); row++)
-        row_offsets[row] = floats ? 4 * row * m->a.row_stride : row * tuned->depth_bytes;
+        tuned->row_offsets[row] =
+            form == TN_ONE_FLOAT ? 4 * row * m->a.row_stride : row * tuned->depth_bytes;
     for (int i = 0; i <= MOST_STRIP; i++)
         tuned->finishes[i] =
             (tn_finish){.kind = TN_FINISH_SUMS,
                         .channels = i < MOST_STRIP ? TN_PANEL : m->columns % TN_PANEL,
                         .output_size = 4};
-    *job = (tn_job){floats ? "gemm_f32" : "gemm_s8_words", run_matmul, tuned,
-                    m->batch * tuned->panels, (size_t)scratch};
+    *job =
+        (tn_job){tn_gemm_name(form), run_matmul, tuned, m->batch * tuned->panels, (size_t)scratch};
     if (tuning->as_row_stage)
         *job = (tn_job){job->name, run_matmul_rows, tuned, m->batch * m->rows,
                         (size_t)scratch + TN_CACHE_LINE};
-    return true;
+    return tn_straight_depth(tuning->arena, tuned->depth_bytes, &tuned->depth);
+}
+
+bool tn_tune_narrow_sums(const void *layer, const tn_tuning *tuning, tn_job *job)
+{
+    const tn_narrow_sums_layer *by = layer;
+    const tn_narrowing narrowing = {tn_scaling_form_of(by->multiplier, by->shift, by->round_twice),
+                                    {by->zero_point, by->min, by->max}};
+    *job = (tn_job){"narrow_sums_vectors", tn_loops_for(tuning->isa)->narrow_to_bytes,
+                    tn_arena_copy(tuning->arena, &narrowing, 1, sizeof narrowing), job->parts};
+    return job->layer != NULL;
 }
 
 bool tn_tune_matmul_s8(const void *layer, const tn_tuning *tuning, tn_job *job)

@@ -21,6 +21,8 @@ typedef struct tn_plane tn_plane;
 typedef struct tn_depthwise tn_depthwise;
 typedef struct tn_depthwise_row tn_depthwise_row;
 typedef struct tn_finish tn_finish;
+typedef struct tn_matrix_panel tn_matrix_panel;
+typedef struct tn_zero_points tn_zero_points;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration
 #define TN_LOOP(family, result, name, parameters) typedef result tn_##name##_loop parameters;

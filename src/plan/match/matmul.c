@@ -3,6 +3,7 @@
  * That covers attention, whose heads are split off and joined again by transposes. */
 #include "kernels/portable/matmul.h"
 
+#include "kernels/portable/narrow_sums.h"
 #include "plan/match/epilogue.h"
 #include "plan/match/map_program.h"
 #include "plan/matchers.h"
@@ -77,6 +78,30 @@ static tn_value *absorb_output(tn_planner *p, tn_value *value, tn_matrix *matrix
     return tn_claim_user(p, value, transpose);
 }
 
+/* Claims a RESCALE to int8, and its clamps, as a step of its own. Firmware has that as a program.
+ */
+static void add_narrowing(tn_planner *p, tn_value *sums, int64_t depth)
+{
+    const tn_node *node = tn_user_past_reshape(p, sums);
+    const int64_t bound = depth * UINT8_MAX * UINT8_MAX;
+    if (p->firmware || !tn_is_tosa(node, TN_TOSA_RESCALE) || node->outputs[0]->dtype != TN_INT8 ||
+        !tn_constant_from(node, 1) || !tn_attr_int(&node->attrs, "scale32") ||
+        tn_value_count(node->inputs[1]) != 1 || tn_attr_int(&node->attrs, "input_unsigned") ||
+        tn_attr_int(&node->attrs, "output_unsigned") || tn_constant_int(node->inputs[3], 0))
+        return;
+    tn_narrow_sums_layer by = {(int32_t)tn_constant_int(node->inputs[1], 0),
+                               (int32_t)tn_constant_int(node->inputs[2], 0),
+                               tn_attr_int(&node->attrs, "rounding_mode") == TN_DOUBLE_ROUND,
+                               (int32_t)tn_constant_int(node->inputs[4], 0),
+                               INT8_MIN,
+                               INT8_MAX};
+    if (bound >= 1 << 30 || !tn_rescale_is_safe(bound, by.multiplier, by.shift))
+        return;
+    tn_value *output = tn_absorb_int_clamps(p, tn_claim_user(p, sums, node), &by.min, &by.max);
+    tn_add_kernel(p, TN_KERNEL_NARROW_SUMS, &by, sizeof by, (int64_t)tn_value_count(sums), &sums, 1,
+                  output);
+}
+
 bool tn_match_matmul(tn_planner *p, const tn_node *node)
 {
     if (!tn_is_tosa(node, TN_TOSA_MATMUL) || !tn_constant_from(node, 2) || tn_map_takes(p, node))
@@ -100,5 +125,7 @@ bool tn_match_matmul(tn_planner *p, const tn_node *node)
     tn_add_kernel(p, floats ? TN_KERNEL_MATMUL_F32 : TN_KERNEL_MATMUL_S8, &matmul, sizeof matmul,
                   dims[0] * dims[1], TN_VALUES(a, b), output)
         ->multiply_adds = tn_value_count(output) * (uint64_t)depth;
+    if (!floats)
+        add_narrowing(p, output, depth);
     return true;
 }

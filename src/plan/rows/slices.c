@@ -32,6 +32,7 @@ bool tn_runs_by_rows(const tn_step *step)
     case TN_KERNEL_EXTREME_S8:
     case TN_KERNEL_LOOKUP:
     case TN_KERNEL_MUL_S8:
+    case TN_KERNEL_NARROW_SUMS:
     case TN_KERNEL_REDUCE_F32:
     case TN_KERNEL_REDUCE_INT:
     case TN_KERNEL_SUM_S8:
