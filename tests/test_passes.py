@@ -30,7 +30,7 @@ def interface_names(path):
 
 
 def test_every_pass_has_a_file_a_case_and_a_line_in_the_docs():
-    assert {path.stem for path in (ROOT / "src/passes/lite").glob("*.c")} == set(PASSES)
+    assert {path.stem for path in (ROOT / "src/passes/lite/rewrites").glob("*.c")} == set(PASSES)
     assert {case.passes for case in CASES} == set(PASSES)
     manual = (ROOT / "docs/circle.md").read_text()
     assert [name for name in PASSES if f"`{name}`" not in manual] == []

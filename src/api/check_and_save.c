@@ -6,7 +6,7 @@
 
 #include "api/formats/tosa.h"
 #include "api/verdict.h"
-#include "passes/constant_faults.h"
+#include "passes/tosa/constant_faults.h"
 #include "tosa/check.h"
 
 static tn_status parse_target(const char *version, const char *level, const char *features,

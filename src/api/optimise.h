@@ -3,7 +3,7 @@
 #define TN_API_OPTIMISE_H
 
 #include "api/api.h"
-#include "passes/optimise.h"
+#include "passes/lite/optimise.h"
 
 /* Makes another model, which keeps `model` alive. Appends to `report`, which may be NULL, a line
  * for each pass that changed something, and a total. */

@@ -5,8 +5,8 @@
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/own_customs.h"
-#include "passes/constant_faults.h"
-#include "passes/raise.h"
+#include "passes/tosa/constant_faults.h"
+#include "passes/tosa/raise.h"
 #include "tosa/check.h"
 
 static tn_status check_bound_shapes(const tn_model *model, const tn_graph *entry,

@@ -6,7 +6,7 @@
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/standard.h"
-#include "passes/constant_faults.h"
+#include "passes/tosa/constant_faults.h"
 #include "tosa/signs.h"
 
 static int gravity(tn_status status)

@@ -239,7 +239,7 @@ static tn_value *matrix_product(maker *m, tn_value *x)
                   depth);
 }
 
-/* The patterns that src/passes/raise*.c look for. */
+/* The patterns that src/passes/tosa/raise*.c look for. */
 static tn_value *add_or_mean(maker *m, tn_value *x)
 {
     if (is_float(x))

@@ -11,7 +11,7 @@
 #include "ir/builder.h"
 #include "lite/details.h"
 #include "lite/ops.h"
-#include "passes/optimise.h"
+#include "passes/lite/optimise.h"
 
 static tn_error err;
 static float weights[5 * 7], offsets[5];

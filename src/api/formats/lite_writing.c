@@ -1,6 +1,6 @@
 #include "api/formats/lite.h"
 #include "formats/lite/write.h"
-#include "passes/fused_tanh.h"
+#include "passes/lite/fused_tanh.h"
 
 static tn_status write_module(const tn_module *module, tn_lite_format format, tn_buffer *out,
                               tn_error *err)

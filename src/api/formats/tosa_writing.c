@@ -6,7 +6,7 @@
 #include "ir/rewrite.h"
 #include "lower/versions/downgrade.h"
 #include "lower/versions/standard.h"
-#include "passes/constant_faults.h"
+#include "passes/tosa/constant_faults.h"
 #include "tosa/check.h"
 #include "tosa/signs.h"
 

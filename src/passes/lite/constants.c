@@ -1,4 +1,4 @@
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <math.h>
 

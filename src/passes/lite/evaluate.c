@@ -1,6 +1,6 @@
 /* Folding lowers the node by itself and runs the reference interpreter, so a folded constant is
  * what the model would have computed. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include "base/memory.h"
 #include "lower/lite/lower.h"

@@ -1,4 +1,4 @@
-#include "passes/facts.h"
+#include "passes/lite/facts.h"
 
 #include <string.h>
 
@@ -238,7 +238,7 @@ bool tn_has_one_use(tn_rewriter *r, const tn_value *value)
     return facts->uses == 1 && !facts->is_output;
 }
 
-const tn_node *tn_made_by(tn_rewriter *r, const tn_value *value, tn_lite_id id)
+const tn_node *tn_sound_producer(tn_rewriter *r, const tn_value *value, tn_lite_id id)
 {
     bool found = value && tn_is_lite(value->producer, id) && tn_facts_of(r, value)->is_sound;
     return found ? value->producer : NULL;

@@ -50,6 +50,6 @@ bool tn_size_is_fixed(tn_rewriter *r, const tn_value *value, int axis);
 /* Whether one node reads it, once, and no graph returns it. */
 bool tn_has_one_use(tn_rewriter *r, const tn_value *value);
 /* The sound node of this kind that gives `value`, or NULL. */
-const tn_node *tn_made_by(tn_rewriter *r, const tn_value *value, tn_lite_id id);
+const tn_node *tn_sound_producer(tn_rewriter *r, const tn_value *value, tn_lite_id id);
 
 #endif

@@ -1,9 +1,9 @@
-#include "passes/fused_tanh.h"
+#include "passes/lite/fused_tanh.h"
 
 #include "ir/rewrite.h"
 #include "lite/details.h"
 #include "lite/ops.h"
-#include "passes/optimise.h"
+#include "passes/lite/optimise.h"
 
 #define ACTIVATION "fused_activation_function"
 

@@ -1,4 +1,4 @@
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <math.h>
 #include <string.h>
@@ -144,7 +144,7 @@ bool tn_fold_batch_norm(tn_rewriter *r, tn_lite_id id)
     tn_match m = {0};
     if (!tn_matches(r, r->node->outputs[0], "ADD(p=MUL(y, #s), #o)", &m))
         return false;
-    const tn_node *layer = tn_made_by(r, tn_bound(&m, 'y'), id);
+    const tn_node *layer = tn_sound_producer(r, tn_bound(&m, 'y'), id);
     return layer && tn_activation_of(layer) == TN_ACTIVATION_NONE &&
            tn_has_one_use(r, tn_bound(&m, 'p')) &&
            tn_fold_into_layer(r, tn_bound(&m, 'y'), tn_bound(&m, 's'), tn_bound(&m, 'o'));

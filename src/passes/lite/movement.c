@@ -1,4 +1,4 @@
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <string.h>
 
@@ -91,7 +91,7 @@ void tn_permute_shape(tn_rewriter *r, tn_value *value, const tn_shape *permutati
 
 tn_value *tn_before_transpose(tn_rewriter *r, const tn_value *value, const tn_shape *permutation)
 {
-    const tn_node *transpose = tn_made_by(r, value, TN_LITE_TRANSPOSE);
+    const tn_node *transpose = tn_sound_producer(r, value, TN_LITE_TRANSPOSE);
     if (!transpose || value->quant.count > 1 || !tn_same_encoding(value, transpose->inputs[0]))
         return NULL;
     tn_shape found = tn_permutation_of(transpose);

@@ -1,11 +1,11 @@
-#include "passes/optimise.h"
+#include "passes/lite/optimise.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 #include "ir/rewrite.h"
 #include "lite/infer.h"
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 enum {
     STANDARD = 1,

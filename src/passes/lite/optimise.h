@@ -1,4 +1,4 @@
-/* Runs passes on the lite dialect. lite/passes.def lists them. */
+/* Runs passes on the lite dialect. passes.def lists them. */
 #ifndef TN_PASSES_OPTIMISE_H
 #define TN_PASSES_OPTIMISE_H
 

@@ -8,8 +8,8 @@
 #ifndef TN_PASSES_PASS_H
 #define TN_PASSES_PASS_H
 
-#include "passes/facts.h"
-#include "passes/pattern.h"
+#include "passes/lite/facts.h"
+#include "passes/lite/pattern.h"
 
 typedef bool tn_pass(tn_rewriter *r, const tn_node *node);
 

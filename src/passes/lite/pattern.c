@@ -1,9 +1,9 @@
-#include "passes/pattern.h"
+#include "passes/lite/pattern.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #define PUNCTUATION "(), |"
 

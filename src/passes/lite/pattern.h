@@ -13,7 +13,7 @@
 #ifndef TN_PASSES_PATTERN_H
 #define TN_PASSES_PATTERN_H
 
-#include "passes/facts.h"
+#include "passes/lite/facts.h"
 
 /* Zeroed, no letter is bound. */
 typedef struct tn_match {

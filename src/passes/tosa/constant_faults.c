@@ -1,4 +1,4 @@
-#include "passes/constant_faults.h"
+#include "passes/tosa/constant_faults.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "passes/raise.h"
+#include "passes/tosa/raise.h"
 
 #include "base/memory.h"
 #include "ir/rewrite.h"

@@ -4,7 +4,7 @@
  * shifts both by one amount, so terms with a second RESCALE must agree on it. A term without one
  * is scaled back down by a power of two, which is exact. */
 #include "base/numbers.h"
-#include "passes/raise.h"
+#include "passes/tosa/raise.h"
 
 typedef struct term {
     tn_scaling widen, scale;

@@ -2,7 +2,7 @@
  *
  * The first RESCALE must only widen x and take its zero point off. Integer sums do not depend on
  * their order, so the result is the same. */
-#include "passes/raise.h"
+#include "passes/tosa/raise.h"
 
 bool tn_find_quantized_mean(tn_builder *b, const tn_node *last, tn_pattern *found)
 {

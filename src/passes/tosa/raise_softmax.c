@@ -4,7 +4,7 @@
  * Both look up an exponential by each element's distance below its row's largest, in any way that
  * goes element by element: that part is run on all 256 distances to give the table. The rest, a
  * sum and its reciprocal by three Newton steps, must match node for node. */
-#include "passes/raise.h"
+#include "passes/tosa/raise.h"
 #include "reference/reference.h"
 
 enum {

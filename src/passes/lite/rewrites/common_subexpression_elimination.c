@@ -3,7 +3,7 @@
  * Applies when the operator, the attributes and the outputs' types and scales are equal, the inputs
  * are the same values or equal constants, and no graph returns the outputs. A node with no state
  * gives the same result for the same operands. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <inttypes.h>
 #include <string.h>

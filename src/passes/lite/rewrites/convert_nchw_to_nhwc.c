@@ -5,7 +5,7 @@
  * concatenation, slices, splits and float reductions, until it meets the next and they cancel.
  * Axes, sizes and constants are permuted to suit, so each element comes from the same operands.
  * Only tensors that such a transpose gives are taken for NCHW, so it is safe on any model. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 /* What an operand says about the axes. */
 typedef enum role {

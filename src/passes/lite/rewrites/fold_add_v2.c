@@ -2,7 +2,7 @@
  *
  * Applies under tn_fold's conditions, without quantisation. TensorFlow's AddV2 is then ADD, which
  * the reference computes. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_add_v2(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies under tn_fold's conditions. The same elements are stored, with the zeros among them, so
  * the file grows. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_densify(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies under tn_fold's conditions. The constant is what the reference computes for the node.
  * Weights that were float16 or quantised become float32, so the file grows. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_dequantize(tn_rewriter *r, const tn_node *node)
 {

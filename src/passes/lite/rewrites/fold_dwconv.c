@@ -1,7 +1,7 @@
 /* DEPTHWISE_CONV_2D(constants)  =>  a constant
  *
  * Applies under tn_fold's conditions. The constant is what the reference computes for the node. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_dwconv(tn_rewriter *r, const tn_node *node)
 {

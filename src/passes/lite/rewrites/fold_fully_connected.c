@@ -1,7 +1,7 @@
 /* FULLY_CONNECTED(constants)  =>  a constant
  *
  * Applies under tn_fold's conditions. The constant is what the reference computes for the node. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_fully_connected(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies under tn_fold's conditions. The constant is what the reference computes for the node. An
  * index out of range leaves the node in place. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fold_gather(tn_rewriter *r, const tn_node *node)
 {

@@ -2,13 +2,13 @@
  *
  * Applies when f is a function of one element and nothing else reads the reshape. Each element is
  * computed as it was. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_forward_reshape_to_unaryop(tn_rewriter *r, const tn_node *node)
 {
     if (tn_elementwise_operands(node) != 1)
         return false;
-    const tn_node *reshape = tn_made_by(r, node->inputs[0], TN_LITE_RESHAPE);
+    const tn_node *reshape = tn_sound_producer(r, node->inputs[0], TN_LITE_RESHAPE);
     tn_value *output = node->outputs[0];
     if (!reshape || !tn_has_one_use(r, node->inputs[0]) || output->quant.count > 1 ||
         !tn_same_encoding(reshape->inputs[0], node->inputs[0]))

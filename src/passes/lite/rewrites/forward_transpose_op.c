@@ -3,14 +3,14 @@
  * Applies when f is elementwise, and each operand is a constant or such a transpose that nothing
  * else reads. Constants are transposed the other way. Each element is computed as it was, only
  * before it moves. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_forward_transpose_op(tn_rewriter *r, const tn_node *node)
 {
     size_t count = tn_elementwise_operands(node);
     const tn_node *transpose = NULL;
     for (size_t i = 0; i < count && !transpose; i++)
-        transpose = tn_made_by(r, node->inputs[i], TN_LITE_TRANSPOSE);
+        transpose = tn_sound_producer(r, node->inputs[i], TN_LITE_TRANSPOSE);
     if (!transpose)
         return false;
     tn_shape permutation = tn_permutation_of(transpose),

@@ -3,7 +3,7 @@
  * Applies when the layer has none yet, nothing else reads it, and the activation keeps its scale
  * and zero point. The activation is then a clamp to the bounds that the fused one uses. With
  * another scale it would round a second time, so fusing would change integers. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_activation_function(tn_rewriter *r, const tn_node *node)
 {

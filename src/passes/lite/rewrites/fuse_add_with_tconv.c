@@ -2,7 +2,7 @@
  *
  * Applies to float32 constants, with an offset for each output channel, when the layer has no
  * activation and nothing else reads it. The same three terms are added. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_add_with_tconv(tn_rewriter *r, const tn_node *node)
 {

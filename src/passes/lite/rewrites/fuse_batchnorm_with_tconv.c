@@ -2,7 +2,7 @@
  *
  * Applies to float32 constants, with a scale and an offset for each output channel, when nothing
  * else reads the steps between. Each channel is linear in its own weights and bias. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_batchnorm_with_tconv(tn_rewriter *r, const tn_node *node)
 {

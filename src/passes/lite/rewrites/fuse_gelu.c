@@ -2,7 +2,7 @@
  *
  * Applies to float32, in any order of the products, when f is erf(x / sqrt(2)), through the custom
  * operator Erf, or the tanh that approximates it. These are GELU's two definitions. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 static const char products[] = "MUL(MUL(x, ADD(f, 1)), 0.5) | MUL(MUL(x, 0.5), ADD(f, 1)) |"
                                "MUL(x, MUL(ADD(f, 1), 0.5))";

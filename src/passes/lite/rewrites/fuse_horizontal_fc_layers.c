@@ -2,7 +2,7 @@
  *
  * Applies to float32 constants of one shape, when neither layer has an activation or another
  * reader. The product distributes over the sum. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 /* Either may be NULL. */
 static tn_value *sum_of(tn_rewriter *r, const tn_value *a, const tn_value *b)

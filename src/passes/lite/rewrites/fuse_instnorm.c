@@ -4,7 +4,7 @@
  * height and width and epsilon is positive. That is the operator's definition. TensorFlow writes it
  * as x * s + (beta - mean * s), with s = gamma / sqrt(variance + epsilon). In the other form, gamma
  * and beta are folded in one at a time once the operator is there. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 static const char centred[] = "MUL(SUB(x, m=MEAN(x, _)), RSQRT(q)) |"
                               "DIV(SUB(x, m=MEAN(x, _)), SQRT(q)) |"

@@ -2,7 +2,7 @@
  *
  * Applies to float32 when both keep their axes or both drop them, and nothing else reads the first.
  * The mean of means of equal numbers of elements is the mean of them all. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_mean_with_mean(tn_rewriter *r, const tn_node *node)
 {

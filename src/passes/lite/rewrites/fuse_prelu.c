@@ -2,7 +2,7 @@
  *
  * Applies to float32 of up to four axes, with constant slopes that do not broadcast x to a larger
  * shape. One of the two terms is always 0. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_prelu(tn_rewriter *r, const tn_node *node)
 {

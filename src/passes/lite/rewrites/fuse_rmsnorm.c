@@ -2,7 +2,7 @@
  *
  * Applies to float32 when the mean is over the last axis, whose size is fixed, and epsilon is
  * positive. That is the operator's definition. gamma is folded in once the operator is there. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_rmsnorm(tn_rewriter *r, const tn_node *node)
 {

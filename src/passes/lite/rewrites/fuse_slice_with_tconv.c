@@ -4,7 +4,7 @@
  * nothing else reads, when SAME or VALID padding at the slice's size crops just what the two did.
  * A slice of the channels takes those filters, if they are float32 constants. Each element that
  * remains is the same sum. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <string.h>
 
@@ -56,7 +56,7 @@ bool tn_pass_fuse_slice_with_tconv(tn_rewriter *r, const tn_node *node)
     if (!tn_is_lite(node, TN_LITE_SLICE))
         return false;
     const tn_value *y = node->inputs[0], *weights = NULL, *bias = NULL;
-    const tn_node *layer = tn_made_by(r, y, TN_LITE_TRANSPOSE_CONV);
+    const tn_node *layer = tn_sound_producer(r, y, TN_LITE_TRANSPOSE_CONV);
     tn_slicing slicing;
     if (!layer || !tn_has_one_use(r, y) || !is_constant_crop(r, node, &slicing))
         return false;

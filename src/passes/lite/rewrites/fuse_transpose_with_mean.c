@@ -2,7 +2,7 @@
  *
  * Applies to float32 when the mean drops its axes and the transpose leaves the others in order.
  * Each result is the mean of the same elements. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_fuse_transpose_with_mean(tn_rewriter *r, const tn_node *node)
 {

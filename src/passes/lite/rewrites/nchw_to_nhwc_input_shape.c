@@ -2,7 +2,7 @@
  *
  * Applies to each input of four axes that is not also an output. The model gives the same results
  * for the same picture, which the caller now supplies with its channels last. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_nchw_to_nhwc_input_shape(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies to each output of four axes that a node computes. The caller receives the same elements,
  * with the channels last. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_nchw_to_nhwc_output_shape(tn_rewriter *r, const tn_node *node)
 {

@@ -1,14 +1,14 @@
 /* TRANSPOSE(TRANSPOSE(x))  =>  one TRANSPOSE(x), or x if they cancel
  *
  * Applies when the scale does not change on the way. Every element ends where it did. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_redundant_transpose(tn_rewriter *r, const tn_node *node)
 {
     if (!tn_is_lite(node, TN_LITE_TRANSPOSE))
         return false;
     tn_shape both = tn_permutation_of(node);
-    const tn_node *first = tn_made_by(r, node->inputs[0], TN_LITE_TRANSPOSE);
+    const tn_node *first = tn_sound_producer(r, node->inputs[0], TN_LITE_TRANSPOSE);
     if (!first)
         return tn_keeps_order(&both, 0) && tn_bypass(r, node->inputs[0]);
     tn_shape inner = tn_permutation_of(first);

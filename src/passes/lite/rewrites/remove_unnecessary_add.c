@@ -2,7 +2,7 @@
  *
  * Applies without quantisation or an activation, when the zeros do not broadcast x to a larger
  * shape. The sum equals x, though a float -0 would have become +0. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_unnecessary_add(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* RESHAPE(x)  =>  x
  *
  * Applies when x is static and has that shape already, so the node only copies it. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_unnecessary_reshape(tn_rewriter *r, const tn_node *node)
 {

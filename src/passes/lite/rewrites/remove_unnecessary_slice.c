@@ -1,7 +1,7 @@
 /* SLICE(x)  =>  x
  *
  * Applies when x is static and the slice takes all of it, so the node only copies it. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_unnecessary_slice(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* SPLIT(x) or SPLIT_V(x)  =>  x
  *
  * Applies when there is one part, which is then all of x. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_unnecessary_split(tn_rewriter *r, const tn_node *node)
 {

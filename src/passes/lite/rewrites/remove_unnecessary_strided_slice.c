@@ -2,7 +2,7 @@
  *
  * Applies when x is static and the slice takes all of it, forwards, with no axis added or dropped,
  * so the node only copies it. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_remove_unnecessary_strided_slice(tn_rewriter *r, const tn_node *node)
 {

@@ -3,7 +3,7 @@
  * Applies to float32 when w is computed as the model runs, which backends that pack a layer's
  * weights cannot take. x is first reshaped to rows where the layer would do so, which needs it to
  * be static. Both forms are the same matrix product. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 static bool comes_from_constants(const tn_value *value)
 {

@@ -3,7 +3,7 @@
  * Converters fold GELU's constants into the layers around it. This applies to float32 when y and z
  * are FULLY_CONNECTED layers of one input, and z's weights and bias are y's over the root of 2.
  * Then z is y / sqrt(2), and y * (erf(z) + 1) is 2 gelu(y). */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  *
  * Applies to float32, int32 and int64, for which the two are the same sum. An operand that comes
  * from BroadcastTo is read directly where ADD's own broadcasting gives the same shape. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include "lite/rules.h"
 
@@ -11,7 +11,7 @@ static tn_value *before_broadcast(tn_rewriter *r, tn_value *operand, const tn_va
     const tn_node *node = operand->producer;
     tn_shape target, with, without;
     tn_error ignored;
-    if (!tn_made_by(r, operand, TN_LITE_BROADCAST_TO) &&
+    if (!tn_sound_producer(r, operand, TN_LITE_BROADCAST_TO) &&
         !tn_is_custom_call(node, "BroadcastTo", 2, 1))
         return operand;
     tn_value *source = node->inputs[0];

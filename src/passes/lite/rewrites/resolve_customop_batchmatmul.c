@@ -1,7 +1,7 @@
 /* The custom operator BatchMatMulV2(a, b)  =>  BATCH_MATMUL(a, b)
  *
  * Applies to float32. The builtin is TensorFlow's operator, with the same adj_x and adj_y. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_resolve_customop_batchmatmul(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies to float32 matrices. The first form is for a constant b and an a that is not transposed.
  * Both are the same matrix product. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_resolve_customop_matmul(tn_rewriter *r, const tn_node *node)
 {

@@ -4,7 +4,7 @@
  * strided slice for each place in the window is packed along a new axis, and ARG_MAX finds the
  * first greatest, as TensorFlow does. That place's offset is added to the index of the window's
  * corner. Padding is -inf, so it is chosen only in a window that holds nothing greater. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 #include <math.h>
 

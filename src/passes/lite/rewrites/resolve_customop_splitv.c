@@ -2,7 +2,7 @@
  *
  * Applies when the sizes are constant and fit in int32. Converters left the operator custom only
  * because its sizes were int64. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_resolve_customop_splitv(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* PACK(x)  =>  RESHAPE(x)
  *
  * Applies when x is static and the only input, so the node only adds an axis of size 1. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_pack_to_reshape(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* PADV2(x, paddings, 0)  =>  PAD(x, paddings)
  *
  * Applies when the value is the constant +0, or the output's zero point, which is what PAD uses. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_padv2_to_pad(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* SPLIT_V(x, sizes, axis)  =>  SPLIT(axis, x)
  *
  * Applies when x is static, of a type that TFLite's SPLIT takes, and the parts are of one size. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_splitv_to_split(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* SQUEEZE(x)  =>  RESHAPE(x)
  *
  * Applies when x is static. Dropping axes of size 1 moves no element. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_squeeze_to_reshape(tn_rewriter *r, const tn_node *node)
 {

@@ -2,7 +2,7 @@
  *
  * Applies when x is static and the slice takes all of it, forwards, so the node only adds or drops
  * axes of size 1. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_strided_slice_to_reshape(tn_rewriter *r, const tn_node *node)
 {

@@ -1,7 +1,7 @@
 /* TRANSPOSE(x)  =>  RESHAPE(x)
  *
  * Applies when x is static and only axes of size 1 change places, which moves no element. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_substitute_transpose_to_reshape(tn_rewriter *r, const tn_node *node)
 {

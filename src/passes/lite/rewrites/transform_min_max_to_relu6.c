@@ -1,7 +1,7 @@
 /* MAXIMUM(MINIMUM(x, 6), 0), in either order  =>  RELU6(x)
  *
  * Applies to float32 when the bounds are exactly 0 and 6. Both clamp x to that range. */
-#include "passes/pass.h"
+#include "passes/lite/pass.h"
 
 bool tn_pass_transform_min_max_to_relu6(tn_rewriter *r, const tn_node *node)
 {
