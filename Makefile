@@ -92,7 +92,7 @@ ray-test: python ## Run examples/ray_data.py on a local Ray cluster (installs Ra
 	@"$$(scripts/python-env test)/bin/pytest" -q tests/peers/check_ray.py
 
 bench-python: python ## Time what a Python call adds, and two threads on one model
-	@PYTHONPATH=python:tests "$$(scripts/python-env test)/bin/python" -m bench.python_calls $(BENCH_PYTHON)
+	@PYTHONPATH=python:tests/helpers "$$(scripts/python-env test)/bin/python" -m bench.python_calls $(BENCH_PYTHON)
 
 pytest: python ## Run the Python tests
 	@"$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) --dist worksteal
@@ -105,7 +105,7 @@ coverage: ## Run the tests, and fail if they reach under 90% of the lines of src
 	@JOBS=$(JOBS) scripts/coverage build/coverage
 
 allocations: all ## Fail each allocation in turn, for every kind of operator and every pass
-	@TENON_SWEEP=all "$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) tests/test_allocations.py
+	@TENON_SWEEP=all "$$(scripts/python-env test)/bin/pytest" -q -n $(JOBS) tests/allocations/test_allocations.py
 
 threads: ## Run many contexts at once under ThreadSanitizer; MODELS="..." adds model files
 	$(call build,build/threads,-DTENON_TESTS=ON -DTENON_COMMAND=OFF -DCMAKE_BUILD_TYPE=None \
@@ -118,22 +118,22 @@ scale: all ## CPU time and memory for ten times the nodes, and for 2 GB of weigh
 
 .PHONY: promises
 promises: python ## Record what has been added to the C, command and Python interfaces
-	@TENON_RECORD_PROMISES=1 "$$(scripts/python-env test)/bin/pytest" -q tests/test_compatibility.py
+	@TENON_RECORD_PROMISES=1 "$$(scripts/python-env test)/bin/pytest" -q tests/compatibility/test_compatibility.py
 
 .PHONY: docs differential
 docs: all ## Write the tables of docs/operators.md
-	@"$$(scripts/python-env test)/bin/python" tests/operators_page.py
+	@PYTHONPATH=tests:tests/helpers "$$(scripts/python-env test)/bin/python" tests/docs/operators_page.py
 
 differential: all ## Compare random models with TensorFlow, LiteRT and tflite-micro; DIFFERENTIAL=--help
-	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m differential $(DIFFERENTIAL)
+	@PYTHONPATH=tests:tests/helpers "$$(scripts/python-env test)/bin/python" -m differential $(DIFFERENTIAL)
 
 .PHONY: conformance install-refmodel
 conformance: all ## Compare with Arm's TOSA tools on 10,000 generated cases; CONFORMANCE=--help
-	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
+	@PYTHONPATH=tests:tests/helpers "$$(scripts/python-env tosa)/bin/python" -m conformance $(CONFORMANCE)
 
 .PHONY: fuzz fuzzers random-graphs
 fuzz: random-graphs fuzzers ## Run random-graphs, then each fuzzer for 10 CPU-minutes; FUZZ=--help
-	@PYTHONPATH=tests "$$(scripts/python-env test)/bin/python" -m fuzz $(FUZZ)
+	@PYTHONPATH=tests:tests/helpers "$$(scripts/python-env test)/bin/python" -m fuzz $(FUZZ)
 
 fuzzers: all
 	@scripts/setup fuzz
@@ -148,11 +148,11 @@ random-graphs: ## Compare the engines and emitted C on 100,000 graphs; GRAPHS="C
 
 .PHONY: upgrades tosa-exports
 upgrades: all ## Upgrade a corpus of old TOSA tests and run it in Arm's model; UPGRADES=--help
-	@OMP_NUM_THREADS=1 PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" \
+	@OMP_NUM_THREADS=1 PYTHONPATH=tests:tests/helpers "$$(scripts/python-env tosa)/bin/python" \
 		-m tosa_files.upgrades $(UPGRADES)
 
 tosa-exports: all ## Convert models to .tosa for Arm's model and Vela; TOSA_EXPORTS=--help
-	@PYTHONPATH=tests "$$(scripts/python-env tosa)/bin/python" -m tosa_files.exports \
+	@PYTHONPATH=tests:tests/helpers "$$(scripts/python-env tosa)/bin/python" -m tosa_files.exports \
 		--vela "$$(scripts/python-env vela)/bin/vela" $(TOSA_EXPORTS)
 
 .PHONY: install

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests import tflite_builder as builder
+from tests.helpers import tflite_builder as builder
 
 
 def residual_chain(nodes: int) -> bytes:

@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from tests import tflite_builder as builder
+from tests.helpers import tflite_builder as builder
 
 from .engines import Engine, LiteRT, Tenon, tenon_library
 from .figures import Growth, Rate

@@ -14,7 +14,7 @@ import numpy as np
 import tenon
 from numpy.typing import NDArray
 
-from tests import python_models
+from tests.helpers import python_models
 
 MOST_ADDED_US, LEAST_GAIN = 3.0, 1.8
 ROUNDS = 9

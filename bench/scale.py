@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests import tflite_builder as builder
+from tests.helpers import tflite_builder as builder
 
 from .graphs import residual_chain
 

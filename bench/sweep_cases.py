@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tests.tflite_builder import PADDINGS, Model, Tensor, options
+from tests.helpers.tflite_builder import PADDINGS, Model, Tensor, options
 
 Shape = Sequence[int]
 QUANTISED = ("int8", "uint8")

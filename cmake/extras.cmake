@@ -16,7 +16,7 @@ if(TENON_COMMAND)
   target_link_libraries(compare_graphs PRIVATE tenon_tools cmocka)
 endif()
 
-# The command with another main, for tests/test_allocations.py.
+# The command with another main, for tests/allocations/test_allocations.py.
 if(TENON_COMMAND AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SKBUILD)
   add_executable(fail_allocations tests/allocations/sweep.c $<TARGET_OBJECTS:tenon_command>)
   target_link_libraries(fail_allocations PRIVATE tenon_tools -Wl,--wrap=main)

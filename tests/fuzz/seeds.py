@@ -16,11 +16,11 @@ from pathlib import Path
 import arm_tools
 import feeding
 import numpy as np
-import test_labels
-import test_pictures
-import test_tosa_versions as old
 from differential import compare
 from flatbuffers import flexbuffers
+
+from formats import test_tosa_versions as old
+from tools import test_labels, test_pictures
 
 ROOT = Path(__file__).resolve().parents[2]
 LARGEST = 8000

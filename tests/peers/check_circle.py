@@ -17,7 +17,7 @@ from lite_files import (
     run_tenon,
     unpack,
 )
-from test_passes import save
+from passes.test_passes import save
 
 from passes import patterns
 

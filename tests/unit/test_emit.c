@@ -1,5 +1,5 @@
 /* Plans for firmware against the reference interpreter, and what the emitter makes of them.
- * tests/test_emit.py compiles and runs its output. */
+ * tests/emit/test_emit.py compiles and runs its output. */
 #include "random_graph.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Reading MLIR text. tests/test_mlir.py has the round trips through MLIR's own tools. */
+/* Reading MLIR text. test_tosa_text.py has the round trips through MLIR's own tools. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

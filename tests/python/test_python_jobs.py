@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import python_models as models
 import tenon
+from cli.test_tosa_check import unary
+from formats.test_export_tosa import two_signatures, uint8_sum, with_open_sizes
 from numpy.testing import assert_array_equal
 from tenon import errors, reference_model
-from test_export_tosa import two_signatures, uint8_sum, with_open_sizes
-from test_tosa_check import unary
 from tflite_builder import Model, options
 
 

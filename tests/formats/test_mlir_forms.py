@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from cli.test_tosa_check import const, function, write
+from formats.test_tosa_text import arm
 from lite_files import assert_same, run_tenon
 from numpy.lib.stride_tricks import sliding_window_view
-from test_tosa_check import const, function, write
-from test_tosa_text import arm
 
 RANDOM = np.random.default_rng(9)
 ELEMENTS = {"float32": "f32", "int8": "i8", "uint8": "ui8", "int32": "i32", "int64": "i64"}

@@ -11,7 +11,7 @@ from tflite_builder import Model, options
 from bench import boards
 from bench.models import stored_cases
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 KERNEL_TRIALS = [ROOT / "tests/firmware/kernels.c"] + [
     ROOT / f"src/kernels/portable/{name}_s8.c" for name in ("conv", "depthwise", "add", "max_pool")
 ]

@@ -12,11 +12,11 @@ import zipfile
 import hostile
 import numpy as np
 import pytest
+from cli.test_tosa_check import binary
 from differential import compare
+from formats.test_mlir_forms import old_function
 from passes.case import Graph
 from PIL import Image
-from test_mlir_forms import old_function
-from test_tosa_check import binary
 from tflite_builder import Model, options
 
 from passes import CASES

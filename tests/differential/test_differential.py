@@ -1,6 +1,7 @@
 """A sample of the differential test, against LiteRT. `make differential` runs all of it."""
 
 import pytest
+
 from differential import compare
 
 FAMILIES = compare.all_families()

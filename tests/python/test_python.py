@@ -22,7 +22,7 @@ from lite_files import numbered, run_tenon
 from numpy.testing import assert_array_equal
 from tenon import errors
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 A, B = np.float32([[1, 2, 3], [4, 5, 6]]), np.float32([[6, 5, 4], [3, 2, 1]])
 FOR_EVER = np.int64(2**62)
 

@@ -11,7 +11,7 @@ import pytest
 from differential import compare
 from tflite_builder import Model, options
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 AS_C = ["gcc", "-std=c99", *STRICT]
 AS_CXX = ["clang++", "-x", "c++", "-std=c++11", *STRICT]

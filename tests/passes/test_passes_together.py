@@ -8,6 +8,7 @@ import random
 import re
 
 import numpy as np
+
 from passes.case import Graph, window
 
 SEEDS = int(os.environ.get("TENON_PASS_SEEDS", "120"))

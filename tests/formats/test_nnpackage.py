@@ -4,7 +4,7 @@ import json
 import zipfile
 
 import pytest
-from test_export import dense_model, saved
+from formats.test_export import dense_model, saved
 
 MANIFEST = "metadata/MANIFEST"
 LISTING = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
@@ -22,7 +22,7 @@ def build_and_run(tenon, folder, compiler, *words):
 @pytest.mark.parametrize(("compiler", "standard"), [("c++", "c++11"), ("clang++", "c++20")])
 def test_a_caller_of_arms_interface_compiles_unchanged(tenon, tmp_path, compiler, standard):
     flags = [f"-std={standard}", f"-I{ROOT}/include/tenon/tosa"]
-    build_and_run(tenon, tmp_path, compiler, *flags, ROOT / "tests" / "operators_from_cxx.cc")
+    build_and_run(tenon, tmp_path, compiler, *flags, ROOT / "tests/compat/operators_from_cxx.cc")
 
 
 def test_the_unit_test_calls_all_65_functions():

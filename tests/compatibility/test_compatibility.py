@@ -2,8 +2,9 @@
 
 import os
 
-from compatibility import c_promises, command_promises, python_promises
 from conftest import ROOT
+
+from compatibility import c_promises, command_promises, python_promises
 
 
 def compare(name, promises):

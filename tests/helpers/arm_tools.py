@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parent
+TESTS = Path(__file__).resolve().parents[1]
 
 
 @functools.cache

@@ -7,9 +7,9 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from conftest import ROOT
 from lite_files import assert_same, operators, random_inputs, run_litert, run_tenon, unpack
-from passes.case import Graph
 
 from passes import CASES, fusion, layout, patterns
+from passes.case import Graph
 
 TABLE = (ROOT / "src/passes/lite/passes.def").read_text()
 PASSES = re.findall(r"^TN_PASS\((\w+)", TABLE, re.MULTILINE)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from flatbuffers import number_types
+from formats.test_export import meaning, saved, there_and_back
 from lite_files import assert_same, operators, random_inputs, run_litert, run_tenon, unpack
-from test_export import meaning, saved, there_and_back
 from tflite_builder import Model, options, schema
 
 RANDOM = np.random.default_rng(3)

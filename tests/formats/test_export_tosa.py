@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from formats.test_export import saved
 from lite_files import assert_same, run_litert, run_tenon
-from test_export import saved
 from tflite_builder import Model, options, schema
 
 RANDOM = np.random.default_rng(5)

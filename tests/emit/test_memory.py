@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from test_firmware import Network, needs_boards
+from firmware.test_firmware import Network, needs_boards
 from tflite_builder import options
 
 from bench import boards

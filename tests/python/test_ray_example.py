@@ -9,7 +9,7 @@ from unittest import mock
 
 import python_models as models
 
-EXAMPLE = Path(__file__).resolve().parents[1] / "examples/ray_data.py"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples/ray_data.py"
 
 
 def test_a_local_cluster_is_told_that_it_is_in_no_cloud(tmp_path, monkeypatch):
