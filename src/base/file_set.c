@@ -176,6 +176,20 @@ bool tn_file_set_has(const tn_file_set *set, const char *path)
     return tn_name_map_get(&set->paths, path) != NULL;
 }
 
+/* On Linux this advice starts the writing, so that many files then share one wait for the disk. */
+static void start_syncing(const char *path)
+{
+#ifdef POSIX_FADV_DONTNEED
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+        close(descriptor);
+    }
+#else
+    (void)path;
+#endif
+}
+
 /* On failure errno says why. */
 static bool sync_file(const char *path)
 {
@@ -197,6 +211,9 @@ static tn_status sync_replacements(const tn_file_set *set, tn_error *err)
     bool replaces = false;
     for (const change *c = set->changes; c < end && !replaces; c++)
         replaces = access(c->target, F_OK) == 0;
+    for (const change *c = set->changes; c < end && replaces && set->count > 1; c++)
+        if (c->fresh)
+            start_syncing(c->fresh);
     for (const change *c = set->changes; c < end && replaces; c++)
         if (c->fresh && !sync_file(c->fresh))
             return fail_errno(err, c->path, "write");
