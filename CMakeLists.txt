@@ -37,8 +37,12 @@ if(TENON_SANITIZE)
   add_compile_definitions(TN_PLAIN_TEMPLATES)
 endif()
 
+# The core is all that needs no third-party library.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/tools/")
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/tools/*.c src/compat/refmodel/*.c)
+file(GLOB job_sources CONFIGURE_DEPENDS src/jobs/convert.c src/jobs/*/*.c)
+list(APPEND tool_sources ${job_sources})
+list(REMOVE_ITEM core_sources ${tool_sources})
 find_package(Threads REQUIRED)
 add_library(tenon_objects OBJECT ${core_sources})
 target_include_directories(tenon_objects PRIVATE include src)

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/timing.h"
 #include "base/clock.h"
 #include "cli.h"
+#include "jobs/timing.h"
 #include "kernels/peak.h"
 
 typedef struct timings {

@@ -1,8 +1,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/verdict.h"
 #include "cli.h"
+#include "jobs/verdict.h"
 
 static tn_status parse_target(const cli_args *args, tn_check_options *target, tn_error *err)
 {

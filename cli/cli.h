@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "api/api.h"
+#include "model/model.h"
 #include "tools/inputs.h"
 #include "tools/json.h"
 #include "tools/labels.h"

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "api/equivalence.h"
-#include "api/optimise.h"
 #include "cli.h"
+#include "jobs/equivalence.h"
+#include "jobs/optimise.h"
 #include "tools/model_files.h"
 
 static tn_status choose_passes(const cli_args *args, const tn_format *format,

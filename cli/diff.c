@@ -1,9 +1,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "api/timing.h"
 #include "diff_print.h"
-#include "tools/inspect/device_dump.h"
+#include "jobs/inspect/device_dump.h"
+#include "jobs/timing.h"
 #include "tools/nnpackage.h"
 #include "tools/npy.h"
 

@@ -2,7 +2,7 @@
 #define TN_CLI_DIFF_PRINT_H
 
 #include "cli.h"
-#include "tools/inspect/diff.h"
+#include "jobs/inspect/diff.h"
 
 /* `titles` say what the two sides are. */
 tn_status cli_print_diff(const tn_diff *diff, const char *const titles[2], tn_error *err);

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "api/emit_folder.h"
 #include "cli.h"
 #include "firmware.h"
+#include "jobs/emit.h"
 
 static tn_status compile(const cli_args *args, const tn_firmware *firmware,
                          tn_program **out_program, tn_error *err)

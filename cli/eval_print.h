@@ -2,7 +2,7 @@
 #define TN_CLI_EVAL_PRINT_H
 
 #include "cli.h"
-#include "tools/eval/evaluate.h"
+#include "jobs/eval/evaluate.h"
 
 /* A bar on standard error, which is to be a terminal, and its removal. */
 void cli_draw_progress(size_t done, size_t total);

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/io_quant.h"
 #include "cli.h"
 #include "lite/details.h"
+#include "model/io_quant.h"
 #include "tools/model_files.h"
 
 static bool is_named(const char *name, const char *word, size_t length)

@@ -1,7 +1,7 @@
 #ifndef TN_CLI_REFMODEL_BATCH_H
 #define TN_CLI_REFMODEL_BATCH_H
 
-#include "tools/refmodel/refmodel.h"
+#include "compat/refmodel/refmodel.h"
 
 /* Runs the tree and prints how it went. `junit` may be NULL for the usual place. Cases that end
  * otherwise than they expect fail the batch, with an empty message. */

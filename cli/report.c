@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
-#include "api/timing.h"
 #include "firmware.h"
-#include "tools/report/report.h"
+#include "jobs/report/report.h"
+#include "jobs/timing.h"
 
 static tn_status open_runner(const cli_args *args, cli_runner *runner, tn_error *err)
 {

@@ -1,7 +1,7 @@
 #include "base/floats.h"
 #include "cli.h"
+#include "jobs/inspect/dump.h"
 #include "tools/folder.h"
-#include "tools/inspect/dump.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
 #include "tools/results.h"

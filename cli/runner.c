@@ -1,9 +1,9 @@
 /* What the commands that run a model share: from the arguments to a context with its buffers. */
 #include <string.h>
 
-#include "api/timing.h"
 #include "base/clock.h"
 #include "cli.h"
+#include "jobs/timing.h"
 #include "tools/listing.h"
 #include "tools/npy.h"
 

@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "cli.h"
-#include "tools/refmodel/compliance.h"
+#include "compat/refmodel/compliance.h"
 
 /* Those of Arm's tosa_verify. */
 enum {

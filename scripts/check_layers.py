@@ -6,8 +6,11 @@ from pathlib import Path
 
 ROWS = [
     ["cli", "python"],
+    ["jobs"],
+    ["compat"],
     ["tools"],
     ["api"],
+    ["model"],
     ["runtime", "emit"],
     ["plan"],
     ["passes"],

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "api/emit_folder.h"
-#include "api/equivalence.h"
-#include "api/timing.h"
-#include "api/verdict.h"
+#include "jobs/emit.h"
+#include "jobs/equivalence.h"
+#include "jobs/timing.h"
+#include "jobs/verdict.h"
 #include "tools/model_files.h"
 
 static PyObject *describe_finding(const tn_finding *finding)

@@ -7,7 +7,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "api/api.h"
+#include "model/model.h"
 
 /* CPython's tables hold functions of any type as void * or PyCFunction. */
 #define PY_SLOT(function) (__extension__(void *)(function))

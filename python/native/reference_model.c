@@ -1,8 +1,8 @@
 /* One checked run of a TOSA graph, for tenon.reference_model. */
 #include "runner.h"
 
-#include "api/arm_verdict.h"
 #include "base/memory.h"
+#include "compat/arm_verdict.h"
 #include "tosa/signs.h"
 
 typedef struct trial {

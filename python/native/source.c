@@ -1,8 +1,8 @@
 /* Source: a model as its file has it. */
 #include "native.h"
 
-#include "api/io_quant.h"
 #include "lite/details.h"
+#include "model/io_quant.h"
 #include "tools/model_files.h"
 
 static bool open_path(py_source *self, PyObject *path, const tn_options *options)

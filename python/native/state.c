@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "api/intermediates.h"
+#include "model/intermediates.h"
 
 /* NULL unless `value` is a variable that runs use. */
 static void *contents_of(tn_context *context, const tn_value *value)

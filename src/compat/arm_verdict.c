@@ -1,4 +1,4 @@
-#include "api/arm_verdict.h"
+#include "compat/arm_verdict.h"
 
 #include <string.h>
 

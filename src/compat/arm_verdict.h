@@ -1,8 +1,8 @@
 /* A TOSA graph's verdict before it runs, as Arm's reference model would give it. */
-#ifndef TN_API_ARM_VERDICT_H
-#define TN_API_ARM_VERDICT_H
+#ifndef TN_COMPAT_ARM_VERDICT_H
+#define TN_COMPAT_ARM_VERDICT_H
 
-#include "api/api.h"
+#include "model/model.h"
 #include "tosa/features.h"
 
 /* TN_OK, TN_UNPREDICTABLE or TN_INVALID_MODEL, by the rules of the file's own version. */

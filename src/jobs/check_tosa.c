@@ -1,11 +1,12 @@
-/* The functions of include/tenon/builder.h that take any model. */
+/* tn_model_check_tosa, which is the job of `check` under a public name. */
 #include <string.h>
 #include <strings.h>
 
 #include <tenon/builder.h>
 
-#include "api/formats/tosa.h"
-#include "api/verdict.h"
+#include "api/api.h"
+#include "jobs/verdict.h"
+#include "model/formats/tosa.h"
 #include "passes/tosa/constant_faults.h"
 #include "tosa/check.h"
 
@@ -68,30 +69,4 @@ tn_status tn_model_check_tosa(const tn_model *model, const char *version, const 
     if (status == TN_OK)
         status = check(model, &target, &err);
     return tn_publish(status, &err);
-}
-
-static tn_status save(const tn_model *model, const tn_options *options, const char *path,
-                      const char *format)
-{
-    tn_error err;
-    const tn_format *row;
-    tn_status status = tn_format_for_writing(NULL, format, path, &row, &err);
-    if (status == TN_OK)
-        status = tn_format_write_file(row, model, &(tn_write_options){options}, path, &err);
-    return tn_publish(status, &err);
-}
-
-tn_status tn_model_save(const tn_model *model, const char *path, const char *format)
-{
-    TN_NEED(model);
-    TN_NEED(path);
-    return save(model, NULL, path, format);
-}
-
-tn_status tn_model_save_with(const tn_model *model, const tn_options *options, const char *path,
-                             const char *format)
-{
-    TN_NEED(model);
-    TN_NEED(path);
-    return save(model, options, path, format);
 }

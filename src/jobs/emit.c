@@ -1,4 +1,4 @@
-#include "api/emit_folder.h"
+#include "jobs/emit.h"
 
 #include <string.h>
 

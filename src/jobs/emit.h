@@ -1,9 +1,9 @@
 /* A program for firmware, as a folder of C sources. */
-#ifndef TN_API_EMIT_FOLDER_H
-#define TN_API_EMIT_FOLDER_H
+#ifndef TN_JOBS_EMIT_H
+#define TN_JOBS_EMIT_H
 
-#include "api/api.h"
 #include "emit/emit.h"
+#include "model/model.h"
 
 /* Computes what the self-test of `program` must give. `host` is a context of the same model,
  * compiled for the host, with its buffers bound; `options` is pointed at those. */

@@ -1,4 +1,4 @@
-#include "api/equivalence.h"
+#include "jobs/equivalence.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Whether a rewritten model still computes what its original does. */
-#ifndef TN_API_EQUIVALENCE_H
-#define TN_API_EQUIVALENCE_H
+#ifndef TN_JOBS_EQUIVALENCE_H
+#define TN_JOBS_EQUIVALENCE_H
 
-#include "api/optimise.h"
+#include "jobs/optimise.h"
 
 /* Runs both on the same seeded inputs, three times in a row so that state counts. Integers must be
  * identical, and floats within 1e-4 of the output's largest value. Every signature is tried unless

@@ -1,4 +1,4 @@
-#include "api/optimise.h"
+#include "jobs/optimise.h"
 
 static size_t count_nodes(const tn_module *module)
 {

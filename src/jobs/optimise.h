@@ -1,8 +1,8 @@
 /* Passes, for a model. */
-#ifndef TN_API_OPTIMISE_H
-#define TN_API_OPTIMISE_H
+#ifndef TN_JOBS_OPTIMISE_H
+#define TN_JOBS_OPTIMISE_H
 
-#include "api/api.h"
+#include "model/model.h"
 #include "passes/lite/optimise.h"
 
 /* Makes another model, which keeps `model` alive. Appends to `report`, which may be NULL, a line

@@ -1,4 +1,4 @@
-#include "api/timing.h"
+#include "jobs/timing.h"
 
 #include <math.h>
 #include <stdlib.h>

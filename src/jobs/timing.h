@@ -1,8 +1,8 @@
 /* Times a context whose inputs and outputs are bound. Results live in the arena. */
-#ifndef TN_API_TIMING_H
-#define TN_API_TIMING_H
+#ifndef TN_JOBS_TIMING_H
+#define TN_JOBS_TIMING_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 enum {
     TN_MAX_TIMED_RUNS = 10000000

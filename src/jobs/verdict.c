@@ -1,11 +1,11 @@
-#include "api/verdict.h"
+#include "jobs/verdict.h"
 
 #include <string.h>
 
-#include "api/formats/mlir.h"
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/standard.h"
+#include "model/formats/mlir.h"
 #include "passes/tosa/constant_faults.h"
 #include "tosa/signs.h"
 
@@ -285,9 +285,4 @@ const char *tn_verdict_name(tn_status status)
     case TN_INVALID_MODEL: return "error";
     default: return "unsupported";
     }
-}
-
-const char *tn_spec_name(tn_tosa_spec spec)
-{
-    return spec == TN_SPEC_1_0 ? "1.0" : spec == TN_SPEC_1_1 ? "1.1" : NULL;
 }

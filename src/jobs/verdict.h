@@ -1,8 +1,8 @@
 /* Everything that is wrong with a model, where compiling stops at the first. */
-#ifndef TN_API_VERDICT_H
-#define TN_API_VERDICT_H
+#ifndef TN_JOBS_VERDICT_H
+#define TN_JOBS_VERDICT_H
 
-#include "api/api.h"
+#include "model/formats/tosa.h"
 #include "tosa/check.h"
 
 typedef struct tn_finding {
@@ -35,7 +35,5 @@ void tn_verdict_free(tn_verdict *verdict);
 
 /* "valid", "unpredictable", "error" or "unsupported". */
 const char *tn_verdict_name(tn_status status);
-/* "1.0" or "1.1"; NULL for the superset. */
-const char *tn_spec_name(tn_tosa_spec spec);
 
 #endif

@@ -1,4 +1,4 @@
-#include "api/intermediates.h"
+#include "model/intermediates.h"
 
 #include "ir/rewrite.h"
 

@@ -5,10 +5,10 @@
  * it away nor drop its constant channels. Integers are those of an ordinary program. Floats may
  * differ in their last bits, since layers are no longer fused. Tensors within a branch or a loop
  * are not kept. */
-#ifndef TN_API_INTERMEDIATES_H
-#define TN_API_INTERMEDIATES_H
+#ifndef TN_MODEL_INTERMEDIATES_H
+#define TN_MODEL_INTERMEDIATES_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 typedef struct tn_kept_tensor {
     const tn_value *tensor; /* of program->source; its id is its index in tn_model_tensor */

@@ -1,4 +1,4 @@
-#include "api/io_quant.h"
+#include "model/io_quant.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -87,7 +87,7 @@ tn_status tn_model_set_io_quant(tn_model *model, const char *name, double scale,
         return tn_fail(err, TN_BAD_ARGUMENT, "a %s model states its own scales",
                        model->format->title);
     tn_status status = set_quant(model, tn_model_graph(model), name, scale, zero_point, err);
-    for (size_t i = 1; i < tn_model_signature_count(model); i++) {
+    for (size_t i = 1; i < tn_count_signatures(model); i++) {
         const tn_graph *graph = tn_model_signature_graph(model, i);
         tn_error ignored;
         if (graph && set_quant(model, graph, name, scale, zero_point, &ignored) == TN_OK)

@@ -1,9 +1,9 @@
 /* Scales for a TOSA model's inputs and outputs, which a .tosa file has no place for. They describe
  * the integers to whoever fills and reads them, and change no arithmetic. */
-#ifndef TN_API_IO_QUANT_H
-#define TN_API_IO_QUANT_H
+#ifndef TN_MODEL_IO_QUANT_H
+#define TN_MODEL_IO_QUANT_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 /* For a model that is not yet shared or compiled. `name` is an input's or an output's own, or else
  * its position: "input_0", "output_2". It counts in every signature that it suits.

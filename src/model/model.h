@@ -1,18 +1,18 @@
-/* What lies behind include/tenon/tenon.h, for the command, the tools and the other doors. Not
- * installed. Functions here take a tn_error, as the rest of the library does. */
-#ifndef TN_API_API_H
-#define TN_API_API_H
+/* Models, programs and contexts: what lies behind the handles of include/tenon/tenon.h. Functions
+ * here take a tn_error, as the rest of the library does. */
+#ifndef TN_MODEL_MODEL_H
+#define TN_MODEL_MODEL_H
 
 #include <stdatomic.h>
 
 #include <tenon/tenon.h>
 
-#include "api/formats/formats.h"
 #include "base/mapping.h"
 #include "base/memory.h"
 #include "base/rounding_mode.h"
 #include "formats/mlir/mlir.h"
 #include "lower/lite/lower.h"
+#include "model/formats/formats.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
 #include "tosa/versions/version.h"
@@ -36,7 +36,7 @@ struct tn_options {
 
     const tn_firmware *firmware;    /* plan for that, not for the host */
     bool checked;                   /* the fast engine reports failed REQUIREs too */
-    bool keep_intermediates;        /* see api/intermediates.h */
+    bool keep_intermediates;        /* see model/intermediates.h */
     bool keep_only_used;            /* of those, the ones that lead to an output or to state */
     tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
 };
@@ -115,27 +115,18 @@ struct tn_context {
     atomic_bool cancelled;
 };
 
-/* Ends a public function: keeps a failure's message for tn_last_error, and returns `status`. */
-tn_status tn_publish(tn_status status, const tn_error *err);
-/* Ends a public function with TN_BAD_ARGUMENT. */
-tn_status tn_publish_misuse(const char *function, const char *format, ...) TN_PRINTF(2, 3);
-
-/* Returns from a public function if this argument is NULL. */
-#define TN_NEED(argument)                                                                          \
-    do {                                                                                           \
-        if (!(argument))                                                                           \
-            return tn_publish_misuse(__func__, "%s is NULL", #argument);                           \
-    } while (0)
-
 /* In the functions below, `options` may be NULL. `more` (which may be NULL too) lists formats to
  * try after the core's. */
 tn_status tn_model_open(const char *path, const tn_options *options, const tn_format *more,
                         tn_model **out_model, tn_error *err);
 tn_status tn_model_open_bytes(tn_bytes bytes, const tn_options *options, const tn_format *more,
                               tn_model **out_model, tn_error *err);
+/* An empty model, for a reader to fill. Release it whatever the result. */
+tn_status tn_model_create(const char *path, tn_model **out_model, tn_error *err);
 /* Makes a model of a TOSA module built in memory. Frees the module on failure. */
 tn_status tn_model_adopt(tn_module *module, tn_model **out_model, tn_error *err);
 tn_model *tn_model_retain(const tn_model *model);
+void tn_model_release(tn_model *model);
 
 /* Fills the format's part of `model` from `bytes`, which must outlive it. An archive's reader
  * calls this for the model inside. */
@@ -154,6 +145,10 @@ tn_status tn_error_in_model(tn_error *err, const tn_model *model);
 /* The graph that a signature names, or the first for NULL. */
 tn_status tn_model_entry(const tn_model *model, const char *signature, const tn_graph **out_graph,
                          tn_error *err);
+size_t tn_count_signatures(const tn_model *model);
+const char *tn_signature_key(const tn_model *model, size_t index);
+/* NULL if the model has no such function of MLIR text, or `name` is NULL. */
+const tn_mlir_function *tn_mlir_function_named(const tn_model *model, const char *name);
 /* NULL for a function that could not be read. */
 const tn_graph *tn_model_signature_graph(const tn_model *model, size_t index);
 /* The module that has a signature's graph. Each function of MLIR text has its own. */
@@ -174,9 +169,11 @@ tn_status tn_program_compile(const tn_model *model, const tn_options *options,
                              tn_program **out_program, tn_error *err);
 
 tn_program *tn_program_retain(const tn_program *program);
+void tn_program_release(tn_program *program);
 bool tn_program_has_state(const tn_program *program);
 
 tn_status tn_context_open(const tn_program *program, tn_context **out_context, tn_error *err);
+void tn_context_close(tn_context *context);
 /* For a forked child's use of a stream that was left in the middle of a run. */
 tn_status tn_fail_state_lost(tn_error *err);
 /* Runs on buffers that the caller knows to be right. `step_seconds` is the executor's, and may be

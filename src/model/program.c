@@ -1,10 +1,10 @@
 /* The pipeline: lower (which infers shapes), check, plan. */
-#include "api/intermediates.h"
 #include "base/memory.h"
 #include "ir/detach.h"
 #include "ir/rewrite.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/own_customs.h"
+#include "model/intermediates.h"
 #include "passes/tosa/constant_faults.h"
 #include "passes/tosa/raise.h"
 #include "tosa/check.h"
@@ -162,7 +162,7 @@ static tn_status make_program(const tn_model *model, const tn_options *options, 
     if (tn_budget_close(&budget, status, err) == TN_OK)
         return TN_OK;
     tn_error_in_model(err, model);
-    tn_program_free(program);
+    tn_program_release(program);
     *out_program = NULL;
     return err->status;
 }
@@ -191,17 +191,7 @@ tn_program *tn_program_retain(const tn_program *program)
     return shared;
 }
 
-tn_status tn_model_compile(const tn_model *model, const tn_options *options,
-                           tn_program **out_program)
-{
-    TN_NEED(out_program);
-    *out_program = NULL;
-    TN_NEED(model);
-    tn_error err;
-    return tn_publish(tn_program_compile(model, options, out_program, &err), &err);
-}
-
-void tn_program_free(tn_program *program)
+void tn_program_release(tn_program *program)
 {
     if (!program || atomic_fetch_sub(&program->references, 1) > 1)
         return;
@@ -210,30 +200,6 @@ void tn_program_free(tn_program *program)
     tn_free(program->variables);
     tn_module_free(program->source);
     tn_module_free(program->tosa);
-    tn_model_free(program->model);
+    tn_model_release(program->model);
     tn_free(program);
-}
-
-size_t tn_program_input_count(const tn_program *program)
-{
-    return program ? program->interface->input_count : 0;
-}
-
-size_t tn_program_output_count(const tn_program *program)
-{
-    return program ? program->interface->output_count : 0;
-}
-
-const tn_tensor *tn_program_input(const tn_program *program, size_t index)
-{
-    if (index >= tn_program_input_count(program))
-        return NULL;
-    return tn_tensor_of(program->interface->inputs[index]);
-}
-
-const tn_tensor *tn_program_output(const tn_program *program, size_t index)
-{
-    if (index >= tn_program_output_count(program))
-        return NULL;
-    return tn_tensor_of(program->interface->outputs[index]);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 #include "tools/input/readers.h"
 #include "tools/npy.h"
 

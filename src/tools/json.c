@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/verdict.h"
 #include "base/memory.h"
+#include "model/formats/tosa.h"
 
 /* Jansson's lexer overruns its buffer if that fails to grow and a later allocation succeeds. So a
  * starved parser is still served, and gets no more input. If even that fails, all else does. */

@@ -3,7 +3,7 @@
 #ifndef TN_TOOLS_METADATA_H
 #define TN_TOOLS_METADATA_H
 
-#include "api/api.h"
+#include "model/model.h"
 #include "tools/inputs.h"
 #include "tools/labels.h"
 

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "api/formats/tosa.h"
+#include "model/formats/tosa.h"
 #include "tools/nnpackage.h"
 #include "tools/tosa_json/tosa_json.h"
 

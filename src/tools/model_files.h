@@ -2,9 +2,9 @@
 #ifndef TN_TOOLS_MODEL_FILES_H
 #define TN_TOOLS_MODEL_FILES_H
 
-#include "api/api.h"
+#include "model/model.h"
 
-/* The `more` of api/api.h. */
+/* The `more` of model/model.h. */
 extern const tn_format tn_tool_formats[];
 
 tn_status tn_open_model_file(const char *path, const tn_options *options, tn_model **out_model,

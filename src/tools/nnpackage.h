@@ -3,7 +3,7 @@
 #ifndef TN_TOOLS_NNPACKAGE_H
 #define TN_TOOLS_NNPACKAGE_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 /* The archive's row in the table of formats. */
 bool tn_is_nnpackage_zip(tn_bytes bytes);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/formats/lite.h"
 #include "base/file_set.h"
+#include "model/formats/lite.h"
 #include "tools/folder.h"
 #include "tools/nnpackage_parts.h"
 

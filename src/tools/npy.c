@@ -7,9 +7,9 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#include "api/formats/formats.h"
 #include "base/checked.h"
 #include "base/memory.h"
+#include "model/formats/formats.h"
 
 #define MAGIC "\x93NUMPY"
 /* How the header of a result ends. Every reader takes the second space, and NumPy writes one. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 #include "tools/folder.h"
 #include "tools/listing.h"
 

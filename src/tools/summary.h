@@ -2,7 +2,7 @@
 #ifndef TN_TOOLS_SUMMARY_H
 #define TN_TOOLS_SUMMARY_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 typedef struct tn_operator_count {
     const char *name;

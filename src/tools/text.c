@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 #include "tools/json.h"
 
 static bool starts_with(tn_bytes bytes, const char *mark)

@@ -11,10 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "api/api.h"
 #include "base/cpu.h"
 #include "base/floats.h"
 #include "emit/emit.h"
+#include "model/model.h"
 #include "plan/memory/report.h"
 #include "tools/listing.h"
 #include "wide_graph.h"

@@ -1,8 +1,8 @@
 /* A TOSA test's folder, as a zip archive, through `tenon refmodel` and `tenon verify`. */
+#include "compat/refmodel/compliance.h"
+#include "compat/refmodel/refmodel.h"
 #include "formats/tosa/dating.h"
 #include "mutate.h"
-#include "tools/refmodel/compliance.h"
-#include "tools/refmodel/refmodel.h"
 
 /* The graphs have fuzzers of their own, which bound their work. */
 static void mutate_entry(mutant *m)

@@ -2,8 +2,8 @@
  * labels. */
 #include <string.h>
 
+#include "jobs/eval/data_set.h"
 #include "mutate.h"
-#include "tools/eval/data_set.h"
 #include "tools/labels.h"
 #include "tools/listing.h"
 #include "tools/npy.h"

@@ -2,8 +2,8 @@
 #ifndef TN_FUZZ_HARNESS_H
 #define TN_FUZZ_HARNESS_H
 
-#include "api/api.h"
 #include "formats/zip_directory.h"
+#include "model/model.h"
 
 /* libFuzzer's interface. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/optimise.h"
-#include "api/verdict.h"
 #include "base/floats.h"
 #include "emit/emit.h"
 #include "harness.h"
+#include "jobs/optimise.h"
+#include "jobs/verdict.h"
 #include "plan/memory/report.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"

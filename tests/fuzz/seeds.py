@@ -34,7 +34,7 @@ VOCABULARY = {
     "lite": "src/lower/lite/custom/*.c",
     "mlir": "src/formats/mlir/*.c",
     "json": "src/formats/tosa/wire*",
-    "desc": "src/tools/refmodel/*.c",
+    "desc": "src/compat/refmodel/*.c",
     "inputs": "src/tools/npy.c",
     "nnpackage": "src/tools/nnpackage.c",
 }

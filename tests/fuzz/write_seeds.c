@@ -5,9 +5,9 @@
 #include "random_graph.h"
 #include "tosa_notation.h"
 
-#include "api/formats/tosa.h"
 #include "formats/tosa/writer.h"
 #include "lower/versions/downgrade.h"
+#include "model/formats/tosa.h"
 #include "tools/model_files.h"
 
 enum {

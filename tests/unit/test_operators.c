@@ -5,9 +5,9 @@
 #include <tenon/tenon.h>
 #include <tenon/tosa/operators.h>
 
-#include "api/operators/call.h"
 #include "base/floats.h"
 #include "base/memory.h"
+#include "compat/operators/call.h"
 #include "testing.h"
 
 #define BOOL tosa_datatype_bool_t

@@ -10,7 +10,7 @@
 
 #include <tenon/builder.h>
 
-#include "api/api.h"
+#include "model/model.h"
 #include "random_graph.h"
 #include "testing.h"
 

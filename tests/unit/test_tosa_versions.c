@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/formats/tosa.h"
 #include "base/floats.h"
 #include "base/memory.h"
 #include "formats/tosa/writer.h"
 #include "lower/versions/edit.h"
+#include "model/formats/tosa.h"
 #include "testing.h"
 
 enum {

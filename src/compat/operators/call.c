@@ -1,4 +1,4 @@
-#include "api/operators/call.h"
+#include "compat/operators/call.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* One call of include/tenon/tosa/operators.h: a graph that is built, run once and freed.
  * Failure is the graph builder's, so it is sticky, and tn_opcall_run reports it. */
-#ifndef TN_API_OPERATORS_CALL_H
-#define TN_API_OPERATORS_CALL_H
+#ifndef TN_COMPAT_OPERATORS_CALL_H
+#define TN_COMPAT_OPERATORS_CALL_H
 
 #include <tenon/tosa/operators.h>
 

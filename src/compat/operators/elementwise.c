@@ -1,7 +1,7 @@
 /* The operators that work element by element. */
-#include "api/operators/call.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "compat/operators/call.h"
 
 static tosa_status_t run_unary(const char *name, tosa_tensor_t input, tosa_tensor_t output,
                                tosa_context_t context)

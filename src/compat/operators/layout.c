@@ -1,6 +1,6 @@
 /* The operators that work along an axis, or move elements. */
-#include "api/operators/call.h"
 #include "base/floats.h"
+#include "compat/operators/call.h"
 
 static tosa_status_t run_along(const char *name, tosa_tensor_t input, int32_t axis,
                                tosa_tensor_t output, tosa_context_t context)

@@ -1,5 +1,5 @@
 /* Pooling, convolutions, matrix products and RESIZE. */
-#include "api/operators/call.h"
+#include "compat/operators/call.h"
 
 /* Sets a kernel's sizes or its padding, which have the same limit. */
 static void set_limited(tn_opcall *call, tn_operator *op, const char *name, const int32_t *values,

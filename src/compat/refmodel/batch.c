@@ -12,7 +12,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "tools/refmodel/refmodel.h"
+#include "compat/refmodel/refmodel.h"
 
 #define DESC_FILE "desc.json"
 

@@ -1,11 +1,11 @@
-#include "tools/refmodel/compliance.h"
+#include "compat/refmodel/compliance.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "compat/refmodel/desc.h"
+#include "compat/refmodel/tensor_files.h"
 #include "reference/verify/verify.h"
-#include "tools/refmodel/desc.h"
-#include "tools/refmodel/tensor_files.h"
 
 typedef struct word {
     const char *text;

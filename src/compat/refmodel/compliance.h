@@ -1,6 +1,6 @@
 /* Checks result files by the rules in desc.json's compliance block, as Arm's tosa_verify does. */
-#ifndef TN_TOOLS_REFMODEL_COMPLIANCE_H
-#define TN_TOOLS_REFMODEL_COMPLIANCE_H
+#ifndef TN_COMPAT_REFMODEL_COMPLIANCE_H
+#define TN_COMPAT_REFMODEL_COMPLIANCE_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "tools/refmodel/desc.h"
+#include "compat/refmodel/desc.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* desc.json, which describes a test: a graph, its files, and what to expect. */
-#ifndef TN_TOOLS_REFMODEL_DESC_H
-#define TN_TOOLS_REFMODEL_DESC_H
+#ifndef TN_COMPAT_REFMODEL_DESC_H
+#define TN_COMPAT_REFMODEL_DESC_H
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* A graph's verdict before it runs, as Arm's model would give it. */
-#include "api/arm_verdict.h"
+#include "compat/arm_verdict.h"
+#include "compat/refmodel/session.h"
 #include "ir/rewrite.h"
-#include "tools/refmodel/session.h"
 #include "tosa/check.h"
 
 static tn_tosa_level level_of(const tn_session *session)

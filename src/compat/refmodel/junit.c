@@ -1,7 +1,7 @@
 /* A batch's results in the JUnit XML that CI systems read. */
 #include <string.h>
 
-#include "tools/refmodel/refmodel.h"
+#include "compat/refmodel/refmodel.h"
 
 #define REPORT_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite"
 

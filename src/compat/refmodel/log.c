@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/floats.h"
-#include "tools/refmodel/session.h"
+#include "compat/refmodel/session.h"
 #include "tools/results.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* Runs TOSA tests as Arm's tosa_reference_model does: one, or a whole tree. */
-#ifndef TN_TOOLS_REFMODEL_REFMODEL_H
-#define TN_TOOLS_REFMODEL_REFMODEL_H
+#ifndef TN_COMPAT_REFMODEL_REFMODEL_H
+#define TN_COMPAT_REFMODEL_REFMODEL_H
 
 #include <stdio.h>
 
-#include "api/api.h"
+#include "model/model.h"
 #include "tosa/features.h"
 #include "tosa/versions/version.h"
 

@@ -1,8 +1,8 @@
 /* One test: judge the graph, read its inputs, run it, and write what came out. */
 #include <string.h>
 
+#include "compat/refmodel/session.h"
 #include "tools/model_files.h"
-#include "tools/refmodel/session.h"
 #include "tosa/signs.h"
 
 const char *tn_outcome_name(tn_status status)

@@ -1,9 +1,9 @@
 /* One test on its way through an engine. Private to this folder. */
-#ifndef TN_TOOLS_REFMODEL_SESSION_H
-#define TN_TOOLS_REFMODEL_SESSION_H
+#ifndef TN_COMPAT_REFMODEL_SESSION_H
+#define TN_COMPAT_REFMODEL_SESSION_H
 
-#include "tools/refmodel/tensor_files.h"
-#include "tools/refmodel/test_case.h"
+#include "compat/refmodel/tensor_files.h"
+#include "compat/refmodel/test_case.h"
 
 typedef struct tn_session {
     const tn_refmodel_options *options;

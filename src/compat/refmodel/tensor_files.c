@@ -1,4 +1,4 @@
-#include "tools/refmodel/tensor_files.h"
+#include "compat/refmodel/tensor_files.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* How Arm's tools keep each element type in a .npy file, which has changed between releases. */
-#ifndef TN_TOOLS_REFMODEL_TENSOR_FILES_H
-#define TN_TOOLS_REFMODEL_TENSOR_FILES_H
+#ifndef TN_COMPAT_REFMODEL_TENSOR_FILES_H
+#define TN_COMPAT_REFMODEL_TENSOR_FILES_H
 
 #include "base/file_set.h"
 #include "tosa/versions/version.h"

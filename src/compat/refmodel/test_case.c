@@ -1,4 +1,4 @@
-#include "tools/refmodel/test_case.h"
+#include "compat/refmodel/test_case.h"
 
 #include <string.h>
 #include <unistd.h>

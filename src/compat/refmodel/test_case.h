@@ -1,9 +1,9 @@
 /* A test's graph and files, as desc.json and the flags together give them. */
-#ifndef TN_TOOLS_REFMODEL_TEST_CASE_H
-#define TN_TOOLS_REFMODEL_TEST_CASE_H
+#ifndef TN_COMPAT_REFMODEL_TEST_CASE_H
+#define TN_COMPAT_REFMODEL_TEST_CASE_H
 
-#include "tools/refmodel/desc.h"
-#include "tools/refmodel/refmodel.h"
+#include "compat/refmodel/desc.h"
+#include "compat/refmodel/refmodel.h"
 
 typedef struct tn_named_files {
     const char *key; /* desc.json's prefix for them */

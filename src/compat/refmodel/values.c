@@ -1,7 +1,7 @@
 /* A graph's values, to and from their files. */
 #include <string.h>
 
-#include "tools/refmodel/session.h"
+#include "compat/refmodel/session.h"
 
 static tn_value_part part_at(size_t offset, tn_tensor_form form, const char *file_suffix)
 {

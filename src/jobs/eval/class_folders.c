@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "tools/eval/data_set.h"
+#include "jobs/eval/data_set.h"
 #include "tools/folder.h"
 
 static const char *name_of(const char *path)

@@ -7,7 +7,7 @@
 #include <utf8proc.h>
 
 #include "base/name_map.h"
-#include "tools/eval/data_set.h"
+#include "jobs/eval/data_set.h"
 #include "tools/listing.h"
 
 /* The ways in which a name may spell a label, the strictest first. */

@@ -1,4 +1,4 @@
-#include "tools/eval/data_set.h"
+#include "jobs/eval/data_set.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +18,7 @@ tn_status tn_data_set_add(tn_data_set *set, const char *path, size_t truth, tn_e
     if (!tn_arena_reserve(&set->arena, &set->samples, set->count, &set->capacity,
                           sizeof *set->samples))
         return tn_fail_memory(err);
-    set->samples[set->count++] = (tn_sample){path, (uint32_t)truth};
+    set->samples[set->count++] = (tn_labelled_sample){path, (uint32_t)truth};
     return TN_OK;
 }
 

@@ -1,15 +1,15 @@
 /* Labelled samples for a classifier. docs/inspecting.md gives the forms. */
-#ifndef TN_TOOLS_EVAL_DATA_SET_H
-#define TN_TOOLS_EVAL_DATA_SET_H
+#ifndef TN_JOBS_EVAL_DATA_SET_H
+#define TN_JOBS_EVAL_DATA_SET_H
 
-#include "api/api.h"
+#include "model/model.h"
 #include "tools/inputs.h"
 #include "tools/labels.h"
 
-typedef struct tn_sample {
+typedef struct tn_labelled_sample {
     const char *path; /* NULL for a row of the arrays */
     uint32_t truth;
-} tn_sample;
+} tn_labelled_sample;
 
 /* Zeroed, it is empty. */
 typedef struct tn_data_set {
@@ -17,7 +17,7 @@ typedef struct tn_data_set {
     bool has_offset;
     bool is_numbered; /* its classes were given as numbers */
     const char *path;
-    tn_sample *samples;
+    tn_labelled_sample *samples;
     size_t count, capacity;
     const char *
         *class_names; /* the labels, or else the folders' names; NULL for a class with none */

@@ -1,4 +1,4 @@
-#include "tools/eval/evaluate.h"
+#include "jobs/eval/evaluate.h"
 
 #include <math.h>
 #include <stdlib.h>

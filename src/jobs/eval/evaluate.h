@@ -1,8 +1,8 @@
 /* Runs a classifier over a data set, and counts what it gets right. */
-#ifndef TN_TOOLS_EVAL_EVALUATE_H
-#define TN_TOOLS_EVAL_EVALUATE_H
+#ifndef TN_JOBS_EVAL_EVALUATE_H
+#define TN_JOBS_EVAL_EVALUATE_H
 
-#include "tools/eval/data_set.h"
+#include "jobs/eval/data_set.h"
 
 /* How many classes an output tells apart: one for each score, and two for a lone score. 0 if it
  * holds no scores. */

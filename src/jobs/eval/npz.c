@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/floats.h"
-#include "tools/eval/data_set.h"
+#include "jobs/eval/data_set.h"
 #include "tools/listing.h"
 #include "tools/npy.h"
 #include "tools/zip.h"

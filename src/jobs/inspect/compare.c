@@ -1,4 +1,4 @@
-#include "tools/inspect/compare.h"
+#include "jobs/inspect/compare.h"
 
 #include <math.h>
 

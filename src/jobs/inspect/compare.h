@@ -1,6 +1,6 @@
 /* How far apart two tensors are. */
-#ifndef TN_TOOLS_INSPECT_COMPARE_H
-#define TN_TOOLS_INSPECT_COMPARE_H
+#ifndef TN_JOBS_INSPECT_COMPARE_H
+#define TN_JOBS_INSPECT_COMPARE_H
 
 #include "ir/graph.h"
 

@@ -1,4 +1,4 @@
-#include "tools/inspect/device_dump.h"
+#include "jobs/inspect/device_dump.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -8,9 +8,9 @@
 
 #include "base/floats.h"
 #include "base/name_map.h"
+#include "jobs/inspect/dump.h"
 #include "lite/details.h"
 #include "tools/inputs.h"
-#include "tools/inspect/dump.h"
 #include "tools/json.h"
 #include "tools/listing.h"
 #include "tools/npy.h"

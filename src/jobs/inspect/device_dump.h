@@ -1,10 +1,10 @@
 /* Reads a folder of tensors, from a device or from `run --dump`, as those of a model.
  * docs/inspecting.md says how files are named. */
-#ifndef TN_TOOLS_INSPECT_DEVICE_DUMP_H
-#define TN_TOOLS_INSPECT_DEVICE_DUMP_H
+#ifndef TN_JOBS_INSPECT_DEVICE_DUMP_H
+#define TN_JOBS_INSPECT_DEVICE_DUMP_H
 
+#include "jobs/inspect/pairing.h"
 #include "tools/folder.h"
-#include "tools/inspect/pairing.h"
 
 typedef struct tn_dump_file {
     const char *path; /* NULL when the folder lacks the tensor */

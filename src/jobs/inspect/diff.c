@@ -1,4 +1,4 @@
-#include "tools/inspect/diff.h"
+#include "jobs/inspect/diff.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Where two runs part. */
-#ifndef TN_TOOLS_INSPECT_DIFF_H
-#define TN_TOOLS_INSPECT_DIFF_H
+#ifndef TN_JOBS_INSPECT_DIFF_H
+#define TN_JOBS_INSPECT_DIFF_H
 
+#include "jobs/inspect/pairing.h"
 #include "tools/array.h"
-#include "tools/inspect/pairing.h"
 
 #define TN_DEFAULT_FLOAT_TOLERANCE 1e-4
 #define TN_DEFAULT_MIN_SNR_DB 20.0

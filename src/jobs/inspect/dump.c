@@ -1,4 +1,4 @@
-#include "tools/inspect/dump.h"
+#include "jobs/inspect/dump.h"
 
 #include <string.h>
 

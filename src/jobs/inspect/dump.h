@@ -1,9 +1,9 @@
 /* A folder of tensors. docs/inspecting.md gives its form. */
-#ifndef TN_TOOLS_INSPECT_DUMP_H
-#define TN_TOOLS_INSPECT_DUMP_H
+#ifndef TN_JOBS_INSPECT_DUMP_H
+#define TN_JOBS_INSPECT_DUMP_H
 
 #include "base/file_set.h"
-#include "tools/inspect/trace.h"
+#include "jobs/inspect/trace.h"
 
 #define TN_DUMP_INDEX "index.json"
 

@@ -1,6 +1,6 @@
 /* The surest evidence goes first. Names alone mislead: a notebook that is run twice shifts every
  * conv2d_N, and converters fuse, split and rename layers. */
-#include "tools/inspect/pairing.h"
+#include "jobs/inspect/pairing.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Which tensor of one run stands for which of another. docs/inspecting.md gives the rules. */
-#ifndef TN_TOOLS_INSPECT_PAIRING_H
-#define TN_TOOLS_INSPECT_PAIRING_H
+#ifndef TN_JOBS_INSPECT_PAIRING_H
+#define TN_JOBS_INSPECT_PAIRING_H
 
-#include "tools/inspect/compare.h"
-#include "tools/inspect/trace.h"
+#include "jobs/inspect/compare.h"
+#include "jobs/inspect/trace.h"
 
 typedef struct tn_partner {
     const tn_traced *traced; /* NULL for none */

@@ -1,7 +1,7 @@
-#include "tools/inspect/trace.h"
+#include "jobs/inspect/trace.h"
 
-#include "api/intermediates.h"
 #include "lite/details.h"
+#include "model/intermediates.h"
 #include "tosa/ops.h"
 
 static tn_status allocate_outputs(tn_trace *trace, tn_error *err)

@@ -1,8 +1,8 @@
 /* One run of a model, with the contents of all its tensors. */
-#ifndef TN_TOOLS_INSPECT_TRACE_H
-#define TN_TOOLS_INSPECT_TRACE_H
+#ifndef TN_JOBS_INSPECT_TRACE_H
+#define TN_JOBS_INSPECT_TRACE_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 typedef struct tn_traced {
     tn_value tensor; /* with the shape of this run */

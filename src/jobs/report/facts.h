@@ -1,8 +1,8 @@
 /* The parts of the JSON that the page's scripts read. Each is NULL when memory runs out. */
-#ifndef TN_TOOLS_REPORT_FACTS_H
-#define TN_TOOLS_REPORT_FACTS_H
+#ifndef TN_JOBS_REPORT_FACTS_H
+#define TN_JOBS_REPORT_FACTS_H
 
-#include "tools/inspect/trace.h"
+#include "jobs/inspect/trace.h"
 #include "tools/json.h"
 
 /* Its type, its range, how often it is at the limits of its type, and a histogram. */

@@ -1,8 +1,8 @@
 /* A layer is one operator of the file, which an upgrade may have spelt as several nodes. */
 #include <string.h>
 
+#include "jobs/report/facts.h"
 #include "tools/listing.h"
-#include "tools/report/facts.h"
 #include "tools/summary.h"
 
 typedef struct layer {

@@ -1,4 +1,4 @@
-#include "tools/report/page.h"
+#include "jobs/report/page.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The page of `tenon report`: the files of page/, which the build embeds, around a model's facts.
  */
-#ifndef TN_TOOLS_REPORT_PAGE_H
-#define TN_TOOLS_REPORT_PAGE_H
+#ifndef TN_JOBS_REPORT_PAGE_H
+#define TN_JOBS_REPORT_PAGE_H
 
 #include "emit/sources.h"
 #include "tools/json.h"

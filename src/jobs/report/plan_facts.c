@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jobs/report/facts.h"
 #include "plan/memory/report.h"
 #include "plan/steps.h"
-#include "tools/report/facts.h"
 
 /* A step's use of a buffer. */
 typedef struct use {

@@ -1,12 +1,12 @@
-#include "tools/report/report.h"
+#include "jobs/report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/timing.h"
-#include "api/verdict.h"
-#include "tools/report/facts.h"
-#include "tools/report/page.h"
+#include "jobs/report/facts.h"
+#include "jobs/report/page.h"
+#include "jobs/timing.h"
+#include "jobs/verdict.h"
 #include "tools/summary.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* One page on a model: its graph, time, memory, ranges and TOSA needs. */
-#ifndef TN_TOOLS_REPORT_REPORT_H
-#define TN_TOOLS_REPORT_REPORT_H
+#ifndef TN_JOBS_REPORT_REPORT_H
+#define TN_JOBS_REPORT_REPORT_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 typedef struct tn_report_job {
     tn_context *context;       /* of the fast engine: bound, and not yet run */

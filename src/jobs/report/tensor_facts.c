@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "base/floats.h"
+#include "jobs/report/facts.h"
 #include "tools/inputs.h"
-#include "tools/report/facts.h"
 
 enum {
     BINS = 64

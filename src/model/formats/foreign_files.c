@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 
 /* How far into a file a telling word is looked for. */
 #define SEARCHED_BYTES ((size_t)1 << 16)

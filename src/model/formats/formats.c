@@ -1,14 +1,17 @@
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "api/api.h"
-#include "api/formats/lite.h"
-#include "api/formats/mlir.h"
-#include "api/formats/tosa.h"
 #include "base/memory.h"
 #include "formats/lite/read.h"
+#include "model/formats/lite.h"
+#include "model/formats/mlir.h"
+#include "model/formats/tosa.h"
+#include "model/model.h"
+
+/* MLIR text can say 2 GiB of equal weights in one line, and compiling copies them. */
+#define SPLAT_ALLOWANCE (UINT64_C(7) << 30)
 
 /* Rows are tried in order, so those that have no signature to look for come last. */
 const tn_format tn_core_formats[] = {
@@ -22,7 +25,7 @@ const tn_format tn_core_formats[] = {
     {"tosa-0.80.0", "TOSA", .write = tn_write_tosa_model},
     {"tosa-0.30", "TOSA", .write = tn_write_tosa_model},
     {"mlir", "TOSA MLIR", ".mlir", tn_mlir_recognise, tn_read_mlir_model, tn_write_mlir_model,
-     tn_bind_mlir_model},
+     tn_bind_mlir_model, SPLAT_ALLOWANCE},
     {"mlir-custom", "TOSA MLIR", .write = tn_write_mlir_model},
     {0},
 };

@@ -1,7 +1,7 @@
 /* The file formats, one row each. Files are recognised by their contents, never by their names.
  * Formats that need a third-party library have their rows in tools/model_files.c. */
-#ifndef TN_API_FORMATS_FORMATS_H
-#define TN_API_FORMATS_FORMATS_H
+#ifndef TN_MODEL_FORMATS_FORMATS_H
+#define TN_MODEL_FORMATS_FORMATS_H
 
 #include <tenon/tenon.h>
 
@@ -33,6 +33,7 @@ struct tn_format {
     /* For a form of TOSA that can leave sizes open: the module for the options' input shapes. */
     tn_status (*bind)(const tn_model *model, const tn_options *options,
                       struct tn_module **out_module, tn_error *err);
+    uint64_t more_heap_bytes; /* that its models may take, beyond what their size allows */
 };
 
 extern const tn_format tn_core_formats[];

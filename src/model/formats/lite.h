@@ -1,8 +1,8 @@
 /* The .tflite and .circle rows of the table of formats. */
-#ifndef TN_API_FORMATS_LITE_H
-#define TN_API_FORMATS_LITE_H
+#ifndef TN_MODEL_FORMATS_LITE_H
+#define TN_MODEL_FORMATS_LITE_H
 
-#include "api/api.h"
+#include "model/model.h"
 
 bool tn_is_tflite_file(tn_bytes bytes);
 tn_status tn_read_lite_model(tn_model *model, tn_bytes bytes, const tn_options *options,

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "api/formats/lite.h"
 #include "formats/flatbuffer.h"
 #include "formats/lite/read.h"
 #include "lite/details.h"
+#include "model/formats/lite.h"
 
 bool tn_is_tflite_file(tn_bytes bytes)
 {

@@ -1,5 +1,5 @@
-#include "api/formats/lite.h"
 #include "formats/lite/write.h"
+#include "model/formats/lite.h"
 #include "passes/lite/fused_tanh.h"
 
 static tn_status write_module(const tn_module *module, tn_lite_format format, tn_buffer *out,

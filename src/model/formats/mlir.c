@@ -1,10 +1,10 @@
-#include "api/formats/mlir.h"
+#include "model/formats/mlir.h"
 
 #include <string.h>
 
-#include "api/formats/tosa.h"
 #include "lower/versions/standardising.h"
 #include "lower/versions/upgrade.h"
+#include "model/formats/tosa.h"
 #include "tosa/signs.h"
 
 static tn_status finish_reading(tn_module *module, bool is_old, tn_error *err)
@@ -32,14 +32,6 @@ tn_status tn_read_mlir_model(tn_model *model, tn_bytes bytes, const tn_options *
         if (!functions->items[i].failure)
             TN_TRY(finish_reading(functions->items[i].module, functions->is_old, err));
     return TN_OK;
-}
-
-const tn_mlir_function *tn_mlir_function_named(const tn_model *model, const char *name)
-{
-    for (size_t i = 0; name && i < model->functions.count; i++)
-        if (strcmp(model->functions.items[i].name, name) == 0)
-            return &model->functions.items[i];
-    return NULL;
 }
 
 /* Open sizes are settled while reading, so other sizes need the text read again. */

@@ -1,9 +1,9 @@
 /* The MLIR rows of the table of formats. */
-#ifndef TN_API_FORMATS_MLIR_H
-#define TN_API_FORMATS_MLIR_H
+#ifndef TN_MODEL_FORMATS_MLIR_H
+#define TN_MODEL_FORMATS_MLIR_H
 
-#include "api/api.h"
 #include "formats/mlir/mlir.h"
+#include "model/model.h"
 
 tn_status tn_read_mlir_model(tn_model *model, tn_bytes bytes, const tn_options *options,
                              tn_error *err);
@@ -14,11 +14,8 @@ tn_status tn_write_mlir_model(const tn_format *format, const tn_model *model,
 
 static inline bool tn_model_is_mlir(const tn_model *model)
 {
-    return model->format->read == tn_read_mlir_model;
+    return model->functions.count > 0;
 }
-
-/* NULL if there is none, or `name` is NULL. */
-const tn_mlir_function *tn_mlir_function_named(const tn_model *model, const char *name);
 
 /* For judging a module by the specification. MLIR marks a tensor as unsigned where TOSA has only a
  * flag on the operator, so the mark is dropped if no operator depends on it. */

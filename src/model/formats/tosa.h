@@ -1,9 +1,9 @@
 /* The .tosa rows of the table of formats. */
-#ifndef TN_API_FORMATS_TOSA_H
-#define TN_API_FORMATS_TOSA_H
+#ifndef TN_MODEL_FORMATS_TOSA_H
+#define TN_MODEL_FORMATS_TOSA_H
 
-#include "api/api.h"
 #include "formats/tosa/dating.h"
+#include "model/model.h"
 #include "tosa/features.h"
 
 /* Dates the file, reads it, and brings it to the current form. */
@@ -26,6 +26,9 @@ typedef struct tn_standard_model {
 
 /* For a form whose name gives no version: 1.1 if the model is TOSA that needs it, or else 1.0. */
 tn_tosa_spec tn_model_spec(const tn_model *model, const tn_write_options *options);
+
+/* "1.0" or "1.1"; NULL for the superset. */
+const char *tn_spec_name(tn_tosa_spec spec);
 
 /* Refuses to drop a signature or to fix an open size, other than a batch, unless the user chose. */
 tn_status tn_check_tosa_choices(const tn_model *model, const tn_write_options *options,

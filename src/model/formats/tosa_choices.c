@@ -1,9 +1,9 @@
 /* A TOSA file holds one function, of fixed sizes. The user says which, where there is a choice. */
-#include "api/formats/tosa.h"
+#include "model/formats/tosa.h"
 
 static tn_status check_signature(const tn_model *model, tn_error *err)
 {
-    size_t count = tn_model_signature_count(model);
+    size_t count = tn_count_signatures(model);
     bool has_others = false;
     for (size_t i = 0; i < count; i++)
         has_others |= tn_model_signature_graph(model, i) != tn_model_graph(model);
@@ -13,7 +13,7 @@ static tn_status check_signature(const tn_model *model, tn_error *err)
             "a TOSA file holds one function; choose it with --signature, from");
     for (size_t i = 0; i < count; i++)
         tn_fail(err, TN_BAD_ARGUMENT, "%s%s \"%s\"", err->message, i ? "," : "",
-                tn_model_signature_name(model, i));
+                tn_signature_key(model, i));
     return TN_BAD_ARGUMENT;
 }
 
@@ -59,4 +59,9 @@ tn_status tn_check_tosa_choices(const tn_model *model, const tn_write_options *o
     return check_choices(model, chosen, options->notes, err) == TN_OK
                ? TN_OK
                : tn_error_in_model(err, model);
+}
+
+const char *tn_spec_name(tn_tosa_spec spec)
+{
+    return spec == TN_SPEC_1_0 ? "1.0" : spec == TN_SPEC_1_1 ? "1.1" : NULL;
 }

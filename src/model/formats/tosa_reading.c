@@ -1,7 +1,7 @@
 /* Dates a .tosa file, reads it, and brings it to the current form. */
-#include "api/formats/tosa.h"
 #include "formats/tosa/reader.h"
 #include "lower/versions/upgrade.h"
+#include "model/formats/tosa.h"
 #include "tosa/signs.h"
 #include "tosa/versions/rules.h"
 

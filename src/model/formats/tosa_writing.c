@@ -1,11 +1,11 @@
 /* Lowers a model, makes it standard TOSA, and writes that in the version asked for. */
 #include <string.h>
 
-#include "api/formats/tosa.h"
 #include "formats/tosa/writer.h"
 #include "ir/rewrite.h"
 #include "lower/versions/downgrade.h"
 #include "lower/versions/standard.h"
+#include "model/formats/tosa.h"
 #include "passes/tosa/constant_faults.h"
 #include "tosa/check.h"
 #include "tosa/signs.h"
@@ -83,7 +83,7 @@ tn_status tn_model_standardise(const tn_model *model, const tn_write_options *op
 void tn_standard_model_free(tn_standard_model *standard)
 {
     tn_module_free(standard->module);
-    tn_program_free(standard->program);
+    tn_program_release(standard->program);
     *standard = (tn_standard_model){0};
 }
 

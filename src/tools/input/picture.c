@@ -7,9 +7,9 @@
 #include <stb_image.h>
 #include <string.h>
 
-#include "api/formats/formats.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "model/formats/formats.h"
 
 enum {
     MAX_PIXELS = 1 << 28,

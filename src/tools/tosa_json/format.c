@@ -1,4 +1,4 @@
-#include "api/formats/tosa.h"
+#include "model/formats/tosa.h"
 #include "tools/tosa_json/tosa_json.h"
 
 tn_status tn_read_tosa_json(tn_model *model, tn_bytes text, const tn_options *options,

@@ -3,7 +3,7 @@
 #ifndef TN_TOOLS_TOSA_JSON_H
 #define TN_TOOLS_TOSA_JSON_H
 
-#include "api/formats/formats.h"
+#include "model/formats/formats.h"
 #include "tosa/versions/version.h"
 
 bool tn_is_tosa_json(tn_bytes text);
