@@ -184,7 +184,7 @@ def compare_trees(tree: Path, seconds: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="make bench-tosa BENCH_TOSA='...'", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench WHAT=tosa ARGS='...'", description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="models that match, or 'tree'")
     parser.add_argument("--seconds", type=float, default=2, help="of timing for each (default 2)")
     options = parser.parse_args()

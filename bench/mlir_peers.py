@@ -120,7 +120,7 @@ def compare(peers: Path, name: str, model: Path, options: argparse.Namespace) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="make mlir-peers MLIR_PEERS='...'", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make peers WHAT=mlir ARGS='...'", description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="models that match")
     parser.add_argument("--seconds", type=float, default=2, help="of timing for each (default 2)")
     parser.add_argument("--no-iree", action="store_true", help="leave out the slow half")

@@ -131,7 +131,7 @@ def compare(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="make scale", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench WHAT=scale", description=__doc__)
     parser.add_argument("--only", choices=["nodes", "weights"])
     parser.add_argument("--nodes", type=int, default=1000, help="of the smaller graph")
     parser.add_argument(

@@ -81,7 +81,7 @@ def report(rows: list[Row], most: int | None) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="make sweep", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench WHAT=operators", description=__doc__)
     parser.add_argument(
         "--only", default="", metavar="REGEX", help="of names such as 'ADD by channel int8 large'"
     )

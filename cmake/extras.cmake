@@ -8,7 +8,7 @@ add_library(tenon_bench MODULE bench/repeat.c)
 set_target_properties(tenon_bench PROPERTIES PREFIX "")
 target_link_libraries(tenon_bench PRIVATE -Wl,--whole-archive tenon -Wl,--no-whole-archive)
 
-# For `make random-graphs`. It needs cmocka, so it is built only on request.
+# For `make check WHAT=graphs`. It needs cmocka, so it is built only on request.
 if(TENON_COMMAND)
   add_executable(compare_graphs EXCLUDE_FROM_ALL tests/fuzz/compare_graphs.c tests/fuzz/wide_graph.c
                  tests/fuzz/wide_layers.c tests/unit/random_graph.c tests/unit/testing.c)

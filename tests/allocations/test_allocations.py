@@ -1,6 +1,6 @@
 """Each allocation of a command fails in turn, those within arenas included.
 
-`make allocations` sets TENON_SWEEP=all, which adds every kind of operator and every pass.
+`make check WHAT=allocations` sets TENON_SWEEP=all, which adds every kind of operator and pass.
 """
 
 import json

@@ -42,7 +42,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def disk_of(size):
-    """Options for a command. Under `make coverage`, the limit would cut the profile short too."""
+    """Options for a command. The limit would also cut a coverage profile short."""
     return {
         "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         "env": {"LLVM_PROFILE_FILE": os.devnull},

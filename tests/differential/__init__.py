@@ -3,5 +3,5 @@
 Each module in `families/` has a table, FAMILIES, from a name to a function that draws one model
 into a Case. The name and a seed fix the model, so a failure can be run again by itself:
 
-    make differential DIFFERENTIAL="--only conv_2d --seed 17 --keep /tmp/failed"
+    make peers WHAT=differential ARGS="--only conv_2d --seed 17 --keep /tmp/failed"
 """

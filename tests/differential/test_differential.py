@@ -1,4 +1,4 @@
-"""A sample of the differential test, against LiteRT. `make differential` runs all of it."""
+"""A sample of `make peers WHAT=differential`, against LiteRT."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""`make source-test`: pip builds the last commit."""
+"""`make check WHAT=source`: pip builds the last commit."""
 
 import pytest
 from distribution.fresh import ROOT, RUNS_A_MODEL, Environment

@@ -1,4 +1,4 @@
-"""`make wheel-test`: the wheel in dist/, as a user gets it."""
+"""`make check WHAT=wheel`: the wheel in dist/, as a user gets it."""
 
 import re
 import sys

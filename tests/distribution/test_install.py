@@ -63,7 +63,7 @@ def test_find_package(prefix, tmp_path):
 
 
 def test_a_subproject_keeps_to_itself(tmp_path):
-    """`make subproject` builds and runs it too, which takes a whole compilation."""
+    """`make check WHAT=subproject` builds and runs it too, which takes a whole compilation."""
     options = f"-DTENON_SOURCE={ROOT}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_C_FLAGS="
     call(
         "cmake",

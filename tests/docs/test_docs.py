@@ -17,12 +17,12 @@ from small_networks import SIDE, network, save, save_image
 from tflite_builder import Model, options
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-# `make executorch` follows this page, with PyTorch.
+# tests/peers follows this page, with PyTorch.
 FOLLOWED_ELSEWHERE = ROOT / "docs" / "from-pytorch.md"
-# These lines install, build or need a peer. test_install.py, `make cross`, `make ray-test` and
-# `make mlir-peers` try them, and the make targets are looked up below.
+# These lines install, build or need a peer. test_install.py, `make cross` and `make peers` try
+# them, and the make targets are looked up below.
 NOT_RUN = re.compile(
-    r"(make|cmake|pip|ray|export|tosa-converter-for-tflite) |.*(pkg-config|ray_data\.py)"
+    r"(make|cmake|scripts/lint|pip|ray|export|tosa-converter-for-tflite) |.*(pkg-config|ray_data\.py)"
 )
 LABELS = ["ant", "bee", "cat", "dog", "eel"]
 
@@ -148,12 +148,19 @@ def run(samples, tmp_path):
     return run
 
 
+def assert_make_knows(command):
+    if found := re.match(r"make\s+([a-z][\w-]*)(?:\s+WHAT=([a-z-]+))?", command):
+        target, what = found.groups()
+        assert f"\n{target}:" in (ROOT / "Makefile").read_text(), command
+        if what and what != "help":
+            assert f"\n{what}) # " in (ROOT / "scripts" / target).read_text(), command
+
+
 @pytest.mark.parametrize("block", list(blocks("sh", "console")))
 def test_commands_run(run, block):
-    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M)
     for command in commands(block):
-        if target := re.match(r"make +([a-z][\w-]*)", command):
-            assert target[1] in targets
+        if command.startswith("make "):
+            assert_make_knows(command)
         if not NOT_RUN.match(command):
             run("bash", "-c", command)
 
@@ -182,9 +189,9 @@ def test_links_paths_and_targets_exist(page):
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     for path in re.findall(r"`((?:src|tests|cli|bench|scripts|cmake|include)/[\w./*-]*)`", text):
-        assert any(ROOT.glob(path.rstrip("/"))) or "NAME" in path, path
-    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M)
-    assert set(re.findall(r"`make ([a-z][\w-]*)", text)) <= set(targets)
+        assert any(ROOT.glob(path.rstrip("/"))), path
+    for command in re.findall(r"`(make\s[^`]*)`", text):
+        assert_make_knows(command)
 
 
 def test_every_folder_is_in_the_architecture_and_every_page_in_the_readme():

@@ -1,4 +1,4 @@
-"""Tenon with the real ExecuTorch and Arm's reference model. `make executorch` runs this."""
+"""`make peers WHAT=executorch`: Tenon with the real ExecuTorch and Arm's reference model."""
 
 import os
 import re

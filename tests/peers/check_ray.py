@@ -1,4 +1,4 @@
-"""`make ray-test`: examples/ray_data.py, on a cluster that talks to nothing but loopback."""
+"""`make peers WHAT=ray`: examples/ray_data.py, on a cluster that talks to nothing but loopback."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""examples/ray_data.py against a stand-in for Ray. `make ray-test` tries the real one."""
+"""examples/ray_data.py against a stand-in for Ray. `make peers WHAT=ray` tries the real one."""
 
 import atexit
 import os

@@ -66,7 +66,7 @@ def check(model, options, work):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="make tosa-exports", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make peers WHAT=tosa-exports", description=__doc__)
     parser.add_argument("--models", type=Path, default=ROOT.parent / "shared" / "corpus" / "models")
     parser.add_argument("--tenon", type=Path, default=ROOT / "build" / "tenon")
     parser.add_argument("--vela", type=Path, help="compile models named *int8* with this program")

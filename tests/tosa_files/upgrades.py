@@ -140,7 +140,7 @@ def valid_cases(corpus, only, work):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="make upgrades", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make peers WHAT=upgrades", description=__doc__)
     parser.add_argument("--corpus", type=Path, default=ROOT.parent / "shared" / "corpus" / "tosa")
     parser.add_argument("--tenon", type=Path, default=ROOT / "build" / "tenon")
     parser.add_argument("--only", default="", metavar="REGEX", help="cases whose name matches")

@@ -1,5 +1,5 @@
 /* Tenon inside someone else's process: threads, cancellation, and memory that does not grow.
- * `make threads` runs this under ThreadSanitizer. Arguments are further models to try. */
+ * `make check WHAT=threads` runs this under ThreadSanitizer. Arguments are further models. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
