@@ -457,14 +457,14 @@ TEST(a_function_applies_in_place)
         if (!tn_isa_offered(isa))
             continue;
         const tn_job job = job_for(&t, isa, TN_KERNEL_MAP_FLOAT, &map, 1);
-        assert_int_equal(tn_applies_in_place(&map, &job), isa != TN_ISA_PORTABLE);
+        assert_int_equal(tn_is_vector_map(&map, &job), isa != TN_ISA_PORTABLE);
         if (isa == TN_ISA_PORTABLE)
             continue;
         for (size_t i = 0; i < TN_COUNT_OF(values); i++) {
             values[i] = random_float(&t.random, -9, 9);
             wanted[i] = values[i] / (1 + expf(-values[i]));
         }
-        tn_apply_in_place(&job, values, TN_COUNT_OF(values));
+        job.run(job.layer, &(tn_call){(void *[]){values, values}, NULL, 0, TN_COUNT_OF(values)});
         expect_close(&t, job.name, values, wanted, TN_COUNT_OF(values), 1e-6F, 0);
     }
     tn_arena_free(&t.arena);

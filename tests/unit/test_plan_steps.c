@@ -172,6 +172,21 @@ TEST(transposes_meet_across_a_reshape_that_keeps_neighbours_together)
     }
 }
 
+TEST(a_few_long_filters_are_dot_products)
+{
+    static const char *const filters[] = {"float32[1,1,1,101]", "float32[7,1,1,101]"};
+    for (size_t i = 0; i < TN_COUNT_OF(filters); i++) {
+        net n;
+        begin(&n, "float32[1,1,1,101]");
+        convolve(&n, TN_TOSA_CONV2D, filters[i], 0, 1);
+        clamp_floats(&n, multiply(&n, n.last, given(&n, "float32[1,1,1,1] 0.3")), -0.5, 6);
+        expect_steps(&n, "conv_f32");
+        assert_true(n.plan->isa == TN_ISA_PORTABLE ||
+                    strstr(n.plan->entry->steps[0].job.name, "dots"));
+        finish(&n);
+    }
+}
+
 TEST(constant_channels_are_not_computed)
 {
     net n;
@@ -343,6 +358,7 @@ int main(void)
         cmocka_unit_test(dense_pieces_are_computed_inside_their_concatenation),
         cmocka_unit_test(prelu_joins_its_convolution),
         cmocka_unit_test(so_do_its_other_spellings),
+        cmocka_unit_test(a_few_long_filters_are_dot_products),
         cmocka_unit_test(a_bias_and_a_residual_join_their_layer_past_reshapes),
         cmocka_unit_test(transposes_meet_across_a_reshape_that_keeps_neighbours_together),
         cmocka_unit_test(constant_channels_are_not_computed),

@@ -23,7 +23,9 @@ static bool tune_conv(tn_filter filter, tn_job *job)
         window->x = (tn_axis){1, 1, 1, 1, 1, 0};
         filter.pointwise = true;
     }
-    tn_outcome outcome = tn_use_gemv(&filter, job);
+    tn_outcome outcome = tn_use_dots(&filter, job);
+    if (outcome == TN_DECLINED)
+        outcome = tn_use_gemv(&filter, job);
     if (outcome == TN_DECLINED)
         outcome = tn_use_winograd(&filter, job);
     if (outcome == TN_DECLINED)

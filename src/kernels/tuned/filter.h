@@ -99,6 +99,7 @@ static inline uintptr_t tn_to_residual(const tn_call *call, bool has_residual)
 }
 
 /* The algorithms, among which conv.c chooses. */
+tn_outcome tn_use_dots(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job);

@@ -205,10 +205,3 @@ bool tn_tune_map_float(const void *layer, const tn_tuning *tuning, tn_job *job)
     *job = (tn_job){"map_vectors", loops->map_floats, tuned, job->parts, scratch_bytes};
     return true;
 }
-
-bool tn_applies_in_place(const tn_map_layer *layer, const tn_job *job)
-{
-    const tn_vector_map *tuned = job->layer;
-    return tn_is_vector_map(layer, job) && tuned->input_count == 1 && !tuned->tile &&
-           tuned->inputs[0].size == 4 && tuned->output_size == 4;
-}

@@ -67,13 +67,4 @@ static inline bool tn_is_vector_map(const tn_map_layer *layer, const tn_job *job
     return job->layer != layer;
 }
 
-/* Whether a job of TN_KERNEL_MAP_FLOAT, with this layer, is a function from one float to another
- * that tn_apply_in_place can run. */
-bool tn_applies_in_place(const tn_map_layer *layer, const tn_job *job);
-
-static inline void tn_apply_in_place(const tn_job *job, float *values, int32_t count)
-{
-    job->run(job->layer, &(tn_call){(void *[]){values, values}, NULL, 0, count});
-}
-
 #endif
