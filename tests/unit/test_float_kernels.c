@@ -45,7 +45,8 @@ static void try_reduction(trial *t)
 {
     static const tn_reduction kinds[] = {TN_REDUCE_SUM,     TN_REDUCE_MAX,     TN_REDUCE_MIN,
                                          TN_REDUCE_ARG_MAX, TN_REDUCE_ARG_MIN, TN_REDUCE_PRODUCT};
-    const tn_reduce_layer reduce = {kinds[t->seed / 4 % 6], TN_F32, any_size(t, 400),
+    const tn_reduce_layer reduce = {kinds[t->seed / 4 % 6], TN_F32,
+                                    t->seed % 5 ? any_size(t, 400) : between(t, 3, 5),
                                     between(t, 0, 1) ? 1 : any_size(t, 150)};
     const int32_t outer = between(t, 1, reduce.inner > 1 ? 3 : 50);
     float *data = add_floats(t, outer * reduce.length * reduce.inner, 1);

@@ -152,6 +152,13 @@ static int32_t period_of(const tn_map_input *input)
     return input->rank == 1 ? 1 : input->period;
 }
 
+/* With whole periods in a tile, as well as whole turns, a repeated input's vectors stay aligned. */
+static int32_t tile_for(int32_t most, int32_t period, int32_t block)
+{
+    const int32_t unit = period ? period / tn_least(period & -period, block) * block : block;
+    return unit <= most ? most - most % unit : most;
+}
+
 /* Returns the size of the scratch. */
 static size_t place_inputs(const tn_map_layer *map, int32_t lanes, tn_vector_input *inputs,
                            int32_t *tile)
@@ -172,7 +179,7 @@ static size_t place_inputs(const tn_map_layer *map, int32_t lanes, tn_vector_inp
         if (inputs[i].spread && !*tile)
             *tile = map->tile * lanes;
         else if (!inputs[i].spread && (input->rank || input->period))
-            *tile = map->tile;
+            *tile = tile_for(map->tile, inputs[i].period, TN_ACCUMULATOR_VECTORS * lanes);
     }
     return (size_t)floats * sizeof(float);
 }

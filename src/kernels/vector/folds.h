@@ -96,6 +96,25 @@ TEMPLATE vf32 fold_packed_rows(fold kind, int length, const float *rows)
     return fold_vectors(kind, length, vectors);
 }
 
+/* For an odd length, each column of the rows has one element in every lane of their vectors. The
+ * columns are then paired as a row's lanes would be. */
+TEMPLATE vf32 fold_odd_rows(fold kind, int length, const float *rows)
+{
+    vf32 columns[8];
+    UNROLLED (column, length) {
+        vf32 mixed = load_floats(rows);
+        UNROLLED (i, length - 1)
+            mixed = where((lane_numbers() + (i + 1) * LANES) % length == column,
+                          load_floats(rows + (i + 1) * LANES), mixed);
+        columns[column] = pick_floats(mixed, (lane_numbers() * length + column) % LANES);
+    }
+    UNROLLED (level, 3)
+        UNROLLED (i, length)
+            if (i % (2 << level) == 0 && i + (1 << level) < length)
+                columns[i] = combine(kind, columns[i], columns[i + (1 << level)]);
+    return columns[0];
+}
+
 /* The results of `count` neighbouring rows, of 1 to LANES, each in its lane. */
 TEMPLATE vf32 fold_rows(fold kind, const float *rows, int32_t length, int32_t count)
 {
@@ -103,6 +122,10 @@ TEMPLATE vf32 fold_rows(fold kind, const float *rows, int32_t length, int32_t co
         return fold_lanes(kind, fold_to_lanes(kind, rows, length));
     if (count == LANES && length == 2)
         return fold_packed_rows(kind, 2, rows);
+    if (count == LANES && length == 3)
+        return fold_odd_rows(kind, 3, rows);
+    if (count == LANES && length == 5 && LANES > 5)
+        return fold_odd_rows(kind, 5, rows);
     if (count == LANES && length == 4)
         return fold_packed_rows(kind, 4, rows);
     if (count == LANES && length == LANES)
