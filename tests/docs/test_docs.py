@@ -22,7 +22,8 @@ FOLLOWED_ELSEWHERE = ROOT / "docs" / "from-pytorch.md"
 # These lines install, build or need a peer. test_install.py, `make cross` and `make peers` try
 # them, and the make targets are looked up below.
 NOT_RUN = re.compile(
-    r"(make|cmake|scripts/lint|pip|ray|export|tosa-converter-for-tflite) |.*(pkg-config|ray_data\.py)"
+    r"(make|cmake|pip|ray|export|scripts/lint|tosa-converter-for-tflite) "
+    r"|.*(pkg-config|ray_data\.py)"
 )
 LABELS = ["ant", "bee", "cat", "dog", "eel"]
 
