@@ -1,4 +1,4 @@
-/* From a user's file to the contents of a model's input. docs/command.md gives the rules. */
+/* From a user's file to the contents of a model's input. docs/running.md gives the rules. */
 #ifndef TN_TOOLS_INPUTS_H
 #define TN_TOOLS_INPUTS_H
 

@@ -142,12 +142,19 @@ def test_executorchs_own_tests_run_on_tenon(tmp_path):
 
 
 def test_the_page_from_pytorch_to_a_board(tenon, tmp_path, monkeypatch):
-    page = (ROOT / "docs/from-pytorch.md").read_text()
+    def blocks(page, heading):
+        text = (ROOT / "docs" / page).read_text().split(heading)[1].split("\n## ")[0]
+        return re.findall(r"^```(python|sh)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+    # The model is that of the page's first way, whose converter needs an environment of its own.
+    model = re.sub(".*litert_torch.*", "", blocks("from-pytorch.md", "## Through litert")[0][1])
+    board = blocks("microcontrollers.md", "## On an emulated board")[0][1].split("\n", 1)[1]
+    steps = [("python", model), *blocks("from-pytorch.md", "## Through ExecuTorch"), ("sh", board)]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TENON_SOURCE", str(ROOT))
+    Path("examples").symlink_to(ROOT / "examples")
     monkeypatch.setenv("PATH", str(tenon.path.parent), prepend=os.pathsep)
     names, printed = {}, ""
-    for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+    for language, code in steps:
         if language == "python":
             exec(code, names)
             continue

@@ -1,5 +1,5 @@
 /* TOSA's versions. Each is one layout of the .tosa file, with the rules of Arm's reference model
- * of that day. Drafts that moved a field count as versions too. docs/tosa.md has the table. */
+ * of that day. Drafts that moved a field count as versions too. */
 #ifndef TN_TOSA_VERSIONS_VERSION_H
 #define TN_TOSA_VERSIONS_VERSION_H
 
