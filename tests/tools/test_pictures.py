@@ -69,6 +69,8 @@ def test_normalisation(feed):
     assert "(pixel - [1, 2, 3]) / 4" in feed.done.stderr
     assert "each of the 3 channels" in feed.refusal(planar, picture, "--mean", "1,2")
     assert "give it or them" in feed.refusal(planar, picture, "--std", 2, "--normalize", "0..1")
+    for mean, std in ("0.485,0.456,0.406", "0.229,0.224,0.225"), ("0.5", "0.5"):
+        assert "multiply both by 255" in feed.refusal(planar, picture, "--mean", mean, "--std", std)
     assert "non-zero" in feed.refusal(planar, picture, "--std", "0")
     assert "is not one picture" in feed.refusal(copying_model("float32", [1, 10]), picture)
 

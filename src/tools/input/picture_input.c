@@ -71,11 +71,23 @@ static tn_status store_pixels(const tn_picture *picture, const tn_value *tensor,
     return TN_OK;
 }
 
+static bool are_fractions(const tn_per_channel *numbers)
+{
+    for (size_t i = 0; i < numbers->count; i++)
+        if (!(numbers->values[i] > 0 && numbers->values[i] < 1))
+            return false;
+    return numbers->count > 0;
+}
+
 static tn_status store_picture(const tn_picture *picture, tn_ground ground, const tn_value *tensor,
                                const tn_input_options *options, tn_array *array, tn_buffer *notes,
                                tn_error *err)
 {
     tn_normalisation how = options->asked;
+    if (are_fractions(&how.mean) && are_fractions(&how.std))
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "has pixels of 0 to 255, but --mean and --std are for 0 to 1, as "
+                       "torchvision's are; multiply both by 255");
     if (!tn_normalises(&how))
         TN_TRY(tn_choose_normalisation(tensor, &options->stated, &how, err));
     tn_picture_layout layout = layout_of(tensor);
