@@ -41,6 +41,7 @@ def test_numbers_in_text(feed, text, encoding):
         ("1,2,3,4,5,1e999", '"1e999" is not a number'),
         ("1,2,3,4,5,1e99", "cannot hold element 5"),
         ("1,234\t2\t3\n4\t5\t6\n", "decimals or thousands"),
+        ("1;2;3\n4.000;5;12.345\n", "line 2 has a point that may mark decimals or thousands"),
         ("1.234;2,5;3\n4;5;6\n", "decimals or thousands"),
         ("température\n1,2,3,4,5,6", "line 1 is not UTF-8"),
     ],

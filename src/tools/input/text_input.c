@@ -19,9 +19,9 @@ typedef struct reader {
     char delimiter;
     size_t line, header_lines;
     size_t rows, columns; /* `columns` is 0 if the rows differ */
-    bool has_point, has_comma, is_comma_decimal;
-    size_t comma_line;
-    tn_error doubt; /* why the last line with a digit in it was taken for a header */
+    bool has_point, has_comma, is_point_decimal, is_comma_decimal;
+    size_t point_line, comma_line; /* the first with one */
+    tn_error doubt;                /* why the last line with a digit in it was taken for a header */
 } reader;
 
 static bool is_list(tn_bytes text)
@@ -83,11 +83,12 @@ static void make_real(reader *r)
     r->array->dtype = TN_FLOAT64;
 }
 
-/* "1,234" may as well be a thousand and more. */
-static bool could_group_digits(const char *word, const char *comma)
+/* "1,234" may as well be a thousand and more, and between semicolons so may "1.234". */
+static bool could_group_digits(const char *word, const char *mark)
 {
     word += *word == '-' || *word == '+';
-    return comma > word && comma - word <= 3 && *word != '0' && strlen(comma) == 4;
+    return mark > word && mark - word <= 3 && *word != '0' && strlen(mark) == 4 &&
+           strspn(mark + 1, "0123456789") == 3;
 }
 
 static bool add_number(reader *r, char *word)
@@ -108,7 +109,11 @@ static bool add_number(reader *r, char *word)
     end += has_point && end > word && *end == 'f'; /* as in C */
     if (*end || (errno && isinf(real)))
         return false;
-    r->has_point |= has_point;
+    if (has_point) {
+        r->point_line = r->has_point ? r->point_line : r->line;
+        r->has_point = true;
+        r->is_point_decimal |= r->delimiter != ';' || !could_group_digits(word, strchr(word, '.'));
+    }
     if (comma) {
         r->comma_line = r->has_comma ? r->comma_line : r->line;
         r->has_comma = true;
@@ -175,6 +180,11 @@ static tn_status read_lines(reader *r, char *text, tn_error *err)
             "line %zu has a comma that may mark decimals or thousands; write each number "
             "as 1234.5",
             r->comma_line);
+    if (r->has_point && !r->is_point_decimal)
+        return tn_fail(err, TN_BAD_FILE,
+                       "line %zu has a point that may mark decimals or thousands; leave it out of "
+                       "thousands, or put commas between the numbers",
+                       r->point_line);
     return TN_OK;
 }
 
