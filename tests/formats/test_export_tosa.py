@@ -80,6 +80,29 @@ def test_uint32_is_not_exact(tenon, tmp_path):
     assert "uint32 is written as int32" in tenon(*command).stderr
 
 
+def test_gelu_is_not_exact(tenon, tmp_path):
+    m = Model()
+    x = m.input("float32", [2])
+    m.output(m.op("GELU", [x], m.like(x), options("Gelu")))
+    command = ["convert", saved(m, tmp_path), "-o", tmp_path / "model.tosa"]
+    assert "written with ERF" in tenon.refusal(*command, "--exact")
+    assert "written with ERF" in tenon(*command).stderr
+
+
+@pytest.mark.parametrize("centres", [False, True])
+def test_a_resize_is_exact_unless_it_spreads_a_nan(tenon, tmp_path, centres):
+    m = Model()
+    x = m.input("float32", [1, 3, 3, 1])
+    settings = options("ResizeBilinear", half_pixel_centers=centres)
+    m.output(m.op("RESIZE_BILINEAR", [x, [6, 6]], m.like(x, [1, 6, 6, 1]), settings))
+    model, written = saved(m, tmp_path), tmp_path / "model.tosa"
+    assert ("spreads a NaN" in tenon("convert", model, "-o", written).stderr) != centres
+    values = np.float32([0, 1, 2, 3, np.nan, 5, 6, 7, 8]).reshape(x.shape)
+    before, after = (run_tenon(tenon, path, [values], tmp_path)[0] for path in (model, written))
+    assert np.array_equal(np.isnan(before), np.isnan(after)) == centres
+    tenon("convert", written, "-o", tmp_path / "again.tosa", "--exact")
+
+
 def test_a_bad_constant_index_is_found_and_not_written(tenon, tmp_path):
     m = Model()
     x = m.input("int32", [2])

@@ -93,8 +93,9 @@ static tn_value *exp_less_one(tn_builder *b, tn_value *x)
 }
 
 /* Backends know GELU by its ERF, so the tail is given up for it. */
-static tn_value *one_less_erf(tn_builder *b, tn_value *x)
+static tn_value *one_less_erf(tn_builder *b, tn_standardising *s, tn_value *x)
 {
+    tn_note_inexact(b, s, "GELU is written with ERF, which loses results smaller than 1e-6");
     tn_value *one = tn_edit_float(b, x->dtype, x->shape.rank, 1);
     return tn_edit_op(b, TN_TOSA_SUB, TN_VALUES(one, tn_edit_op(b, TN_TOSA_ERF, &x, 1)));
 }
@@ -107,6 +108,27 @@ static tn_value *zero_point(tn_builder *b, tn_standardising *s, tn_value *low, t
     tn_value *x = tn_edit_mul(b, low, tn_edit_op(b, TN_TOSA_RECIPROCAL, &range, 1));
     x = with_float(b, TN_TOSA_SUB, with_float(b, TN_TOSA_MUL, x, -255), 128);
     return tn_edit_cast(b, tn_edit_cast(b, x, TN_INT8), TN_FLOAT32);
+}
+
+/* TFLite reads no neighbour for an output that lies on an input. TOSA multiplies one by 0. */
+static void note_idle_neighbours(tn_builder *b, tn_standardising *s, const tn_node *resize)
+{
+    tn_value *const *in = resize->inputs;
+    if (!b->module->wraps || !tn_dtype_is_float(in[0]->dtype) ||
+        tn_attr_int(&resize->attrs, "mode") != TN_RESIZE_BILINEAR)
+        return;
+    for (size_t axis = 0; axis < 2; axis++) {
+        int64_t unit = tn_constant_int(in[1], 2 * axis),
+                step = tn_constant_int(in[1], 2 * axis + 1);
+        int64_t last = in[0]->shape.dims[axis + 1] - 1;
+        for (int64_t i = 0; i < resize->outputs[0]->shape.dims[axis + 1]; i++) {
+            int64_t position = i * step + tn_constant_int(in[2], axis);
+            if (position >= 0 && position % unit == 0 && position / unit < last) {
+                tn_note_inexact(b, s, "RESIZE spreads a NaN or an infinity to more neighbours");
+                return;
+            }
+        }
+    }
 }
 
 static void make_custom(tn_builder *b, tn_standardising *s, tn_node *node)
@@ -236,9 +258,13 @@ void tn_standardise_operator(tn_builder *b, tn_node *node, void *context)
         break;
     case TN_TOSA_SQRT: tn_edit_define(b, node->outputs[0], square_root(b, s, node)); break;
     case TN_TOSA_EXPM1: tn_edit_define(b, node->outputs[0], exp_less_one(b, in[0])); break;
-    case TN_TOSA_ERFC: tn_edit_define(b, node->outputs[0], one_less_erf(b, in[0])); break;
+    case TN_TOSA_ERFC: tn_edit_define(b, node->outputs[0], one_less_erf(b, s, in[0])); break;
     case TN_TOSA_ZERO_POINT:
         tn_edit_define(b, node->outputs[0], zero_point(b, s, in[0], in[1]));
+        break;
+    case TN_TOSA_RESIZE:
+        note_idle_neighbours(b, s, node);
+        tn_build_append(b, node);
         break;
     case TN_TOSA_CONCAT:
     case TN_TOSA_PAD: drop_empty_inputs(b, node); break;
