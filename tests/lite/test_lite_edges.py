@@ -291,3 +291,50 @@ def test_hybrid_layers_treat_odd_rows_alike_in_both_engines(tenon, tmp_path, asy
     np.testing.assert_array_equal(fast, plain)
     assert np.isfinite(fast[[0, 1, 2, 3, 8]]).all()
     assert "quantize_" in tenon("bench", tmp_path / "model.tflite", "--runs=1", "--layers").stdout
+
+
+def test_gelu_keeps_its_far_tail(run):
+    m, values = Model(), np.linspace(-12.5, 0, 100, dtype="float32")
+    x = m.input("float32", [100])
+    m.output(m.op("GELU", [x], m.like(x), options("Gelu")))
+    want = [v * math.erfc(-v / math.sqrt(2)) / 2 for v in values.tolist()]
+    np.testing.assert_allclose(run(m, values)[0], want, rtol=5e-4)
+
+
+def test_the_sign_of_nan_is_tensorflows(run):
+    m = Model()
+    x = m.input("float32", [4])
+    m.output(m.op("SIGN", [x], m.like(x)))
+    assert run(m, [np.nan, -np.inf, 0, 1e-30])[0].tolist() == [0, -1, 0, 1]
+
+
+@pytest.mark.parametrize(("name", "signs"), [("MUL", [[1, -1], [-1, 1]]), ("ADD", [[1, -1]] * 2)])
+def test_an_infinite_constant_after_a_layer_makes_no_nan(run, name, signs):
+    m = Model()
+    x = m.input("float32", [2, 1])
+    y = m.tensor("float32", [2, 2])
+    m.op("FULLY_CONNECTED", [x, [[1.0], [1.0]], [0.0, 0.0]], y, options("FullyConnected"))
+    m.output(m.op(name, [y, [np.inf, -np.inf]], m.like(y)))
+    [got] = run(m, [[2], [-np.inf]])
+    assert (got / np.finfo("float32").max).tolist() == signs
+
+
+@pytest.mark.parametrize("kind", ["float32", "int8", "uint8", "3d"])
+def test_a_transposed_convolution_checks_a_shape_that_is_data(run, kind):
+    m, is_3d = Model(), kind == "3d"
+    dtype, first = ("float32", [1, 1]) if is_3d else (kind, [1])
+    scale = None if dtype == "float32" else 1.0
+    shape = m.input("int32", [len(first) + 3])
+    x = m.input(dtype, [*first, 2, 2, 1], scale)
+    inputs = [shape, m.constant(np.ones([*first, 1, 1, 1], dtype), scale), x]
+    y = m.like(x, [*first, 4, 4, 1])
+    if is_3d:
+        settings = options("Conv3D", stride_d=1, stride_h=2, stride_w=2)
+        m.output(m.op("CONV_3D_TRANSPOSE", inputs, y, settings))
+    else:
+        m.output(
+            m.op("TRANSPOSE_CONV", inputs, y, options("TransposeConv", stride_h=2, stride_w=2))
+        )
+    values = np.reshape([1, 2, 3, 4], x.shape)
+    assert run(m, y.shape, values)[0].reshape(4, 4)[::2, ::2].tolist() == [[1, 2], [3, 4]]
+    assert "TRANSPOSE" in run.failure(m, [*first, 4, 3, 1], values, status=1)

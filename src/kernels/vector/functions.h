@@ -190,17 +190,19 @@ TEMPLATE vf32 erfc_of(vf32 x)
 }
 
 /* The logarithm of the normal distribution's tail is near a polynomial, which keeps small results:
- * the error is within 3e-6 of x, and from -8 up also within 3e-6 (2 + x^2) of the result. */
+ * the error is within 3e-6 of x, and within 3e-6 (2 + x^2) of a result above 1e-36. */
 TEMPLATE void take_gelus(int count, vf32 *x)
 {
     vf32 t[GROUP], tail[GROUP];
     EACH t[i] = magnitude_of(smaller(broadcast_float(16), x[i]));
-    EACH tail[i] = next_term(broadcast_float(-1.39377749e-06F), t[i], 5.2131657e-05F);
-    EACH tail[i] = next_term(tail[i], t[i], -0.000852651899F);
-    EACH tail[i] = next_term(tail[i], t[i], 0.00820032843F);
-    EACH tail[i] = next_term(tail[i], t[i], -0.0533618596F);
-    EACH tail[i] = next_term(tail[i], t[i], -0.458989645F);
-    EACH tail[i] = next_term(tail[i], t[i], -1.15109141F);
+    EACH tail[i] = next_term(broadcast_float(-1.47860757e-09F), t[i], 1.19327353e-07F);
+    EACH tail[i] = next_term(tail[i], t[i], -4.11702149e-06F);
+    EACH tail[i] = next_term(tail[i], t[i], 8.07209944e-05F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.00101100642F);
+    EACH tail[i] = next_term(tail[i], t[i], 0.0086766528F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.0541104637F);
+    EACH tail[i] = next_term(tail[i], t[i], -0.458444625F);
+    EACH tail[i] = next_term(tail[i], t[i], -1.15122521F);
     EACH tail[i] = next_term(tail[i], t[i], -1);
     take_small_powers_of_2(count, tail, 1, -127);
     EACH x[i] = multiply_add(-t[i], tail[i], larger((vf32){0}, x[i]));

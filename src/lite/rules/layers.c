@@ -62,7 +62,7 @@ tn_status tn_window_3d(const tn_node *node, tn_window_axis axes[3], tn_error *er
                          3, axes, err);
 }
 
-/* A shape that arrives only as the model runs is taken to be the file's. */
+/* A shape that arrives only as the model runs must be the file's. The run checks it. */
 static tn_status transposed_output(const tn_node *node, tn_shape *shape, tn_error *err)
 {
     *shape = node->outputs[0]->shape;

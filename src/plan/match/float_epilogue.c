@@ -96,10 +96,14 @@ static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer
         float *bias = tn_build_array(&p->b, 2 * (size_t)channels, sizeof *bias);
         if (!bias)
             break;
+        bool is_finite = true;
         for (int32_t i = 0; i < channels; i++) {
             bias[i] = multiplies ? conv->bias[i] * numbers[i] : conv->bias[i] + numbers[i];
             bias[channels + i] = (conv->scales ? conv->scales[i] : 1) * numbers[i];
+            is_finite &= isfinite(bias[i]) && (!multiplies || isfinite(bias[channels + i]));
         }
+        if (!is_finite) /* it could meet the other infinity, and make a NaN */
+            break;
         conv->bias = bias;
         conv->scales = multiplies ? bias + channels : conv->scales;
         if (saturates) {

@@ -39,11 +39,32 @@ tn_value *tn_lower_depthwise_conv_2d(tn_lowering *l, const tn_node *node)
     return convolve(l, node, &product, node->inputs[0], tn_optional_input(node, 2));
 }
 
+/* The input of a transposed convolution. If the output's shape arrives as data, the plan is for the
+ * file's. Any other then fails the run, as an index out of range. */
+static tn_value *input_if_shape_holds(tn_lowering *l, const tn_node *node)
+{
+    tn_value *asked = node->inputs[0], *x = node->inputs[2];
+    if (asked->data || !tn_value_count(x))
+        return x;
+    void *sizes;
+    tn_value *planned = tn_build_blank_constant(&l->b, asked->dtype, &asked->shape, &sizes);
+    for (size_t i = 0; sizes && i < tn_value_count(asked); i++)
+        tn_store_int(asked->dtype, sizes, i, node->outputs[0]->shape.dims[i]);
+    tn_value *same = tn_make_binary(l, TN_TOSA_EQUAL, asked, planned);
+    same = tn_make_reduce(l, TN_TOSA_REDUCE_ALL, same, 1);
+    tn_value *index = tn_make_cast(l, tn_make_unary(l, TN_TOSA_LOGICAL_NOT, same), TN_INT32);
+    tn_value *row = tn_make_reshape(l, x, &TN_SHAPE_OF(1, 1, (int64_t)tn_value_count(x)));
+    row = tn_make_view(l, tn_make_gather(l, row, tn_make_rank(l, index, 2)), &x->shape);
+    if (tn_lowering_ok(l))
+        row->quant = x->quant;
+    return row;
+}
+
 tn_value *tn_lower_transpose_conv(tn_lowering *l, const tn_node *node)
 {
     tn_product product = {TN_TOSA_TRANSPOSE_CONV2D};
     tn_lowering_check(l, tn_transposed_window(node, product.axes, l->b.err));
-    return convolve(l, node, &product, node->inputs[2], tn_optional_input(node, 3));
+    return convolve(l, node, &product, input_if_shape_holds(l, node), tn_optional_input(node, 3));
 }
 
 static tn_value *convolve_3d(tn_lowering *l, const tn_node *node, const tn_product *product,
@@ -80,7 +101,7 @@ tn_value *tn_lower_conv_3d_transpose(tn_lowering *l, const tn_node *node)
 {
     tn_product product = {TN_TOSA_CONV3D};
     tn_lowering_check(l, tn_transposed_window(node, product.axes, l->b.err));
-    tn_value *x = node->inputs[2];
+    tn_value *x = input_if_shape_holds(l, node);
     tn_value *weights = tn_make_transpose(l, node->inputs[1], TN_INTS(3, 0, 1, 2, 4));
     for (int i = 0; i < 3 && x->dtype == TN_FLOAT32; i++) {
         tn_window_axis *axis = &product.axes[i];

@@ -71,7 +71,9 @@ tn_value *tn_lower_sign(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     if (!is_plain_number(x))
         return tn_refuse_types(l);
-    tn_value *rest = tn_make_select(l, tn_make_is_negative(l, x), tn_make_int(l, x->dtype, -1), x);
+    tn_value *neither = l->rounding == TN_ROUNDING_LITERT ? x : tn_make_int(l, x->dtype, 0);
+    tn_value *rest =
+        tn_make_select(l, tn_make_is_negative(l, x), tn_make_int(l, x->dtype, -1), neither);
     tn_value *is_positive = tn_make_with(l, TN_TOSA_GREATER, x, 0);
     return tn_make_select(l, is_positive, tn_make_int(l, x->dtype, 1), rest);
 }
