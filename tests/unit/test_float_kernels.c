@@ -391,7 +391,10 @@ static void try_idiom(trial *t)
         tn_vector_code code;
         const char *formula;
         float tolerance;
-    } idioms[] = {{TN_VECTOR_CLAMP, "x 0 M 6 m"},
+    } idioms[] = {{TN_VECTOR_CLAMP, "x 0 M 6 m y +"},
+                  {TN_VECTOR_STORE_CLAMPED, "x 0 M 6 m"},
+                  {TN_VECTOR_FINITE_SUM, "x y + -0x1.fffffep127 M 0x1.fffffep127 m"},
+                  {TN_VECTOR_FINITE_PRODUCT, "x y * -0x1.fffffep127 M 0x1.fffffep127 m"},
                   {TN_VECTOR_SQUARED_DISTANCE, "x y _ 2 ^", 2e-7F},
                   {TN_VECTOR_UNEQUAL, "x y = 0 # T"},
                   {TN_VECTOR_SELECT_ABOVE, "y x x 1 > ?"},
@@ -436,7 +439,7 @@ static void try_idiom(trial *t)
             continue;
         const tn_vector_map *tuned = job_for(t, isa, TN_KERNEL_MAP_FLOAT, &map, count).layer;
         for (const tn_vector_instruction *op = tuned->program; op->code != idioms[which].code; op++)
-            if (op->code == TN_VECTOR_STORE)
+            if (op->code == TN_VECTOR_STORE || op->code == TN_VECTOR_STORE_CLAMPED)
                 fail_msg("%s is not recognised", idioms[which].formula);
     }
 }

@@ -207,7 +207,7 @@ bool tn_tune_map_float(const void *layer, const tn_tuning *tuning, tn_job *job)
     for (size_t i = 0; i < t.constant_count; i++)
         for (int32_t lane = 0; lane < t.block; lane++)
             constants[i * (size_t)t.block + (size_t)lane] = t.constants[i];
-    const int32_t output_size = t.program[t.length - 1].code == TN_VECTOR_STORE ? 4 : 1;
+    const int32_t output_size = t.program[t.length - 1].code == TN_VECTOR_STORE_BYTES ? 1 : 4;
     *tuned = (tn_vector_map){program, constants, inputs, map->input_count, output_size, tile};
     *job = (tn_job){"map_vectors", loops->map_floats, tuned, job->parts, scratch_bytes};
     return true;

@@ -1,5 +1,6 @@
 #include "kernels/tuned/map_terms.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,11 +32,25 @@ enum {
     LOWEST,
     ROOT_HALF,
     MINUS_ROOT_HALF,
-    ROOT_TWO
+    ROOT_TWO,
+    LEAST_FINITE,
+    MOST_FINITE
 };
 
-static const float literals[] = {
-    0, 0.5F, 1, -1, 3, 6, 0x1p30F, INFINITY, -INFINITY, 0.707106781F, -0.707106781F, 1.41421356F};
+static const float literals[] = {0,
+                                 0.5F,
+                                 1,
+                                 -1,
+                                 3,
+                                 6,
+                                 0x1p30F,
+                                 INFINITY,
+                                 -INFINITY,
+                                 0.707106781F,
+                                 -0.707106781F,
+                                 1.41421356F,
+                                 -FLT_MAX,
+                                 FLT_MAX};
 
 /* Each side is in prefix order. Terms are rewritten as they are made, so an idiom is spelt in the
  * idioms within it. The first that fits is taken. */
@@ -48,6 +63,9 @@ static const struct idiom {
     {{V(CLAMP), X, N, HIGHEST}, {V(MAX), N, X}},
     {{V(CLAMP), X, N, M}, {V(MIN), M, V(CLAMP), X, N, HIGHEST}},
     {{V(CLAMP), X, LOWEST, N}, {V(MIN), N, X}},
+    {{V(STORE_CLAMPED), X, N, M}, {V(STORE), V(CLAMP), X, N, M}},
+    {{V(FINITE_SUM), X, Y}, {V(CLAMP), V(ADD), X, Y, LEAST_FINITE, MOST_FINITE}},
+    {{V(FINITE_PRODUCT), X, Y}, {V(CLAMP), V(MULTIPLY), X, Y, LEAST_FINITE, MOST_FINITE}},
     {{V(SQUARE), X}, {V(MULTIPLY), X, X}},
     {{V(SQUARE_ROOT), X}, {V(RECIPROCAL), V(RSQRT), X}},
     {{V(SQUARED_DISTANCE), X, Y}, {V(SQUARE), V(SUBTRACT), X, Y}},

@@ -87,14 +87,14 @@ TEMPLATE void find_in_columns(fold kind, const tn_float_search *search, const tn
             const float *column = (const float *)call->operands[0] + outer * length * inner + at;
             int32_t *to = (int32_t *)call->operands[1] + outer * inner + at;
             vf32 best = (vf32)load_lanes(column, mask), found = {0};
-            vs32 nans = best != best;
+            vs32 nans = ~are_numbers(best);
             for (int32_t i = 1; i < length; i++) {
                 const vf32 next = (vf32)load_lanes(column + i * inner, mask);
                 const vf32 place = (vf32)broadcast((uint32_t)i);
                 found = kind == MAX ? where_less(best, next, place, found)
                                     : where_less(next, best, place, found);
                 best = kind == MAX ? larger(next, best) : smaller(next, best);
-                nans |= next != next;
+                nans |= ~are_numbers(next);
             }
             store_lanes(to, (vector)found, mask);
             for (uint32_t lanes = lanes_not_less((vf32)nans, broadcast_float(1)); lanes;

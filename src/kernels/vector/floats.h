@@ -45,6 +45,11 @@ TEMPLATE vf32 where(vs32 holds, vf32 a, vf32 b)
     return (vf32)((((vs32)a ^ (vs32)b) & holds) ^ (vs32)b);
 }
 
+TEMPLATE vs32 are_numbers(vf32 x)
+{
+    return x == x; // NOLINT(misc-redundant-expression): false for a NaN
+}
+
 TEMPLATE vf32 magnitude_of(vf32 x)
 {
     return (vf32)((vector)x & INT32_MAX);
@@ -60,7 +65,7 @@ TEMPLATE vf32 with_sign_of(vf32 magnitude, vf32 x)
 TEMPLATE vs32 round_halves_away(vf32 x)
 {
     vf32 nudged = x + with_sign_of(broadcast_float(0.49999997F), x);
-    return integers_of(where(x == x, nudged, (vf32){0}));
+    return integers_of(where(are_numbers(x), nudged, (vf32){0}));
 }
 
 /* Writes each value `run` times, less the first `skipped`, until there are `count`. A vector more

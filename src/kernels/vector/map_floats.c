@@ -57,6 +57,11 @@ TEMPLATE void store_as_bytes(int vectors, const turn *t, char *to, uint32_t flip
     }
 }
 
+TEMPLATE vf32 saturated(vf32 x)
+{
+    return clamp_floats(x, broadcast_float(-FLT_MAX), broadcast_float(FLT_MAX));
+}
+
 TEMPLATE vf32 truth_of(vs32 holds)
 {
     return (vf32)(holds & 1);

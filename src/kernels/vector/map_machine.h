@@ -72,10 +72,13 @@ static void RUN_PROGRAM(const tn_vector_instruction *program, const char *const 
 DO_STORE_BYTES:
     store_as_bytes(VECTORS, &t, output + t.at, op->numbers[0].bits, values);
     goto next_turn;
+DO_STORE_CLAMPED:
+    UNROLLED (i, VECTORS)
+        values[i] = clamp_floats(values[i], broadcast_float(REAL(0)), broadcast_float(REAL(1)));
 DO_STORE:
     UNROLLED (i, VECTORS) {
         float *to = (float *)output + t.at + i * LANES;
-        if (VECTORS > NARROW)
+        if ((int)VECTORS == TN_ACCUMULATOR_VECTORS)
             store_floats(to, values[i]);
         else
             store_lanes(to, (vector)values[i], t.masks[i]);
@@ -158,6 +161,8 @@ DO_ERFC: UNARY(erfc_of(a));
 DO_ADD_NUMBER: UNARY(a + REAL(0));
 DO_MULTIPLY_NUMBER: UNARY(a * REAL(0));
 DO_CLAMP: UNARY(clamp_floats(a, broadcast_float(REAL(0)), broadcast_float(REAL(1))));
+DO_FINITE_SUM: BINARY(saturated(a + b));
+DO_FINITE_PRODUCT: BINARY(saturated(a * b));
 DO_SQUARE: UNARY(a * a);
 DO_SQUARED_DISTANCE: BINARY((a - b) * (a - b));
 DO_MULTIPLY_THEN_ADD: BINARY(a * b + OTHER);

@@ -138,7 +138,7 @@ static void join_steps(char *panel, int32_t steps)
 TEMPLATE vector bf16_of(vf32 x)
 {
     const vector rounded = (vector)x + 0x7fff + ((vector)x >> 16 & 1);
-    return (vector)where(x == x, (vf32)rounded, broadcast_float(NAN)) & 0xffff0000U;
+    return (vector)where(are_numbers(x), (vf32)rounded, broadcast_float(NAN)) & 0xffff0000U;
 }
 
 static void pair_as_bf16(char *panel, ptrdiff_t steps)

@@ -18,7 +18,8 @@ OUT_OF_LINE void take_any_integers(float *values, int32_t count)
     const vf32 highest = broadcast_float(2147483520.0F);
     for (; count > 0; count -= LANES, values += LANES) {
         const vf32 x = load_floats(values);
-        vf32 held = clamp_floats(where(x == x, x, (vf32){0}), broadcast_float(-0x1p31F), highest);
+        vf32 held =
+            clamp_floats(where(are_numbers(x), x, (vf32){0}), broadcast_float(-0x1p31F), highest);
         store_floats(values, where_less(highest, x, (vf32)broadcast(INT32_MAX),
                                         (vf32)integers_of(round_to_even(held))));
     }

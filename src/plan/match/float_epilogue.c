@@ -185,14 +185,13 @@ static bool read_half(const tn_planner *p, const tn_value *value, const tn_value
         if (tn_is_tosa(node, TN_TOSA_NEGATE)) {
             h->sign = -h->sign;
             h->side = -h->side;
-        } else if (h->side) {
-            return false;
-        } else if (tn_is_tosa(node, TN_TOSA_MUL) && !h->slopes) {
+        } else if (!h->side && tn_is_tosa(node, TN_TOSA_MUL) && !h->slopes) {
             h->slopes = node->inputs[!tn_value_is_constant(next)];
             next = node->inputs[tn_value_is_constant(next)];
-        } else if (is_half_line(node, TN_TOSA_MAXIMUM) || is_half_line(node, TN_TOSA_MINIMUM)) {
+        } else if (!h->side &&
+                   (is_half_line(node, TN_TOSA_MAXIMUM) || is_half_line(node, TN_TOSA_MINIMUM))) {
             h->side = is_half_line(node, TN_TOSA_MAXIMUM) ? 1 : -1;
-        } else if (past_saturation(p, next) != value) {
+        } else if (h->side || past_saturation(p, next) != value) {
             return false;
         }
         value = next;
