@@ -220,7 +220,7 @@ static const cli_option flags[] = {
     {"logfile", 'o', "FILE", "Where to log (default: standard error)"},
     {"terminate_early", 0, NULL, "No effect: a run always stops at a failed REQUIRE"},
     {"operator_fbs", 0, "FILE", "No effect: JSON graphs need no schema"},
-    {"custom_op_lib_path", 0, "FILE", "Not loaded: a graph with CUSTOM operators is refused"},
+    {"custom_op_lib_path", 0, "FILE", "Not loaded: only Tenon's own CUSTOM operators run"},
     {"version", 'v', NULL, "Print the version"},
     CLI_TOSA_VERSION_OPTION,
     CLI_MAX_MEMORY_OPTION,

@@ -82,6 +82,7 @@ def special_pairs(c: Case) -> None:
     x, y = given(c, a), c.constant(b) if c.seed % 2 else given(c, b)
     for name in names:
         c.output(c.op(name, [x, y], c.like(x)))
+    c.output(c.op("ADD_N", [x, y, x], c.like(x)))
     nonzero = given(c, np.where(b == 0, 7, b))
     for name in ("FLOOR_DIV", "FLOOR_MOD"):
         c.output(c.op(name, [x, nonzero], c.like(x)))

@@ -1,4 +1,5 @@
 /* Arithmetic on two tensors, apart from ADD and SUB. */
+#include <float.h>
 #include <math.h>
 
 #include "base/floats.h"
@@ -209,8 +210,10 @@ tn_value *tn_lower_add_n(tn_lowering *l, const tn_node *node)
     tn_value *sum = node->inputs[0];
     if (!is_number(sum) || tn_is_quantized(sum))
         return tn_refuse_types(l);
+    /* Each partial sum saturates, as ADD's result does. */
+    double largest = sum->dtype == TN_FLOAT32 ? FLT_MAX : INFINITY;
     for (size_t i = 1; i < node->input_count; i++)
-        sum = tn_make_add(l, sum, node->inputs[i]);
+        sum = tn_make_clamp(l, tn_make_add(l, sum, node->inputs[i]), -largest, largest);
     return sum;
 }
 
