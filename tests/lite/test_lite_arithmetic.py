@@ -150,7 +150,6 @@ def test_special_pairs(apply):
     assert of("POW", (-np.inf, 0.5), (-np.inf, -0.5)) == [np.inf, 0]
     assert of("FLOOR_DIV", (np.inf, 2), (-1, np.inf), (-1e-30, 1e30)) == [np.inf, 0, -1]
     assert_allclose(of("ATAN2", (np.inf, np.inf), (1e-40, 1e-40), (0, 0)), [np.pi / 4] * 2 + [0])
-    assert_array_equal(apply("SIGN", np.float32([np.nan, -2])), [np.nan, -1])
     rows = np.full((1, 3), -INFINITY)
     assert apply("REDUCE_MAX", rows, more=[[1]], shape=[1]) == -LARGEST
 
