@@ -401,6 +401,7 @@ static void try_idiom(trial *t)
                   {TN_VECTOR_DEQUANTIZE, "b U T 5 _ 0.1 *"},
                   {TN_VECTOR_ROUND_TO_EVEN, "x 0 0x1p30 x A > ? J T x 0x1p30 x A > ?"},
                   {TN_VECTOR_TRUNCATE, "x C x F 0 x > ?"},
+                  {TN_VECTOR_SIGN, "1 -1 0 0 x > ? x 0 > ?"},
                   {TN_VECTOR_SIGN, "1 -1 x 0 x > ? x 0 > ?"},
                   {TN_VECTOR_LEAKY_RELU, "x x 0.1 * M"},
                   {TN_VECTOR_PRELU, "y x * x 0 x > ?"},

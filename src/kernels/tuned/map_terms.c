@@ -78,7 +78,7 @@ static const struct idiom {
      {V(SELECT_BELOW), V(ABS), X, HUGE_WHOLE,
       V(TO_FLOAT), V(TO_INT), V(SELECT_BELOW), V(ABS), X, HUGE_WHOLE, X, ZERO, X}},
     {{V(TRUNCATE), X}, {V(SELECT_BELOW), X, ZERO, V(CEIL), X, V(FLOOR), X}},
-    {{V(SIGN), X}, {V(SELECT_ABOVE), X, ZERO, ONE, V(SELECT_BELOW), X, ZERO, MINUS_ONE, X}},
+    {{V(SIGN), X, Y}, {V(SELECT_ABOVE), X, ZERO, ONE, V(SELECT_BELOW), X, ZERO, MINUS_ONE, Y}},
 
     {{V(LEAKY_RELU), X, N}, {V(MAX), V(MULTIPLY_NUMBER), X, N, X}},
     {{V(PRELU), X, Y}, {V(SELECT_BELOW), X, ZERO, V(MULTIPLY), X, Y, X}},

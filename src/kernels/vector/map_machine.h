@@ -170,7 +170,7 @@ DO_SCALE_THEN_SHIFT: UNARY(a * REAL(0) + REAL(1));
 DO_DEQUANTIZE: UNARY((floats_of((vs32)a) + REAL(0)) * REAL(1));
 DO_ROUND_TO_EVEN: UNARY(round_to_even(a) + 0); /* by way of an integer, which has no -0 */
 DO_TRUNCATE: UNARY(with_sign_of(round_down(magnitude_of(a)), a));
-DO_SIGN: UNARY(where_less(zero, magnitude_of(a), with_sign_of(broadcast_float(1), a), a));
+DO_SIGN: BINARY(where_less(zero, magnitude_of(a), with_sign_of(broadcast_float(1), a), b));
 DO_LEAKY_RELU: UNARY(larger(a, a * REAL(0)));
 DO_PRELU: BINARY(where_negative(a, a * b, a));
 DO_PRELU_AS_SUM: BINARY(multiply_add(smaller(zero, a), b, larger(zero, a)));
