@@ -14,7 +14,10 @@ ROWS = [
     ["runtime", "emit"],
     ["plan"],
     ["passes"],
-    ["formats", "lower"],
+    ["formats"],
+    ["builders/lite"],
+    ["lower"],
+    ["builders"],
     ["reference"],
     ["tosa", "lite"],
     ["ir", "kernels"],
@@ -22,7 +25,13 @@ ROWS = [
 ]
 DEPTH = {folder: depth for depth, row in enumerate(ROWS) for folder in row}
 SUFFIXES = (".c", ".h", ".def", ".inc")
-INCLUDE = re.compile(r'^#include "(\w+)/', re.MULTILINE)
+INCLUDE = re.compile(r'^#include "(\w+/[^"]+)"', re.MULTILINE)
+
+
+def row_name(path: str) -> str:
+    """The folder that a path is judged as: a subfolder, where that has a row of its own."""
+    parts = path.split("/")
+    return "/".join(parts[:2]) if "/".join(parts[:2]) in DEPTH else parts[0]
 
 
 def violations(root: Path) -> list[str]:
@@ -32,8 +41,9 @@ def violations(root: Path) -> list[str]:
             found.append(f"{folder.relative_to(root)}: has no row in {Path(__file__).name}")
             continue
         for file in sorted(path for path in folder.rglob("*") if path.suffix in SUFFIXES):
-            for used in INCLUDE.findall(file.read_text()):
-                if used != folder.name and DEPTH.get(used, 0) <= DEPTH[folder.name]:
+            own = row_name(file.relative_to(folder.parent).as_posix())
+            for used in map(row_name, INCLUDE.findall(file.read_text())):
+                if used != own and DEPTH.get(used, 0) <= DEPTH[own]:
                     found.append(f"{file.relative_to(root)}: may not include from {used}/")
     return found
 

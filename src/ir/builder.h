@@ -9,12 +9,23 @@
 
 #include "ir/graph.h"
 
+/* What the dialects' builders (builders/) do with a node whose result is known already. */
+typedef enum tn_fold_mode {
+    TN_FOLD_WITHIN_LIMITS, /* of builders/fold.h */
+    TN_FOLD_ANY_SIZE,
+    TN_FOLD_NOTHING /* nor is a reshape or a transpose left out for doing nothing */
+} tn_fold_mode;
+
 typedef struct tn_builder {
     tn_module *module;
     tn_graph *graph;  /* where nodes are appended; assign it to build another graph */
     tn_origin origin; /* given to new nodes, and named in errors */
     tn_status status;
     tn_error *err;
+    tn_fold_mode folding;
+    tn_rounding rounding; /* whose integers a lite node gives, when it is lowered or folded */
+    bool merges_reshapes; /* leaves the first of two dead, for the caller to remove */
+    size_t first_new;     /* values from this id on belong to the rewrite in hand */
     struct {
         tn_value value, *values[1];
         tn_node node;

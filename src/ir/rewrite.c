@@ -1,7 +1,5 @@
 #include "ir/rewrite.h"
 
-#include <stdlib.h>
-
 #include "base/memory.h"
 
 /* Gives `count` values of another module as their twins in b->module. */
@@ -57,92 +55,6 @@ tn_status tn_module_clone(const tn_module *module, tn_module **out_copy, tn_erro
     return b.status;
 }
 
-/* The values that a body defines, sorted by id, each with its twin at the place of inlining.
- * Its size follows the body, so inlining every composite of a large model stays linear. */
-typedef struct renaming {
-    struct renamed {
-        uint32_t id;
-        tn_value *twin;
-    } * entries;
-    size_t count;
-} renaming;
-
-static int by_id(const void *a, const void *b)
-{
-    uint32_t left = ((const struct renamed *)a)->id, right = ((const struct renamed *)b)->id;
-    return (left > right) - (left < right);
-}
-
-static struct renamed *entry_of(const renaming *map, const tn_value *value)
-{
-    if (!value)
-        return NULL;
-    return bsearch(&(struct renamed){value->id}, map->entries, map->count, sizeof *map->entries,
-                   by_id);
-}
-
-static tn_value *renamed(const renaming *map, tn_value *value)
-{
-    const struct renamed *entry = entry_of(map, value);
-    return entry ? entry->twin : value;
-}
-
-static renaming start_renaming(tn_builder *b, const tn_graph *body, tn_value *const *inputs)
-{
-    size_t total = body->input_count;
-    for (size_t n = 0; n < body->node_count; n++)
-        total += body->nodes[n]->output_count;
-    renaming map = {tn_build_array(b, total, sizeof *map.entries)};
-    if (!map.entries)
-        return map;
-    for (size_t i = 0; i < body->input_count; i++)
-        map.entries[map.count++] = (struct renamed){body->inputs[i]->id, inputs[i]};
-    for (size_t n = 0; n < body->node_count; n++)
-        for (size_t i = 0; i < body->nodes[n]->output_count; i++)
-            map.entries[map.count++] = (struct renamed){body->nodes[n]->outputs[i]->id};
-    qsort(map.entries, map.count, sizeof *map.entries, by_id);
-    return map;
-}
-
-static void inline_node(tn_builder *b, const renaming *map, const tn_node *node)
-{
-    tn_value **inputs = tn_build_array(b, node->input_count + node->output_count, sizeof *inputs);
-    if (!inputs)
-        return;
-    tn_value **outputs = inputs + node->input_count;
-    for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = renamed(map, node->inputs[i]);
-    for (size_t i = 0; i < node->output_count; i++) {
-        struct renamed *entry = entry_of(map, node->outputs[i]);
-        if (!entry->twin)
-            entry->twin = tn_build_value_like(b, node->outputs[i]);
-        outputs[i] = entry->twin;
-    }
-    tn_node *copy =
-        tn_build_node(b, node->op, inputs, node->input_count, outputs, node->output_count);
-    tn_copy_attrs(b, &copy->attrs, &node->attrs);
-}
-
-void tn_inline_graph(tn_builder *b, const tn_graph *body, tn_value *const *inputs,
-                     tn_value *const *outputs, const tn_op *identity)
-{
-    renaming map = start_renaming(b, body, inputs);
-    if (b->status != TN_OK)
-        return;
-    for (size_t i = 0; i < body->output_count; i++) {
-        struct renamed *entry = entry_of(&map, body->outputs[i]);
-        if (entry && !entry->twin)
-            entry->twin = outputs[i];
-    }
-    for (size_t n = 0; n < body->node_count; n++)
-        inline_node(b, &map, body->nodes[n]);
-    for (size_t i = 0; i < body->output_count; i++) {
-        tn_value *result = renamed(&map, body->outputs[i]);
-        if (result != outputs[i])
-            tn_build_node(b, identity, &result, 1, &outputs[i], 1);
-    }
-}
-
 uint32_t *tn_count_uses(const tn_module *module)
 {
     uint32_t *uses = tn_alloc(module->value_count, sizeof *uses);
@@ -191,4 +103,51 @@ tn_status tn_remove_dead_nodes(tn_module *module, bool (*has_effect)(const tn_no
     }
     tn_free(uses);
     return TN_OK;
+}
+
+tn_node_list tn_take_nodes(tn_builder *b)
+{
+    tn_graph *graph = b->graph;
+    tn_node_list taken = {graph->nodes, graph->node_count};
+    graph->nodes = NULL;
+    graph->node_count = graph->node_capacity = 0;
+    return taken;
+}
+
+void tn_rewrite_nodes(tn_builder *b, void (*step)(tn_builder *b, tn_node *node, void *context),
+                      void *context)
+{
+    for (size_t g = 0; b->status == TN_OK && g < b->module->graph_count; g++) {
+        b->graph = b->module->graphs[g];
+        tn_node_list old = tn_take_nodes(b);
+        for (size_t n = 0; n < old.count && b->status == TN_OK; n++) {
+            b->origin = old.nodes[n]->origin;
+            b->first_new = b->module->value_count;
+            step(b, old.nodes[n], context);
+        }
+    }
+    b->origin = (tn_origin){0};
+}
+
+void tn_replace_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs,
+                       size_t count)
+{
+    tn_value **all = tn_build_array(b, first + count, sizeof *all);
+    if (!all)
+        return;
+    for (size_t i = 0; i < first + count; i++)
+        all[i] = i < first ? node->inputs[i] : inputs[i - first];
+    node->inputs = all;
+    node->input_count = first + count;
+}
+
+tn_value *tn_redirect_node(tn_builder *b, tn_node *node, tn_dtype dtype, const tn_shape *shape)
+{
+    tn_value *output = tn_build_value(b, dtype, shape);
+    tn_build_append(b, node);
+    if (b->status == TN_OK) {
+        output->producer = node;
+        node->outputs[0] = output;
+    }
+    return output;
 }

@@ -8,12 +8,22 @@
  * constants, names and the contents of attributes, so `module` must outlive it. */
 tn_status tn_module_clone(const tn_module *module, tn_module **out_copy, tn_error *err);
 
-/* Appends to b->graph a copy of `body`, a graph of the same module, that reads `inputs` and
- * defines the existing values `outputs`. Where an output cannot be defined directly (it is an
- * input or a constant of the body, or repeated), an `identity` node does so. Copies take
- * b->origin. */
-void tn_inline_graph(tn_builder *b, const tn_graph *body, tn_value *const *inputs,
-                     tn_value *const *outputs, const tn_op *identity);
+typedef struct tn_node_list {
+    tn_node **nodes;
+    size_t count;
+} tn_node_list;
+
+/* Empties b->graph, and returns the nodes that it had. */
+tn_node_list tn_take_nodes(tn_builder *b);
+/* Empties each graph and calls `step` for each of its old nodes, with b->graph, b->origin and
+ * b->first_new set. The step appends the node again, or what replaces it. */
+void tn_rewrite_nodes(tn_builder *b, void (*step)(tn_builder *b, tn_node *node, void *context),
+                      void *context);
+/* Replaces the inputs of `node` from position `first` on. */
+void tn_replace_inputs(tn_builder *b, tn_node *node, size_t first, tn_value *const *inputs,
+                       size_t count);
+/* Gives `node` a new output of this type and shape, appends it, and returns that output. */
+tn_value *tn_redirect_node(tn_builder *b, tn_node *node, tn_dtype dtype, const tn_shape *shape);
 
 /* For each value id, how often nodes read it and graphs return it. The caller frees the result
  * with tn_free; NULL when memory runs out. */

@@ -1,7 +1,6 @@
 /* Walks a module: each value is defined once and before its use, and each node obeys its rule. */
 #include "tosa/checker.h"
 #include "tosa/shape_values.h"
-#include "tosa/versions/rules.h"
 
 typedef struct checker {
     tn_judge judge;
@@ -180,11 +179,9 @@ static tn_status check_module(checker *c)
     return c->judge.status;
 }
 
-tn_status tn_tosa_check(const tn_module *module, const tn_check_options *options,
-                        tn_tosa_needs *out_needs, tn_error *err)
+tn_status tn_check_present(const tn_module *module, const tn_check_options *options,
+                           tn_tosa_needs *out_needs, tn_error *err)
 {
-    if (module->past)
-        return tn_tosa_check_with_past(module, options, out_needs, err);
     checker c = {
         .judge = {.strict = options && options->spec != TN_SPEC_SUPERSET,
                   .wraps = module->wraps,

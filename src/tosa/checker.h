@@ -4,6 +4,10 @@
 
 #include "tosa/rule.h"
 
+/* As tn_tosa_check, by today's rules alone. */
+tn_status tn_check_present(const tn_module *module, const tn_check_options *options,
+                           tn_tosa_needs *out_needs, tn_error *err);
+
 /* Points the judge at a node, or with NULL at the graph itself. */
 void tn_judge_node(tn_judge *j, const tn_node *node);
 /* Checks the operand counts, then applies the operator's rule. Returns whether all held. */

@@ -1,7 +1,6 @@
 #include "tosa/open_sizes.h"
 
 #include "tosa/ops.h"
-#include "tosa/shape_values.h"
 
 /* The shape operand's values, if they are known; `count` is then at most TN_MAX_RANK. */
 static bool known_sizes(const tn_value *operand, tn_shape *sizes)
@@ -46,28 +45,4 @@ void tn_tosa_close_sizes(tn_builder *b, tn_node *node)
             closed.dims[axis] = open_size(node, sizes, axis);
     if (!tn_shape_equal(&closed, &sizes))
         *operand = tn_build_int_list(b, TN_SHAPE, closed.dims, (size_t)closed.rank);
-}
-
-bool tn_tosa_fold_shape(tn_builder *b, const tn_node *node)
-{
-    const void **inputs = tn_tosa_has(node, TN_SHAPE_OPERATOR)
-                              ? tn_build_array(b, node->input_count, sizeof *inputs)
-                              : NULL;
-    for (size_t i = 0; inputs && i < node->input_count; i++) {
-        inputs[i] = node->inputs[i]->data;
-        if (!tn_value_is_constant(node->inputs[i]) && !tn_is_tosa(node, TN_TOSA_DIM))
-            return false;
-    }
-    tn_value *output = node->output_count ? node->outputs[0] : NULL;
-    int64_t *result =
-        inputs ? tn_build_array(b, output ? tn_value_count(output) : 0, sizeof *result) : NULL;
-    if (!result)
-        return false;
-    if (!tn_build_check(b, tn_tosa_evaluate_shape(node, inputs, result, b->err))) {
-        tn_error_at(b->err, &node->origin);
-    } else if (output) {
-        output->data = result;
-        output->producer = NULL;
-    }
-    return true;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const tn_tosa_info ops[] = {
-#define TN_TOSA_OP(id, name, inputs, outputs, parameters, rule, types, reference, traits)          \
+#define TN_TOSA_OP(id, name, inputs, outputs, parameters, rule, types, reference, traits, ...)     \
     {{TN_DIALECT_TOSA, TN_TOSA_##id, name}, inputs, outputs, parameters, traits},
 #include "tosa/ops.def"
 #undef TN_TOSA_OP

@@ -39,6 +39,7 @@ enum {
     TN_HOLDS_GRAPH = 1 << 3,
     TN_USES_VARIABLE = 1 << 4,
     TN_SHAPE_OPERATOR = 1 << 5, /* computes on shapes, and so before the graph runs */
+    TN_TAKES_NAN_MODE = 1 << 6,
 };
 
 /* A row of tosa/ops.def. */

@@ -15,7 +15,7 @@ static double count_of(tn_value *const *values, size_t count, size_t index)
 }
 
 /* An adaptive pool's kernel is an input, and may be anything. */
-static double window_of(const tn_node *node)
+static double terms_of_window(const tn_node *node)
 {
     tn_ints kernel = tn_attr_ints(&node->attrs, "kernel");
     double window = 1;
@@ -25,39 +25,62 @@ static double window_of(const tn_node *node)
     return window;
 }
 
-static double terms_per_result(const tn_node *node)
+/* These give the terms of one result, for each word of the table's `work` column. */
+static double terms_of_once(const tn_node *node)
 {
-    const tn_value *input = node->inputs[0];
-    double channels = fmax(size_of(node->outputs[0], -1), 1);
-    switch (node->op->id) {
-    case TN_TOSA_CONV2D:
-    case TN_TOSA_CONV3D:
-    case TN_TOSA_DEPTHWISE_CONV2D:
-    case TN_TOSA_TRANSPOSE_CONV2D: return count_of(node->inputs, node->input_count, 1) / channels;
-    case TN_TOSA_CONV2D_BLOCK_SCALED:
-        return count_of(node->inputs, node->input_count, 2) / channels;
-    case TN_TOSA_MATMUL:
-    case TN_TOSA_MATMUL_T:
-    case TN_TOSA_MATMUL_T_BLOCK_SCALED: return size_of(input, -1);
-    case TN_TOSA_AVG_POOL2D:
-    case TN_TOSA_MAX_POOL2D:
-    case TN_TOSA_AVG_POOL2D_ADAPTIVE:
-    case TN_TOSA_MAX_POOL2D_ADAPTIVE: return window_of(node);
-    case TN_TOSA_FFT2D:
-    case TN_TOSA_RFFT2D: return size_of(input, 1) * size_of(input, 2);
-    case TN_TOSA_NON_MAX_SUPPRESSION: return size_of(input, 0);
-    default: return 1;
-    }
+    (void)node;
+    return 1;
 }
+
+/* It reads only the elements that it gives. */
+#define terms_of_picks NULL
+
+static double per_channel(const tn_node *node, size_t weights)
+{
+    return count_of(node->inputs, node->input_count, weights) /
+           fmax(size_of(node->outputs[0], -1), 1);
+}
+
+static double terms_of_filter(const tn_node *node)
+{
+    return per_channel(node, 1);
+}
+
+static double terms_of_scaled_filter(const tn_node *node)
+{
+    return per_channel(node, 2);
+}
+
+static double terms_of_product(const tn_node *node)
+{
+    return size_of(node->inputs[0], -1);
+}
+
+static double terms_of_plane(const tn_node *node)
+{
+    return size_of(node->inputs[0], 1) * size_of(node->inputs[0], 2);
+}
+
+static double terms_of_pairs(const tn_node *node)
+{
+    return size_of(node->inputs[0], 0);
+}
+
+static double (*const terms[])(const tn_node *) = {
+#define TN_TOSA_OP(id, name, inputs, outputs, parameters, rule, types, reference, traits, work,    \
+                   ...)                                                                            \
+    terms_of_##work,
+#include "tosa/ops.def"
+#undef TN_TOSA_OP
+};
 
 double tn_tosa_work(const tn_node *node)
 {
+    double (*terms_of)(const tn_node *) = terms[node->op->id];
     double work = 0;
-    bool only_moves = tn_is_tosa(node, TN_TOSA_SLICE) || tn_is_tosa(node, TN_TOSA_GATHER) ||
-                      tn_is_tosa(node, TN_TOSA_DIM);
-    for (size_t i = 0; i < node->input_count && !only_moves; i++)
+    for (size_t i = 0; terms_of && i < node->input_count; i++)
         work += count_of(node->inputs, node->input_count, i);
     if (node->input_count && node->output_count)
-        work += count_of(node->outputs, node->output_count, 0) * terms_per_result(node);
+        work += count_of(node->outputs, node->output_count, 0) * (terms_of ? terms_of(node) : 1);
     return work;
 }

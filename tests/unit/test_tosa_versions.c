@@ -4,10 +4,12 @@
 
 #include "base/floats.h"
 #include "base/memory.h"
+#include "builders/tosa/make.h"
 #include "formats/tosa/writer.h"
-#include "lower/versions/edit.h"
+#include "ir/rewrite.h"
 #include "model/formats/tosa.h"
 #include "testing.h"
+#include "tosa/versions/version.h"
 
 enum {
     GRAPHS = 150,
@@ -44,7 +46,7 @@ static tn_value *constant(maker *m, tn_dtype dtype, const tn_shape *shape)
 
 static tn_value *zero_point(maker *m, tn_dtype dtype)
 {
-    return tn_edit_int(&m->b, dtype, 1, dtype == TN_INT8 ? pick(m, -128, 127) : 0);
+    return tn_make_ranked_int(&m->b, dtype, 1, dtype == TN_INT8 ? pick(m, -128, 127) : 0);
 }
 
 static tn_value *rescale(maker *m, tn_value *x, tn_dtype dtype, int shift, const char *flag)
@@ -57,17 +59,17 @@ static tn_value *rescale(maker *m, tn_value *x, tn_dtype dtype, int shift, const
         shifts[c] = shift + pick(m, 0, 1);
     }
     tn_node *node =
-        tn_edit_begin(b, TN_TOSA_RESCALE,
-                      TN_VALUES(x, tn_build_int_list(b, TN_INT32, multipliers, (size_t)count),
-                                tn_build_int_list(b, TN_INT8, shifts, (size_t)count),
-                                zero_point(m, x->dtype), zero_point(m, dtype)),
-                      dtype);
+        tn_start_op(b, TN_TOSA_RESCALE,
+                    TN_VALUES(x, tn_build_int_list(b, TN_INT32, multipliers, (size_t)count),
+                              tn_build_int_list(b, TN_INT8, shifts, (size_t)count),
+                              zero_point(m, x->dtype), zero_point(m, dtype)),
+                    dtype);
     tn_set_int(b, &node->attrs, "scale32", true);
     tn_set_int(b, &node->attrs, "per_channel", per_channel);
     tn_set_int(b, &node->attrs, "rounding_mode", pick(m, 0, 1) ? TN_DOUBLE_ROUND : TN_SINGLE_ROUND);
     if (flag)
         tn_set_int(b, &node->attrs, flag, true);
-    return tn_edit_end(b, node);
+    return tn_finish_op(b, node);
 }
 
 static tn_value *narrow(maker *m, tn_value *x, int shift)
@@ -88,7 +90,7 @@ static tn_value *convolve(maker *m, tn_value *x)
     tn_dtype sum = x->dtype == TN_INT8 ? TN_INT32 : x->dtype;
     tn_value *weight = constant(m, x->dtype, &shape);
     tn_value *bias = constant(m, sum, &TN_SHAPE_OF(pick(m, 0, 3) ? outputs : 1));
-    tn_node *node = tn_edit_begin(
+    tn_node *node = tn_start_op(
         b, id, TN_VALUES(x, weight, bias, zero_point(m, x->dtype), zero_point(m, x->dtype)), sum);
     tn_set_int(b, &node->attrs, "acc_type", sum == TN_INT32 ? sum : TN_FLOAT32);
     if (id == TN_TOSA_TRANSPOSE_CONV2D) {
@@ -101,7 +103,7 @@ static tn_value *convolve(maker *m, tn_value *x)
         tn_set_ints(b, &node->attrs, "dilation", TN_INTS(dilation, 1));
         tn_set_ints(b, &node->attrs, "pad", TN_INTS(reach, pick(m, 0, 1), pick(m, 0, 1), k - 1));
     }
-    return narrow(m, tn_edit_end(b, node), 39);
+    return narrow(m, tn_finish_op(b, node), 39);
 }
 
 static tn_value *pool(maker *m, tn_value *x)
@@ -109,14 +111,13 @@ static tn_value *pool(maker *m, tn_value *x)
     tn_builder *b = &m->b;
     tn_node *node =
         pick(m, 0, 1)
-            ? tn_edit_begin(b, TN_TOSA_MAX_POOL2D, &x, 1, x->dtype)
-            : tn_edit_begin(b, TN_TOSA_AVG_POOL2D,
-                            TN_VALUES(x, zero_point(m, x->dtype), zero_point(m, x->dtype)),
-                            x->dtype);
+            ? tn_start_op(b, TN_TOSA_MAX_POOL2D, &x, 1, x->dtype)
+            : tn_start_op(b, TN_TOSA_AVG_POOL2D,
+                          TN_VALUES(x, zero_point(m, x->dtype), zero_point(m, x->dtype)), x->dtype);
     tn_set_ints(b, &node->attrs, "kernel", TN_INTS(2, 3));
     tn_set_ints(b, &node->attrs, "stride", TN_INTS(1, 1));
     tn_set_ints(b, &node->attrs, "pad", TN_INTS(1, pick(m, 0, 1), pick(m, 0, 2), 2));
-    return tn_edit_end(b, node);
+    return tn_finish_op(b, node);
 }
 
 static tn_value *resize(maker *m, tn_value *x)
@@ -132,17 +133,17 @@ static tn_value *resize(maker *m, tn_value *x)
         borders[axis] = -((end - offsets[axis]) % d);
     }
     tn_node *node =
-        tn_edit_begin(b, TN_TOSA_RESIZE,
-                      TN_VALUES(x, tn_edit_shape(b, scale, 4), tn_edit_shape(b, offsets, 2),
-                                tn_edit_shape(b, borders, 2)),
-                      TN_DTYPE_NONE);
+        tn_start_op(b, TN_TOSA_RESIZE,
+                    TN_VALUES(x, tn_make_shape(b, scale, 4), tn_make_shape(b, offsets, 2),
+                              tn_make_shape(b, borders, 2)),
+                    TN_DTYPE_NONE);
     tn_set_int(b, &node->attrs, "mode", is_nearest ? TN_RESIZE_NEAREST : TN_RESIZE_BILINEAR);
-    return narrow(m, tn_edit_end(b, node), 35);
+    return narrow(m, tn_finish_op(b, node), 35);
 }
 
 static tn_value *clamp(maker *m, tn_value *x)
 {
-    tn_node *node = tn_edit_begin(&m->b, TN_TOSA_CLAMP, &x, 1, x->dtype);
+    tn_node *node = tn_start_op(&m->b, TN_TOSA_CLAMP, &x, 1, x->dtype);
     if (x->dtype == TN_INT8) {
         tn_set_int(&m->b, &node->attrs, "min_val", pick(m, -128, -50));
         tn_set_int(&m->b, &node->attrs, "max_val", pick(m, 50, 127));
@@ -150,39 +151,40 @@ static tn_value *clamp(maker *m, tn_value *x)
         tn_set_float(&m->b, &node->attrs, "min_val", -0.5);
         tn_set_float(&m->b, &node->attrs, "max_val", 0.75);
     }
-    return tn_edit_end(&m->b, node);
+    return tn_finish_op(&m->b, node);
 }
 
 static tn_value *arithmetic(maker *m, tn_value *x)
 {
     tn_builder *b = &m->b;
-    x = tn_edit_op(b, TN_TOSA_NEGATE,
+    x = tn_make_op(b, TN_TOSA_NEGATE,
                    TN_VALUES(x, zero_point(m, x->dtype), zero_point(m, x->dtype)));
-    x = tn_edit_mul(b, x, constant(m, x->dtype, &TN_SHAPE_OF(1, 1, 1, x->shape.dims[3])));
+    x = tn_make_mul(b, x, constant(m, x->dtype, &TN_SHAPE_OF(1, 1, 1, x->shape.dims[3])));
     if (x->dtype != TN_INT32)
         return x;
-    x = tn_edit_op(b, TN_TOSA_MUL, TN_VALUES(x, x, tn_edit_int(b, TN_INT8, 1, pick(m, 12, 14))));
-    return tn_edit_op(b, TN_TOSA_TABLE,
+    x = tn_make_op(b, TN_TOSA_MUL,
+                   TN_VALUES(x, x, tn_make_ranked_int(b, TN_INT8, 1, pick(m, 12, 14))));
+    return tn_make_op(b, TN_TOSA_TABLE,
                       TN_VALUES(narrow(m, x, 38), constant(m, TN_INT8, &TN_SHAPE_OF(256))));
 }
 
 static tn_value *change_sign(maker *m, tn_value *x)
 {
     if (x->dtype != TN_INT8)
-        return tn_edit_op(&m->b, TN_TOSA_TANH, &x, 1);
+        return tn_make_op(&m->b, TN_TOSA_TANH, &x, 1);
     return rescale(m, rescale(m, x, TN_INT8, 31, "output_unsigned"), TN_INT8, 31, "input_unsigned");
 }
 
 static tn_value *move(maker *m, tn_value *x)
 {
     tn_builder *b = &m->b;
-    tn_value *padding = tn_edit_shape(b, TN_INTS(0, 0, pick(m, 0, 2), 1, 0, pick(m, 0, 1), 0, 0));
-    x = tn_edit_op(b, TN_TOSA_PAD, TN_VALUES(x, padding, constant(m, x->dtype, &TN_SHAPE_OF(1))));
-    x = tn_edit_op(b, TN_TOSA_TILE,
-                   TN_VALUES(x, tn_edit_shape(b, TN_INTS(1, 1, pick(m, 1, 2), 1))));
-    tn_node *node = tn_edit_begin(b, TN_TOSA_TRANSPOSE, &x, 1, x->dtype);
+    tn_value *padding = tn_make_shape(b, TN_INTS(0, 0, pick(m, 0, 2), 1, 0, pick(m, 0, 1), 0, 0));
+    x = tn_make_op(b, TN_TOSA_PAD, TN_VALUES(x, padding, constant(m, x->dtype, &TN_SHAPE_OF(1))));
+    x = tn_make_op(b, TN_TOSA_TILE,
+                   TN_VALUES(x, tn_make_shape(b, TN_INTS(1, 1, pick(m, 1, 2), 1))));
+    tn_node *node = tn_start_op(b, TN_TOSA_TRANSPOSE, &x, 1, x->dtype);
     tn_set_ints(b, &node->attrs, "perms", TN_INTS(0, 2, 1, 3));
-    return tn_edit_end(b, node);
+    return tn_finish_op(b, node);
 }
 
 /* 0.30 has these operators for four dimensions at most. */
@@ -190,13 +192,13 @@ static tn_value *go_through_rank_6(maker *m, tn_value *x)
 {
     tn_builder *b = &m->b;
     tn_shape shape = x->shape;
-    x = tn_edit_reshape(
+    x = tn_make_reshape(
         b, x, &TN_SHAPE_OF(shape.dims[0], 1, 1, shape.dims[1], shape.dims[2], shape.dims[3]));
-    tn_value *backwards = tn_edit_along(b, TN_TOSA_REVERSE, &x, 1, 4);
-    x = tn_edit_along(b, TN_TOSA_CONCAT, TN_VALUES(x, backwards, x), 2);
-    x = tn_edit_slice(b, x, 2, pick(m, 0, 1), 2);
-    x = tn_edit_along(b, pick(m, 0, 1) ? TN_TOSA_REDUCE_MAX : TN_TOSA_REDUCE_MIN, &x, 1, 2);
-    return tn_edit_reshape(b, x->dtype == TN_INT8 ? rescale(m, x, TN_INT8, 31, NULL) : x, &shape);
+    tn_value *backwards = tn_make_along(b, TN_TOSA_REVERSE, &x, 1, 4);
+    x = tn_make_along(b, TN_TOSA_CONCAT, TN_VALUES(x, backwards, x), 2);
+    x = tn_make_slice_axis(b, x, 2, pick(m, 0, 1), 2);
+    x = tn_make_along(b, pick(m, 0, 1) ? TN_TOSA_REDUCE_MAX : TN_TOSA_REDUCE_MIN, &x, 1, 2);
+    return tn_make_reshape(b, x->dtype == TN_INT8 ? rescale(m, x, TN_INT8, 31, NULL) : x, &shape);
 }
 
 static tn_value *multiply_matrices(maker *m, tn_value *x)
@@ -204,13 +206,13 @@ static tn_value *multiply_matrices(maker *m, tn_value *x)
     tn_builder *b = &m->b;
     tn_shape shape = x->shape;
     tn_value *rows =
-        tn_edit_reshape(b, x, &TN_SHAPE_OF(1, tn_shape_span(&shape, 0, 3), shape.dims[3]));
+        tn_make_reshape(b, x, &TN_SHAPE_OF(1, tn_shape_span(&shape, 0, 3), shape.dims[3]));
     tn_value *weight = constant(m, x->dtype, &TN_SHAPE_OF(1, shape.dims[3], shape.dims[3]));
     tn_node *node =
-        tn_edit_begin(b, TN_TOSA_MATMUL,
-                      TN_VALUES(rows, weight, zero_point(m, x->dtype), zero_point(m, x->dtype)),
-                      x->dtype == TN_INT8 ? TN_INT32 : x->dtype);
-    return tn_edit_reshape(b, narrow(m, tn_edit_end(b, node), 38), &shape);
+        tn_start_op(b, TN_TOSA_MATMUL,
+                    TN_VALUES(rows, weight, zero_point(m, x->dtype), zero_point(m, x->dtype)),
+                    x->dtype == TN_INT8 ? TN_INT32 : x->dtype);
+    return tn_make_reshape(b, narrow(m, tn_finish_op(b, node), 38), &shape);
 }
 
 static tn_value *branch(maker *m, tn_value *x)
@@ -224,7 +226,7 @@ static tn_value *branch(maker *m, tn_value *x)
         tn_build_outputs(b, TN_VALUES(i ? input : arithmetic(m, input)));
     }
     b->graph = outer;
-    tn_value *condition = tn_edit_int(b, TN_BOOL, (int)pick(m, 0, 2), pick(m, 0, 1));
+    tn_value *condition = tn_make_ranked_int(b, TN_BOOL, (int)pick(m, 0, 2), pick(m, 0, 1));
     tn_value *result =
         tn_build_op(b, tn_tosa_op(TN_TOSA_COND_IF), TN_VALUES(condition, x), x->dtype, &x->shape);
     tn_set_graph(b, &result->producer->attrs, "then_graph", arms[0]);

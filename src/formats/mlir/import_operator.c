@@ -2,18 +2,11 @@
 #include <string.h>
 
 #include "base/floats.h"
+#include "builders/fold.h"
 #include "formats/mlir/importer.h"
 #include "formats/mlir/literals.h"
-#include "reference/reference.h"
 #include "tosa/check.h"
 #include "tosa/open_sizes.h"
-
-bool tn_import_number(const tn_mlir_attr *attr, tn_dtype dtype, void *item)
-{
-    return attr->kind == TN_MLIR_NUMBER &&
-           tn_mlir_store_number((tn_bytes){(const uint8_t *)attr->text, attr->length}, dtype, item,
-                                0);
-}
 
 static bool import_list(tn_builder *b, tn_mlir_draft *d, const char *name, const tn_mlir_attr *attr)
 {
@@ -141,19 +134,11 @@ static void infer_results(tn_mlir_importer *im, const tn_mlir_op *op, tn_node *n
 /* Later sizes may depend on a shape operator's result, so it becomes a constant at once. */
 static void fold_shape(tn_mlir_importer *im, const tn_mlir_op *op, tn_node *node)
 {
-    const void **inputs = tn_build_array(&im->b, node->input_count, sizeof *inputs);
-    for (size_t i = 0; inputs && i < node->input_count; i++) {
-        inputs[i] = node->inputs[i]->data;
-        if (!tn_value_is_constant(node->inputs[i]) && !tn_is_tosa(node, TN_TOSA_DIM))
-            return;
-    }
-    infer_results(im, op, node);
-    void *data = tn_build_array(&im->b, tn_value_bytes(node->outputs[0]), 1);
-    if (!data || !tn_build_check(&im->b, tn_reference_node(node, inputs, &data, false, im->b.err)))
+    if (!tn_has_known_inputs(node))
         return;
-    node->outputs[0]->data = data;
-    node->outputs[0]->producer = NULL;
-    im->b.graph->node_count--;
+    infer_results(im, op, node);
+    if (tn_fold_shape(&im->b, node))
+        im->b.graph->node_count--;
 }
 
 static bool has_counts(tn_mlir_importer *im, const tn_mlir_op *op, const tn_tosa_info *info,

@@ -18,19 +18,6 @@ typedef struct captures {
     tn_name_map seen;
 } captures;
 
-bool tn_import_got_memory(tn_mlir_importer *im, bool got)
-{
-    if (!got && tn_import_ok(im))
-        im->b.status = tn_fail_memory(im->b.err);
-    return tn_import_ok(im);
-}
-
-tn_mlir_values tn_import_new_values(tn_mlir_importer *im, size_t count)
-{
-    tn_value **items = TN_NEW(im->scratch, tn_value *, count);
-    return (tn_mlir_values){items, tn_import_got_memory(im, items) ? count : 0};
-}
-
 static void bind(tn_mlir_importer *im, scope *where, const char *name, tn_mlir_values values)
 {
     tn_mlir_values *kept = tn_arena_copy(im->scratch, &values, 1, sizeof values);
@@ -44,11 +31,6 @@ static const char *location_name(const tn_mlir_importer *im, const tn_mlir_op *o
     for (int hops = 0; hops < 16 && location && location->kind == TN_MLIR_ALIAS; hops++)
         location = tn_name_map_get(&im->file->aliases, location->text);
     return location && location->kind == TN_MLIR_STRING ? location->text : NULL;
-}
-
-const char *tn_import_name(tn_mlir_importer *im, const char *text)
-{
-    return tn_build_string(&im->b, text, strnlen(text, 1024));
 }
 
 /* Gives `values` to `names` in order. A value that has no name yet takes `label` or its own. */

@@ -5,19 +5,6 @@
 #include "formats/mlir/importer.h"
 #include "formats/mlir/literals.h"
 
-tn_value *tn_import_fail(tn_mlir_importer *im, tn_mlir_place place, tn_status status,
-                         const char *format, ...)
-{
-    if (im->b.status == TN_OK) {
-        va_list args;
-        va_start(args, format);
-        im->b.status = tn_vfail(im->b.err, status, format, args);
-        va_end(args);
-        im->place = place;
-    }
-    return tn_build_fail(&im->b, status, "%s", "");
-}
-
 static int shown_length(const tn_mlir_type *type)
 {
     return (int)tn_min((int64_t)type->length, 100);

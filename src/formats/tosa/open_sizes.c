@@ -1,6 +1,7 @@
 /* A 1.0 file may leave sizes open, as -1 or by an unranked tensor. Once the inputs have theirs, all
  * others follow from the operators' rules. */
 #include "tosa/open_sizes.h"
+#include "builders/fold.h"
 #include "formats/tosa/reading.h"
 #include "tosa/check.h"
 
@@ -72,7 +73,7 @@ void tn_close_graph(tn_builder *b, tn_graph *graph)
         tn_tosa_close_sizes(b, node);
         if (!tn_is_tosa(node, TN_TOSA_CUSTOM))
             tn_tosa_infer(b, node);
-        if (!tn_tosa_fold_shape(b, node))
+        if (!tn_fold_shape(b, node))
             graph->nodes[kept++] = node;
     }
     graph->node_count = kept;

@@ -90,27 +90,33 @@ static const tn_wire_row cast[] = {BOOL("input_unsigned", .since = TN_V1_1), END
 static const tn_wire_row block_scaled[] = {ENUM(block_sizes, "block_size"), END};
 static const tn_wire_row assert_equal[] = {BOOL("allow_broadcast"), END};
 
+/* The codes follow tosa/ops.def, but for a retired YIELD after WHILE_LOOP. */
+#define PLACE(id) (1 + TN_TOSA_##id + (TN_TOSA_##id > TN_TOSA_WHILE_LOOP))
+#define ROW(id, name, fields) \
+    [PLACE(id)] = {name, .rows = (fields), .value = TN_TOSA_##id, \
+                   .since = TN_TOSA_##id > TN_TOSA_CONST_SHAPE ? TN_V1_1 : 0},
+#define YIELD(name) \
+    [PLACE(WHILE_LOOP) + 1] = {name, .rows = none, .value = TN_RETIRED_YIELD, \
+                               .until = TN_V1_POOL_INPUTS}
+#define TN_ONLY_STANDARD_OPS
+
 const tn_wire_row tn_wire_ops[] = {
     {"UNKNOWN", .value = TN_WIRE_NO_OP},
-#define OP(id, table, fields) {#id, .rows = (fields), .value = TN_TOSA_##id},
-#define DRAFT_OP(id, table, fields) {#id, .rows = (fields), .value = TN_TOSA_##id, .since = TN_V1_1},
-#define YIELD_OP {"YIELD", .rows = none, .value = TN_RETIRED_YIELD, .until = TN_V1_POOL_INPUTS},
-#include "formats/tosa/wire_ops.def"
-#undef OP
-#undef DRAFT_OP
-#undef YIELD_OP
-    END};
+#define TN_TOSA_OP(id, name, in, out, parameters, rule, types, ref, traits, work, table, fields) \
+    ROW(id, name, fields)
+#include "tosa/ops.def"
+#undef TN_TOSA_OP
+    YIELD("YIELD"),
+    [PLACE(COMPOSITE)] = END};
 
 const tn_wire_row tn_wire_attributes[] = {
     {"NONE"},
-#define OP(id, table, fields) {table, .rows = (fields), .value = TN_TOSA_##id},
-#define DRAFT_OP(id, table, fields) {table, .rows = (fields), .value = TN_TOSA_##id, .since = TN_V1_1},
-#define YIELD_OP {"YieldAttribute", .rows = none, .value = TN_RETIRED_YIELD, .until = TN_V1_POOL_INPUTS},
-#include "formats/tosa/wire_ops.def"
-#undef OP
-#undef DRAFT_OP
-#undef YIELD_OP
-    END};
+#define TN_TOSA_OP(id, name, in, out, parameters, rule, types, ref, traits, work, table, fields) \
+    ROW(id, #table "Attribute", fields)
+#include "tosa/ops.def"
+#undef TN_TOSA_OP
+    YIELD("YieldAttribute"),
+    [PLACE(COMPOSITE)] = END};
 
 /* The numbering before it. */
 

@@ -13,21 +13,6 @@ enum {
     MOST_INLINE = 2000 * 1000 * 1000 /* which leaves the tables over 100 MB of the 2 GiB */
 };
 
-void tn_cannot_write(tn_writing *w, const char *format, ...)
-{
-    if (w->status != TN_OK)
-        return;
-    tn_error text;
-    va_list args;
-    va_start(args, format);
-    tn_vfail(&text, TN_UNSUPPORTED, format, args);
-    va_end(args);
-    w->status = tn_fail(w->err, TN_UNSUPPORTED, "TOSA %s %s", tn_tosa_version_name(w->version),
-                        text.message);
-    if (w->node)
-        tn_error_at(w->err, &w->node->origin);
-}
-
 static bool have_memory(tn_writing *w, bool succeeded)
 {
     if (!succeeded && w->status == TN_OK)

@@ -2,7 +2,7 @@
 #include "base/floats.h"
 #include "base/numbers.h"
 #include "lite/details.h"
-#include "lower/lite/make.h"
+#include "lower/lite/lowering.h"
 
 enum {
     GGML_BLOCK = 32

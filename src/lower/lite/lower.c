@@ -8,9 +8,7 @@
 #include "ir/rewrite.h"
 #include "lite/details.h"
 #include "lite/infer.h"
-#include "lower/lite/custom/custom.h"
 #include "lower/lite/finite.h"
-#include "lower/lite/make.h"
 #include "lower/lite/row_counts.h"
 #include "lower/lite/text.h"
 
@@ -19,81 +17,12 @@ enum {
     MOST_NODES_LOWERED = 1 << 18
 };
 
-static tn_lower_op *const lowerings[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, lowering)           \
-    tn_lower_##lowering,
-#include "lite/ops.def"
-#undef TN_LITE_OP
-};
-
-bool tn_lite_can_lower(const tn_node *node)
-{
-    if (tn_is_lite(node, TN_LITE_CUSTOM))
-        return tn_knows_custom(tn_attr_string(&node->attrs, "custom_code"), NULL);
-    return lowerings[node->op->id] != tn_lower_none;
-}
-
-tn_value *tn_lower_none(tn_lowering *l, const tn_node *node)
-{
-    (void)node;
-    return TN_REFUSE(l, "the operator is not supported");
-}
-
-static void print_types(tn_buffer *text, tn_value *const *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        tn_buffer_printf(text, "%s%s", i ? ", " : "",
-                         values[i] ? tn_lite_type_label(values[i]) : "none");
-}
-
-tn_value *tn_refuse_types(tn_lowering *l)
-{
-    tn_buffer text = {0};
-    print_types(&text, l->source->inputs, l->source->input_count);
-    tn_buffer_printf(&text, ") -> ");
-    print_types(&text, l->source->outputs, l->source->output_count);
-    tn_value *stand_in = TN_REFUSE(l, "is not supported for (%s", tn_buffer_text(&text));
-    tn_buffer_free(&text);
-    return stand_in;
-}
-
-bool tn_lowering_check(tn_lowering *l, tn_status status)
-{
-    if (status != TN_OK && tn_lowering_ok(l))
-        tn_error_at(l->b.err, &l->b.origin);
-    return tn_build_check(&l->b, status);
-}
-
-void tn_set_result(tn_lowering *l, size_t output, tn_value *value)
-{
-    l->results[output] = value;
-}
-
-void tn_set_shaped_result(tn_lowering *l, size_t output, tn_value *value)
-{
-    l->source->outputs[output]->shape = value->shape;
-    l->results[output] = value;
-}
-
 static void *scratch_array(tn_lowering *l, size_t count, size_t item_size)
 {
     void *items = tn_lowering_ok(l) ? tn_arena_alloc(&l->scratch, count, item_size) : NULL;
     if (!items && tn_lowering_ok(l))
         l->b.status = tn_fail_memory(l->b.err);
     return items;
-}
-
-const char *tn_checked_name(tn_lowering *l, const char *name)
-{
-    if (!name && tn_lowering_ok(l))
-        l->b.status = tn_fail_memory(l->b.err);
-    return name ? name : "";
-}
-
-void tn_lowering_put(tn_lowering *l, tn_name_map *map, const char *name, void *item)
-{
-    if (tn_lowering_ok(l) && !tn_name_map_put(map, &l->scratch, name, item))
-        l->b.status = tn_fail_memory(l->b.err);
 }
 
 static bool same_quant(const tn_quant *a, const tn_quant *b)
@@ -115,11 +44,11 @@ static void bind(tn_lowering *l, tn_value *source, tn_value *value, size_t first
     if (!tn_lowering_ok(l))
         return;
     if (value->dtype != TN_OPAQUE) {
-        value = tn_make_reshape(l, value, &look.shape);
+        value = tn_make_reshape(&l->b, value, &look.shape);
         if (value->id >= first_new && !*value->name)
             tn_labelled(value, &look);
         else if (!same_quant(&value->quant, &look.quant))
-            value = tn_labelled(tn_make_view(l, value, &look.shape), &look);
+            value = tn_labelled(tn_make_view(&l->b, value, &look.shape), &look);
     }
     l->lowered[source->id] = value;
     source->data = value->dtype == source->dtype && !source->is_bound ? value->data : NULL;
@@ -162,16 +91,16 @@ static void lower_view(tn_lowering *l, const tn_node *view)
     bool widens = tn_lite_has(view, TN_LITE_IN_FLOAT32);
     for (size_t i = 0; widens && i < view->input_count; i++)
         if (is_narrow_float(view->inputs[i]))
-            view->inputs[i] = tn_make_cast(l, view->inputs[i], TN_FLOAT32);
+            view->inputs[i] = tn_make_cast(&l->b, view->inputs[i], TN_FLOAT32);
     for (size_t i = 0; widens && i < view->output_count; i++)
         if (is_narrow_float(view->outputs[i]))
             view->outputs[i]->dtype = TN_FLOAT32;
-    tn_value *first = tn_lowering_ok(l) ? lowerings[view->op->id](l, view) : NULL;
+    tn_value *first = tn_lowering_ok(l) ? tn_lowering_of(view)(l, view) : NULL;
     if (first && view->output_count)
         l->results[0] = first;
     for (size_t i = 0; widens && i < view->output_count; i++)
         if (is_narrow_float(l->source->outputs[i]) && l->results[i])
-            l->results[i] = tn_make_cast(l, l->results[i], l->source->outputs[i]->dtype);
+            l->results[i] = tn_make_cast(&l->b, l->results[i], l->source->outputs[i]->dtype);
 }
 
 static void lower_node(tn_lowering *l, const tn_node *source)
@@ -200,7 +129,7 @@ static void lower_node(tn_lowering *l, const tn_node *source)
     bool is_empty = only && only->dtype != TN_OPAQUE && tn_value_count(only) == 0 &&
                     !tn_is_lite(source, TN_LITE_READ_VARIABLE);
     if (is_empty)
-        l->results[0] = tn_make_filled(l, only->dtype, &only->shape, 0);
+        l->results[0] = tn_make_filled(&l->b, only->dtype, &only->shape, 0);
     else
         lower_view(l, &view);
     for (size_t i = 0; i < view.output_count; i++)
@@ -235,26 +164,6 @@ static tn_value **lower_graph(tn_lowering *l, const tn_graph *graph, tn_value *c
     return tn_lowering_ok(l) ? outputs : NULL;
 }
 
-tn_value **tn_lower_subgraph(tn_lowering *l, int64_t index, tn_value *const *inputs,
-                             size_t input_count, size_t output_count)
-{
-    const tn_module *module = l->bound.module;
-    if ((uint64_t)index >= module->graph_count) {
-        TN_REJECT(l, "names subgraph %" PRId64 ", but there are %zu", index, module->graph_count);
-        return NULL;
-    }
-    const tn_graph *graph = module->graphs[index];
-    if (l->graph_is_open[index])
-        TN_REJECT(l, "subgraph %" PRId64 " calls itself", index);
-    if (l->depth >= TN_MAX_NESTING / 4)
-        tn_build_fail(&l->b, TN_LIMIT, "subgraphs nest past the limit of %d deep",
-                      TN_MAX_NESTING / 4);
-    if (graph->input_count != input_count || graph->output_count != output_count)
-        TN_REJECT(l, "subgraph %" PRId64 " has %zu inputs and %zu outputs, not %zu and %zu", index,
-                  graph->input_count, graph->output_count, input_count, output_count);
-    return tn_lowering_ok(l) ? lower_graph(l, graph, inputs) : NULL;
-}
-
 static tn_value *entry_input(tn_lowering *l, const tn_value *source, const tn_shape *shape)
 {
     if (source->dtype == TN_OPAQUE)
@@ -274,7 +183,7 @@ static tn_value *entry_output(tn_lowering *l, const tn_value *source, tn_value *
     if (source->dtype == TN_UINT8)
         return tn_labelled(tn_make_signedness_change(l, value), source);
     if (strcmp(value->name, source->name) != 0)
-        return tn_labelled(tn_make_view(l, value, &value->shape), source);
+        return tn_labelled(tn_make_view(&l->b, value, &value->shape), source);
     return value;
 }
 
@@ -336,9 +245,11 @@ tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
     TN_TRY(tn_lite_check_support(lite, options, err));
     TN_TRY(tn_module_clone(lite, &bound, err));
 
-    tn_lowering l = {.rounding = options->rounding, .options = options, .lite = lite};
+    tn_lowering l = {.options = options, .lite = lite, .lower_graph = lower_graph};
     tn_builder_init(&l.bound, bound, err);
     tn_builder_init(&l.b, tn_module_create(), err);
+    l.b.rounding = options->rounding;
+    l.b.merges_reshapes = true;
     l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
     l.row_counts = scratch_array(&l, lite->value_count, sizeof *l.row_counts);
     l.graph_is_open = scratch_array(&l, lite->graph_count, sizeof *l.graph_is_open);

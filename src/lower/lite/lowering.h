@@ -1,4 +1,4 @@
-/* What an operator's lowering is written with. make.h and quantized.h build the TOSA nodes.
+/* What an operator's lowering is written with. builders/tosa/make.h and quantized.h build nodes.
  *
  * A lowering is given its node as it looks from the TOSA side. The inputs are TOSA values, ready
  * for use, and constant if they can be computed before the model runs. The outputs are only
@@ -16,18 +16,19 @@
 #define TN_LOWER_LITE_LOWERING_H
 
 #include "base/name_map.h"
-#include "ir/builder.h"
+#include "builders/tosa/make.h"
 #include "lite/ops.h"
 #include "lower/lite/lower.h"
 
 typedef struct tn_lowering {
-    tn_builder b; /* of the TOSA module */
-    tn_rounding rounding;
+    tn_builder b;          /* of the TOSA module */
     const tn_node *source; /* the lite node in hand, with the file's types */
 
     /* The rest belongs to the driver. */
     const tn_lower_options *options;
     const tn_module *lite;
+    tn_value **(*lower_graph)(struct tn_lowering *l, const tn_graph *graph,
+                              tn_value *const *inputs);
     tn_builder bound;      /* of the clone of `lite` that takes the derived shapes */
     tn_value **lowered;    /* by the lite value's id */
     tn_value **row_counts; /* likewise; see row_counts.h */
@@ -48,6 +49,8 @@ typedef tn_value *tn_lower_op(tn_lowering *l, const tn_node *node);
     tn_lower_op tn_lower_##lowering;
 #include "lite/ops.def"
 #undef TN_LITE_OP
+
+tn_lower_op *tn_lowering_of(const tn_node *node);
 
 static inline bool tn_lowering_ok(const tn_lowering *l)
 {
@@ -76,6 +79,8 @@ void tn_lowering_put(tn_lowering *l, tn_name_map *map, const char *name, void *i
 /* The variable of that name. Its first use gives it the type and shape of `like`. */
 tn_value *tn_resource_variable(tn_lowering *l, const char *name, const tn_value *like);
 
+/* As tn_make_variable_write, in the runs in which state changes: see `is_running`. */
+void tn_write_variable(tn_lowering *l, tn_value *variable, tn_value *contents);
 /* Replaces the contents of the variable tensor that is input `input` of the node in hand. */
 void tn_write_state(tn_lowering *l, size_t input, tn_value *contents);
 

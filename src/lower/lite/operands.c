@@ -63,7 +63,7 @@ static tn_value *lower_variable(tn_lowering *l, const tn_value *source)
     int64_t start = source->dtype == TN_UINT8  ? -128
                     : source->dtype == TN_INT8 ? tn_zero_point_of(l, &look)
                                                : 0;
-    tn_value *variable = tn_make_variable(l, source->name, &look, (double)start);
+    tn_value *variable = tn_make_variable(&l->b, source->name, &look, (double)start);
     if (source->data)
         variable->data = lower_constant(l, source)->data;
     if (l->options->out_variables)
@@ -76,7 +76,7 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
     tn_value **lowered = &l->lowered[source->id];
     const tn_lite_tensor *details = tn_lite_tensor_of(source);
     if (*lowered)
-        return (*lowered)->is_variable ? tn_make_variable_read(l, *lowered) : *lowered;
+        return (*lowered)->is_variable ? tn_make_variable_read(&l->b, *lowered) : *lowered;
     if (details->external_buffer)
         return TN_REFUSE(l, "tensor \"%.120s\" keeps its data in another file", source->name);
     tn_value *expanded =
@@ -88,7 +88,7 @@ tn_value *tn_lower_operand(tn_lowering *l, const tn_value *source)
                          source->name, details->scheme ? "specially quantised " : "",
                          tn_lite_type_label(source));
     if (source->is_variable)
-        return tn_make_variable_read(l, *lowered = lower_variable(l, source));
+        return tn_make_variable_read(&l->b, *lowered = lower_variable(l, source));
     if (source->data)
         return *lowered = lower_constant(l, source);
     return TN_REJECT(l, "tensor \"%.120s\" is read, but has no data and is never written",
@@ -100,11 +100,11 @@ void tn_write_state(tn_lowering *l, size_t input, tn_value *contents)
     const tn_value *source = l->source->inputs[input];
     tn_value **state = &l->lowered[source->id];
     if (tn_dtype_is_float(source->dtype) && tn_dtype_is_float(contents->dtype))
-        contents = tn_make_cast(l, contents, source->dtype);
+        contents = tn_make_cast(&l->b, contents, source->dtype);
     if (!source->is_variable)
         TN_REJECT(l, "input %zu holds state, so it must be a variable tensor", input);
     else if ((*state)->is_variable)
-        tn_make_variable_write(l, *state, tn_make_reshape(l, contents, &(*state)->shape));
+        tn_write_variable(l, *state, tn_make_reshape(&l->b, contents, &(*state)->shape));
     else /* it is also an input of its graph, so each run is given its start */
-        *state = tn_labelled(tn_make_view(l, contents, &(*state)->shape), *state);
+        *state = tn_labelled(tn_make_view(&l->b, contents, &(*state)->shape), *state);
 }

@@ -70,9 +70,9 @@ static tn_value *rescale(tn_lowering *l, tn_value *x, const tn_multiplier *m, si
         tn_store_int(TN_INT8, shift_data, i, stored.shift);
         needs_second_rounding |= scale32 && stored.shift > 31;
     }
-    tn_value *in_zero = tn_make_zero_point(l, x->dtype, zero_points[0]);
-    tn_value *out_zero = tn_make_zero_point(l, dtype, zero_points[1]);
-    tn_node *node = tn_start_op(l, TN_TOSA_RESCALE,
+    tn_value *in_zero = tn_make_zero_point(&l->b, x->dtype, zero_points[0]);
+    tn_value *out_zero = tn_make_zero_point(&l->b, dtype, zero_points[1]);
+    tn_node *node = tn_start_op(&l->b, TN_TOSA_RESCALE,
                                 TN_VALUES(x, multipliers, shifts, in_zero, out_zero), dtype);
     tn_set_int(b, &node->attrs, "scale32", scale32);
     tn_set_int(b, &node->attrs, "rounding_mode",
@@ -80,7 +80,7 @@ static tn_value *rescale(tn_lowering *l, tn_value *x, const tn_multiplier *m, si
     tn_set_int(b, &node->attrs, "per_channel", count > 1);
     tn_set_int(b, &node->attrs, "input_unsigned", tn_dtype_is_unsigned(x->dtype));
     tn_set_int(b, &node->attrs, "output_unsigned", tn_dtype_is_unsigned(dtype));
-    return tn_finish_op(l, node);
+    return tn_finish_op(&l->b, node);
 }
 
 tn_value *tn_make_rescale_channels(tn_lowering *l, tn_value *x, const tn_multiplier *m,
@@ -89,13 +89,13 @@ tn_value *tn_make_rescale_channels(tn_lowering *l, tn_value *x, const tn_multipl
 {
     /* TOSA allows zero points only on 8-bit types. */
     if (in_zero_point && tn_dtype_bits(x->dtype) > 8) {
-        x = tn_make_with(l, TN_TOSA_SUB, tn_make_cast(l, x, TN_INT32), in_zero_point);
+        x = tn_make_with(&l->b, TN_TOSA_SUB, tn_make_cast(&l->b, x, TN_INT32), in_zero_point);
         in_zero_point = 0;
     }
     if (!out_zero_point || tn_dtype_bits(dtype) <= 8)
         return rescale(l, x, m, count, (int32_t[]){in_zero_point, out_zero_point}, dtype, true);
     x = rescale(l, x, m, count, (int32_t[]){in_zero_point, 0}, TN_INT32, true);
-    return tn_make_narrow(l, tn_make_with(l, TN_TOSA_ADD, x, out_zero_point), 0, dtype);
+    return tn_make_narrow(l, tn_make_with(&l->b, TN_TOSA_ADD, x, out_zero_point), 0, dtype);
 }
 
 tn_value *tn_make_rescale(tn_lowering *l, tn_value *x, tn_multiplier m, int32_t in_zero_point,
@@ -116,7 +116,7 @@ tn_value *tn_make_centred(tn_lowering *l, tn_value *x)
     int32_t zero_point = tn_zero_point_of(l, x);
     if (zero_point && x->dtype == TN_INT8)
         return tn_make_rescale(l, x, tn_multiplier_of(1), zero_point, 0, TN_INT32);
-    return tn_make_with(l, TN_TOSA_SUB, tn_make_cast(l, x, TN_INT32), zero_point);
+    return tn_make_with(&l->b, TN_TOSA_SUB, tn_make_cast(&l->b, x, TN_INT32), zero_point);
 }
 
 tn_value *tn_make_divide_by_power(tn_lowering *l, tn_value *x, int bits)
@@ -124,24 +124,25 @@ tn_value *tn_make_divide_by_power(tn_lowering *l, tn_value *x, int bits)
     if (bits == 0)
         return x;
     /* A negative number, less one, rounds its halves down. */
-    tn_value *sign = tn_make_with(l, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 31);
-    return tn_make_shift_right(l, tn_make_add(l, x, sign), tn_make_int(l, TN_INT32, bits), true);
+    tn_value *sign = tn_make_with(&l->b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 31);
+    return tn_make_shift_right(&l->b, tn_make_add(&l->b, x, sign),
+                               tn_make_int(&l->b, TN_INT32, bits), true);
 }
 
 tn_value *tn_make_fixed_reciprocal(tn_lowering *l, tn_value *half_denominator)
 {
-    tn_value *slope = tn_make_int(l, TN_INT32, (int64_t)round(-32.0 / 17 * 0x1p29));
+    tn_value *slope = tn_make_int(&l->b, TN_INT32, (int64_t)round(-32.0 / 17 * 0x1p29));
     tn_value *guess =
-        tn_make_with(l, TN_TOSA_ADD, tn_make_mul_shifted(l, half_denominator, slope, 31),
+        tn_make_with(&l->b, TN_TOSA_ADD, tn_make_mul_shifted(&l->b, half_denominator, slope, 31),
                      round(48.0 / 17 * 0x1p29));
     for (int step = 0; step < 3; step++) {
-        tn_value *product = tn_make_mul_shifted(l, half_denominator, guess, 31);
-        tn_value *error = tn_make_sub(l, tn_make_int(l, TN_INT32, 1 << 29), product);
-        tn_value *correction = tn_make_mul_shifted(l, guess, error, 31);
-        guess = tn_make_add(l, guess, tn_make_with(l, TN_TOSA_MUL, correction, 4));
+        tn_value *product = tn_make_mul_shifted(&l->b, half_denominator, guess, 31);
+        tn_value *error = tn_make_sub(&l->b, tn_make_int(&l->b, TN_INT32, 1 << 29), product);
+        tn_value *correction = tn_make_mul_shifted(&l->b, guess, error, 31);
+        guess = tn_make_add(&l->b, guess, tn_make_with(&l->b, TN_TOSA_MUL, correction, 4));
     }
-    tn_value *headroom = tn_make_sub(l, tn_make_int(l, TN_INT32, INT32_MAX), guess);
-    return tn_make_add(l, guess, tn_make_binary(l, TN_TOSA_MINIMUM, guess, headroom));
+    tn_value *headroom = tn_make_sub(&l->b, tn_make_int(&l->b, TN_INT32, INT32_MAX), guess);
+    return tn_make_add(&l->b, guess, tn_make_binary(&l->b, TN_TOSA_MINIMUM, guess, headroom));
 }
 
 tn_value *tn_make_requantize(tn_lowering *l, tn_value *x, const tn_value *like)
@@ -157,16 +158,16 @@ tn_value *tn_make_requantize(tn_lowering *l, tn_value *x, const tn_value *like)
         table[q + 128] = (int8_t)tn_clamp(result, INT8_MIN, INT8_MAX);
         changes |= table[q + 128] != q;
     }
-    return changes ? tn_make_table(l, x, table) : x;
+    return changes ? tn_make_table(&l->b, x, table) : x;
 }
 
 tn_value *tn_make_round(tn_lowering *l, tn_value *x, float scale, int32_t zero_point,
                         tn_dtype dtype)
 {
-    tn_node *node = tn_start_op(l, TN_TOSA_QUANTIZE, &x, 1, dtype);
+    tn_node *node = tn_start_op(&l->b, TN_TOSA_QUANTIZE, &x, 1, dtype);
     tn_set_float(&l->b, &node->attrs, "scale", scale);
     tn_set_int(&l->b, &node->attrs, "zero_point", zero_point);
-    return tn_finish_op(l, node);
+    return tn_finish_op(&l->b, node);
 }
 
 tn_value *tn_make_quantize(tn_lowering *l, tn_value *x, const tn_value *like)
@@ -177,10 +178,10 @@ tn_value *tn_make_quantize(tn_lowering *l, tn_value *x, const tn_value *like)
 tn_value *tn_make_dequantize(tn_lowering *l, tn_value *x)
 {
     const tn_quant *quant = &x->quant;
-    tn_value *real = tn_make_cast(l, x, TN_FLOAT32);
+    tn_value *real = tn_make_cast(&l->b, x, TN_FLOAT32);
     if (quant->count <= 1) {
-        real = tn_make_with(l, TN_TOSA_SUB, real, tn_zero_point_of(l, x));
-        return tn_make_with(l, TN_TOSA_MUL, real, tn_scale_of(l, x));
+        real = tn_make_with(&l->b, TN_TOSA_SUB, real, tn_zero_point_of(l, x));
+        return tn_make_with(&l->b, TN_TOSA_MUL, real, tn_scale_of(l, x));
     }
     tn_shape along = {x->shape.rank};
     for (int axis = 0; axis < along.rank; axis++)
@@ -188,8 +189,8 @@ tn_value *tn_make_dequantize(tn_lowering *l, tn_value *x)
     if (quant->axis >= along.rank)
         return TN_REJECT(l, "tensor \"%.120s\" has scales along an axis that it lacks", x->name);
     tn_value *zero_points = tn_build_constant(&l->b, TN_INT64, &along, quant->zero_points);
-    real = tn_make_sub(l, real, tn_make_cast(l, zero_points, TN_FLOAT32));
-    return tn_make_mul(l, real, tn_build_constant(&l->b, TN_FLOAT32, &along, quant->scales));
+    real = tn_make_sub(&l->b, real, tn_make_cast(&l->b, zero_points, TN_FLOAT32));
+    return tn_make_mul(&l->b, real, tn_build_constant(&l->b, TN_FLOAT32, &along, quant->scales));
 }
 
 void tn_activation_range(tn_lowering *l, tn_activation activation, const tn_value *like,
@@ -216,7 +217,7 @@ tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value
     /* ONE applies a fused TANH, where TFLite's kernels pass over it. */
     if (activation == TN_ACTIVATION_TANH && tn_dtype_is_float(x->dtype) &&
         tn_lite_model_of(l->lite)->format == TN_LITE_FORMAT_CIRCLE)
-        return tn_make_unary(l, TN_TOSA_TANH, x);
+        return tn_make_unary(&l->b, TN_TOSA_TANH, x);
     double low, high;
     tn_activation_range(l, (tn_activation)activation, node->outputs[0], &low, &high);
     if (tn_lite_has(node, TN_LITE_SATURATES) && tn_dtype_is_float(l->source->outputs[0]->dtype)) {
@@ -224,7 +225,7 @@ tn_value *tn_make_fused_activation(tn_lowering *l, const tn_node *node, tn_value
         low = fmax(low, -largest);
         high = fmin(high, largest);
     }
-    return tn_make_clamp(l, x, low, high);
+    return tn_make_clamp(&l->b, x, low, high);
 }
 
 tn_value *tn_make_table_16(tn_lowering *l, tn_value *x, const int16_t table[513])
@@ -234,6 +235,6 @@ tn_value *tn_make_table_16(tn_lowering *l, tn_value *x, const int16_t table[513]
     if (data)
         memcpy(data, table, 513 * sizeof *table);
     /* TABLE keeps seven fraction bits. */
-    x = tn_finish_op(l, tn_start_op(l, TN_TOSA_TABLE, TN_VALUES(x, entries), TN_INT32));
+    x = tn_finish_op(&l->b, tn_start_op(&l->b, TN_TOSA_TABLE, TN_VALUES(x, entries), TN_INT32));
     return rescale(l, x, &(tn_multiplier){1 << 30, 37}, 1, (int32_t[]){0, 0}, TN_INT16, false);
 }

@@ -4,7 +4,7 @@
 #define TN_LOWER_LITE_QUANTIZED_H
 
 #include "lower/lite/fixed_point.h"
-#include "lower/lite/make.h"
+#include "lower/lite/lowering.h"
 
 /* Whether it is int8 or int16 with a scale. */
 bool tn_is_quantized(const tn_value *value);

@@ -2,7 +2,6 @@
 
 #include "lite/rules.h"
 #include "lite/slicing.h"
-#include "lower/lite/make.h"
 
 tn_value *tn_row_count_of(tn_lowering *l, const tn_value *source)
 {
@@ -136,7 +135,7 @@ void tn_build_counted_outputs(tn_lowering *l, const tn_graph *entry, tn_value *c
         tn_value *rows = tn_row_count_of(l, entry->outputs[i]);
         all[i] = outputs[i];
         if (rows) {
-            all[count] = tn_make_view(l, rows, &TN_SHAPE_OF(1));
+            all[count] = tn_make_view(&l->b, rows, &TN_SHAPE_OF(1));
             all[count++]->name = "row_count";
         }
     }
@@ -151,7 +150,7 @@ tn_value *tn_clear_spare_rows(tn_lowering *l, size_t input, tn_value *x)
     tn_shape column = x->shape;
     for (int axis = 1; axis < column.rank; axis++)
         column.dims[axis] = 1;
-    tn_value *numbers = tn_make_reshape(l, tn_make_iota(l, column.dims[0]), &column);
-    tn_value *matters = tn_make_binary(l, TN_TOSA_GREATER, count, numbers);
-    return tn_make_select(l, matters, x, tn_make_int(l, x->dtype, 0));
+    tn_value *numbers = tn_make_reshape(&l->b, tn_make_iota(&l->b, column.dims[0]), &column);
+    tn_value *matters = tn_make_binary(&l->b, TN_TOSA_GREATER, count, numbers);
+    return tn_make_select(&l->b, matters, x, tn_make_int(&l->b, x->dtype, 0));
 }

@@ -2,7 +2,7 @@
 #ifndef TN_LOWER_LITE_SCAN_H
 #define TN_LOWER_LITE_SCAN_H
 
-#include "lower/lite/make.h"
+#include "lower/lite/lowering.h"
 
 enum {
     TN_MOST_SCAN_STATES = 4

@@ -7,7 +7,7 @@ tn_value *tn_make_lookup(tn_lowering *l, tn_value *x, const int8_t table[256])
     bool clamps = table[0] <= table[255];
     for (int q = INT8_MIN; q <= INT8_MAX; q++)
         clamps &= table[q + 128] == tn_clamp(q, table[0], table[255]);
-    return clamps ? tn_make_clamp(l, x, table[0], table[255]) : tn_make_table(l, x, table);
+    return clamps ? tn_make_clamp(&l->b, x, table[0], table[255]) : tn_make_table(&l->b, x, table);
 }
 
 tn_value *tn_tabulate(tn_lowering *l, const tn_node *node, tn_lower_op *lower)
@@ -65,7 +65,7 @@ void tn_fill_table_16(double (*function)(double), double low, double high, int16
  */
 static float multiply_add(const tn_lowering *l, float a, float b, float c)
 {
-    return l->rounding == TN_ROUNDING_TENSORFLOW ? fmaf(a, b, c) : a * b + c;
+    return l->b.rounding == TN_ROUNDING_TENSORFLOW ? fmaf(a, b, c) : a * b + c;
 }
 
 static tn_value *function_16(tn_lowering *l, tn_value *x, const tn_value *like,
@@ -126,12 +126,12 @@ static tn_value *interpolate_sigmoid(tn_lowering *l, tn_value *x, int bits, int3
         bases[i] = i < 255 ? sigmoid_entry(i) << bits : largest;
         slopes[i] = i < 255 ? sigmoid_entry(i + 1) - sigmoid_entry(i) : 0;
     }
-    tn_value *segment = tn_make_with(l, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, bits);
-    segment = tn_make_clamp(l, segment, -INFINITY, 255);
+    tn_value *segment = tn_make_with(&l->b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, bits);
+    segment = tn_make_clamp(&l->b, segment, -INFINITY, 255);
     tn_value *base = tn_make_take(l, tn_build_int_list(&l->b, TN_INT32, bases, 256), 0, segment);
     tn_value *slope = tn_make_take(l, tn_build_int_list(&l->b, TN_INT32, slopes, 256), 0, segment);
-    tn_value *fraction = tn_make_with(l, TN_TOSA_BITWISE_AND, x, (1 << bits) - 1);
-    return tn_make_add(l, base, tn_make_mul(l, slope, fraction));
+    tn_value *fraction = tn_make_with(&l->b, TN_TOSA_BITWISE_AND, x, (1 << bits) - 1);
+    return tn_make_add(&l->b, base, tn_make_mul(&l->b, slope, fraction));
 }
 
 /* x in units of 1 / (3 * 4096). */
@@ -140,32 +140,33 @@ static tn_value *in_table_units(tn_lowering *l, tn_value *x, float scale, bool i
     double power = log2((double)scale), factor = scale * 4096.0 * 3;
     int shift = 0;
     if (fabs(power + 12) < 1e-3 || (is_tanh && fabs(power + 11) < 1e-3))
-        return tn_make_with(l, TN_TOSA_MUL, x, ldexp(3, (int)round(power) + 12));
+        return tn_make_with(&l->b, TN_TOSA_MUL, x, ldexp(3, (int)round(power) + 12));
     for (; factor <= 32767 / 2.0 && shift <= 30; shift++)
         factor *= 2;
-    x = tn_make_with(l, TN_TOSA_MUL, x, floor(fmin(factor, UINT16_MAX)));
-    return tn_make_shift_right(l, x, tn_make_int(l, TN_INT32, shift), true);
+    x = tn_make_with(&l->b, TN_TOSA_MUL, x, floor(fmin(factor, UINT16_MAX)));
+    return tn_make_shift_right(&l->b, x, tn_make_int(&l->b, TN_INT32, shift), true);
 }
 
 tn_value *tn_make_sigmoid_16(tn_lowering *l, tn_value *x, float scale, bool is_tanh)
 {
     tn_shape shape = x->shape;
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF((int64_t)tn_value_count(x)));
-    x = in_table_units(l, tn_make_cast(l, x, TN_INT32), scale, is_tanh);
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF((int64_t)tn_value_count(x)));
+    x = in_table_units(l, tn_make_cast(&l->b, x, TN_INT32), scale, is_tanh);
     /* tanh(x) = 2 * sigmoid(2 * x) - 1, and both are symmetric. */
-    tn_value *size = tn_make_unary(l, TN_TOSA_ABS, x);
+    tn_value *size = tn_make_unary(&l->b, TN_TOSA_ABS, x);
     tn_value *upper = is_tanh ? interpolate_sigmoid(l, size, 8, 0xFFFF << 8)
                               : interpolate_sigmoid(l, size, 9, 0x7FFF << 10);
-    upper = tn_make_with(l, TN_TOSA_SUB, upper, is_tanh ? 1 << 23 : 0);
-    tn_value *lower = tn_make_sub(l, tn_make_int(l, TN_INT32, (is_tanh ? 0 : 1 << 25) - 1), upper);
-    x = tn_make_select(l, tn_make_is_negative(l, x), lower, upper);
-    x = tn_make_shift_right(l, x, tn_make_int(l, TN_INT32, is_tanh ? 8 : 10), true);
-    return tn_make_reshape(l, tn_make_cast(l, x, TN_INT16), &shape);
+    upper = tn_make_with(&l->b, TN_TOSA_SUB, upper, is_tanh ? 1 << 23 : 0);
+    tn_value *lower =
+        tn_make_sub(&l->b, tn_make_int(&l->b, TN_INT32, (is_tanh ? 0 : 1 << 25) - 1), upper);
+    x = tn_make_select(&l->b, tn_make_is_negative(l, x), lower, upper);
+    x = tn_make_shift_right(&l->b, x, tn_make_int(&l->b, TN_INT32, is_tanh ? 8 : 10), true);
+    return tn_make_reshape(&l->b, tn_make_cast(&l->b, x, TN_INT16), &shape);
 }
 
 tn_multiplier tn_scale_ratio(const tn_lowering *l, double numerator, double denominator)
 {
-    if (l->rounding == TN_ROUNDING_TENSORFLOW)
+    if (l->b.rounding == TN_ROUNDING_TENSORFLOW)
         return tn_multiplier_of((float)numerator / (float)denominator);
     return tn_multiplier_of(numerator / denominator);
 }

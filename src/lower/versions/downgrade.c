@@ -25,8 +25,8 @@ static void pad_input_instead(tn_builder *b, tn_node *node)
     }
     if (total)
         node->inputs[0] =
-            tn_edit_op(b, TN_TOSA_PAD,
-                       TN_VALUES(node->inputs[0], tn_edit_shape(b, added, 8), node->inputs[3]));
+            tn_make_op(b, TN_TOSA_PAD,
+                       TN_VALUES(node->inputs[0], tn_make_shape(b, added, 8), node->inputs[3]));
     tn_set_ints(b, &node->attrs, "out_pad", left, 4);
 }
 
@@ -36,20 +36,20 @@ static void prepare_convolution(tn_builder *b, tn_node *node, tn_tosa_version ve
     int64_t channels = output->shape.dims[output->shape.rank - 1];
     if (version < TN_V0_80_0 && node->inputs[2]->shape.dims[0] != channels)
         node->inputs[2] =
-            tn_edit_op(b, TN_TOSA_TILE, TN_VALUES(node->inputs[2], tn_edit_shape(b, &channels, 1)));
+            tn_make_op(b, TN_TOSA_TILE, TN_VALUES(node->inputs[2], tn_make_shape(b, &channels, 1)));
     if (version <= TN_V0_30 && tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D))
         pad_input_instead(b, node);
     /* The output was the accumulator. */
     tn_dtype sum = (tn_dtype)tn_attr_int(&node->attrs, "acc_type");
-    node->inputs[2] = tn_edit_cast(b, node->inputs[2], sum);
-    tn_edit_define(b, output,
-                   tn_edit_cast(b, tn_edit_redirect(b, node, sum, &output->shape), output->dtype));
+    node->inputs[2] = tn_make_cast(b, node->inputs[2], sum);
+    tn_define_as(b, output,
+                 tn_make_cast(b, tn_redirect_node(b, node, sum, &output->shape), output->dtype));
 }
 
 static tn_value *around_axis(tn_builder *b, tn_value *x, int axis)
 {
     const tn_shape *shape = &x->shape;
-    return tn_edit_reshape(b, x,
+    return tn_make_reshape(b, x,
                            &TN_SHAPE_OF(tn_shape_span(shape, 0, axis), shape->dims[axis],
                                         tn_shape_span(shape, axis + 1, shape->rank)));
 }
@@ -62,9 +62,9 @@ static tn_value *slice_by_axes(tn_builder *b, const tn_node *node)
         shape.dims[axis] = node->outputs[0]->shape.dims[axis];
         if (shape.dims[axis] == x->shape.dims[axis])
             continue;
-        x = tn_edit_slice(b, around_axis(b, x, axis), 1,
-                          tn_constant_int(node->inputs[1], (size_t)axis), shape.dims[axis]);
-        x = tn_edit_reshape(b, x, &shape);
+        x = tn_make_slice_axis(b, around_axis(b, x, axis), 1,
+                               tn_constant_int(node->inputs[1], (size_t)axis), shape.dims[axis]);
+        x = tn_make_reshape(b, x, &shape);
     }
     return x;
 }
@@ -74,31 +74,31 @@ static void lower_rank(tn_builder *b, tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
     if (tn_is_tosa(node, TN_TOSA_SLICE)) {
-        tn_edit_define(b, output, slice_by_axes(b, node));
+        tn_define_as(b, output, slice_by_axes(b, node));
         return;
     }
     int last = x->shape.rank - 1;
     if (tn_is_tosa(node, TN_TOSA_RESCALE)) {
-        x = tn_edit_reshape(b, x,
+        x = tn_make_reshape(b, x,
                             &TN_SHAPE_OF(tn_shape_span(&x->shape, 0, last), x->shape.dims[last]));
     } else {
         x = around_axis(b, x, (int)tn_attr_int(&node->attrs, "axis"));
         tn_set_int(b, &node->attrs, "axis", 1);
     }
     node->inputs[0] = x;
-    tn_edit_redirect(b, node, output->dtype, &x->shape);
+    tn_redirect_node(b, node, output->dtype, &x->shape);
     tn_tosa_infer(b, node);
-    tn_edit_define(b, output, tn_edit_reshape(b, node->outputs[0], &output->shape));
+    tn_define_as(b, output, tn_make_reshape(b, node->outputs[0], &output->shape));
 }
 
 static void make_conditions_scalar(tn_builder *b, tn_node *node)
 {
     tn_graph *graph = b->graph, *condition = tn_attr_graph(&node->attrs, "cond_graph");
     if (tn_is_tosa(node, TN_TOSA_COND_IF))
-        node->inputs[0] = tn_edit_reshape(b, node->inputs[0], &(tn_shape){0});
+        node->inputs[0] = tn_make_reshape(b, node->inputs[0], &(tn_shape){0});
     if (condition) {
         b->graph = condition;
-        condition->outputs[0] = tn_edit_reshape(b, condition->outputs[0], &(tn_shape){0});
+        condition->outputs[0] = tn_make_reshape(b, condition->outputs[0], &(tn_shape){0});
         b->graph = graph;
     }
 }
@@ -282,8 +282,8 @@ tn_status tn_tosa_downgrade(tn_module *module, const tn_module *source, tn_tosa_
     tn_tosa_past past = {version};
     restore_signs(&b, source);
     if (version < TN_V0_80_0)
-        tn_edit_nodes(&b, avoid_sign_flags, NULL);
-    tn_edit_nodes(&b, prepare, &past);
-    tn_edit_nodes(&b, restate, &past);
+        tn_rewrite_nodes(&b, avoid_sign_flags, NULL);
+    tn_rewrite_nodes(&b, prepare, &past);
+    tn_rewrite_nodes(&b, restate, &past);
     return b.status;
 }

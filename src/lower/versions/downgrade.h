@@ -2,7 +2,9 @@
 #ifndef TN_LOWER_VERSIONS_DOWNGRADE_H
 #define TN_LOWER_VERSIONS_DOWNGRADE_H
 
-#include "lower/versions/edit.h"
+#include "builders/tosa/make.h"
+#include "ir/rewrite.h"
+#include "tosa/versions/version.h"
 
 /* `module` is what tn_tosa_standardise made of `source`. Where the source has an unsigned input or
  * output, so has the result if RESCALE alone touches it. What the version cannot express is

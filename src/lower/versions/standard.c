@@ -1,29 +1,9 @@
 #include "base/numbers.h"
+#include "builders/fold.h"
+#include "ir/part.h"
 #include "ir/rewrite.h"
 #include "lower/versions/standardising.h"
 #include "tosa/check.h"
-#include "tosa/open_sizes.h"
-
-static const char *spec_name(tn_tosa_spec spec)
-{
-    return spec == TN_SPEC_1_1 ? "1.1" : "1.0";
-}
-
-void tn_note_inexact(tn_builder *b, tn_standardising *s, const char *format, ...)
-{
-    tn_error text;
-    va_list args;
-    va_start(args, format);
-    tn_vfail(&text, TN_UNSUPPORTED, format, args);
-    va_end(args);
-    if (s->options->exact) {
-        tn_build_fail(b, TN_UNSUPPORTED, "TOSA %s has no exact form; without --exact, %s",
-                      spec_name(s->options->spec), text.message);
-    } else if (s->options->notes) {
-        tn_error_at(&text, &b->origin);
-        tn_buffer_printf(s->options->notes, "note: %s\n", text.message);
-    }
-}
 
 /* The checker has bounded how deep composites nest. */
 static void expand_composite(tn_builder *b, tn_node *node, void *context)
@@ -70,7 +50,7 @@ static void fold_shape(tn_builder *b, tn_node *node, void *context)
     (void)context;
     if (!tn_tosa_has(node, TN_SHAPE_OPERATOR))
         tn_build_append(b, node);
-    else if (!tn_tosa_fold_shape(b, node))
+    else if (!tn_fold_shape(b, node))
         tn_build_fail(b, TN_UNSUPPORTED,
                       "TOSA 1.0 has no arithmetic on shapes that are known only at run time; try "
                       "--to tosa-1.1");
@@ -140,7 +120,7 @@ static void repair_refused_nodes(tn_builder *b, tn_standardising *s)
     tn_check_options rules = {.spec = s->options->spec, .on_violation = mark_refused, .context = s};
     tn_status status = s->is_refused ? tn_tosa_check(b->module, &rules, NULL, b->err) : TN_OK;
     if (status == TN_INVALID_MODEL || status == TN_UNPREDICTABLE)
-        tn_edit_nodes(b, tn_standardise_types, s);
+        tn_rewrite_nodes(b, tn_standardise_types, s);
     else
         tn_build_check(b, status);
 }
@@ -192,7 +172,7 @@ static void complete_attributes(tn_builder *b, tn_node *node, void *context)
     case TN_TOSA_RFFT2D: set_default(b, node, "local_bound", false); break;
     default: break;
     }
-    if (tn_takes_nan_mode(node))
+    if (tn_tosa_has(node, TN_TAKES_NAN_MODE))
         set_default(b, node, "nan_mode", TN_NAN_PROPAGATE);
     tn_build_append(b, node);
 }
@@ -222,23 +202,23 @@ static void rewrite(tn_builder *b, tn_standardising *s, const tn_graph *original
     bool is_1_1 = s->options->spec == TN_SPEC_1_1;
     for (bool expanded = true; expanded && b->status == TN_OK;) {
         expanded = false;
-        tn_edit_nodes(b, expand_composite, &expanded);
+        tn_rewrite_nodes(b, expand_composite, &expanded);
         keep_graphs_in_use(b);
     }
     if (!is_1_1)
-        tn_edit_nodes(b, fold_shape, NULL);
-    tn_edit_nodes(b, tn_standardise_operator, s);
+        tn_rewrite_nodes(b, fold_shape, NULL);
+    tn_rewrite_nodes(b, tn_standardise_operator, s);
     if (b->status == TN_OK)
         tn_build_check(b, tn_remove_dead_nodes(b->module, tn_tosa_has_effect, b->err));
-    tn_edit_nodes(b, tn_standardise_signs, s);
+    tn_rewrite_nodes(b, tn_standardise_signs, s);
     if (!is_1_1)
-        tn_edit_nodes(b, note_int64, s);
+        tn_rewrite_nodes(b, note_int64, s);
     retype_values(b, is_1_1);
-    tn_edit_nodes(b, complete_attributes, NULL);
+    tn_rewrite_nodes(b, complete_attributes, NULL);
     repair_refused_nodes(b, s);
     separate_outputs(b);
     tn_standardise_ports(b, s, original);
-    tn_edit_nodes(b, complete_attributes, NULL);
+    tn_rewrite_nodes(b, complete_attributes, NULL);
 }
 
 tn_status tn_tosa_standardise(const tn_module *module, const tn_standard_options *options,
@@ -253,7 +233,7 @@ tn_status tn_tosa_standardise(const tn_module *module, const tn_standard_options
     if (b.status == TN_OK)
         b.status = tn_tosa_check(b.module, &(tn_check_options){options->spec}, NULL, err);
     if (b.status == TN_INVALID_MODEL || b.status == TN_UNPREDICTABLE) {
-        tn_error_within(err, "TOSA %s cannot express this", spec_name(options->spec));
+        tn_error_within(err, "TOSA %s cannot express this", tn_standard_name(options->spec));
         b.status = err->status = TN_UNSUPPORTED;
     }
     if (b.status != TN_OK) {

@@ -5,10 +5,10 @@
 
 static void change_sign(tn_builder *b, tn_value *from, tn_value *to, bool from_unsigned)
 {
-    tn_value *middle = tn_edit_int(b, from->dtype, 1, tn_dtype_min(from->dtype));
-    tn_value *zero = tn_edit_int(b, from->dtype, 1, 0);
-    tn_value *multiplier = tn_edit_int(b, TN_INT32, 1, 1 << 30);
-    tn_value *shift = tn_edit_int(b, TN_INT8, 1, 30);
+    tn_value *middle = tn_make_ranked_int(b, from->dtype, 1, tn_dtype_min(from->dtype));
+    tn_value *zero = tn_make_ranked_int(b, from->dtype, 1, 0);
+    tn_value *multiplier = tn_make_ranked_int(b, TN_INT32, 1, 1 << 30);
+    tn_value *shift = tn_make_ranked_int(b, TN_INT8, 1, 30);
     tn_node *node = tn_build_node(b, tn_tosa_op(TN_TOSA_RESCALE),
                                   TN_VALUES(from, multiplier, shift, from_unsigned ? middle : zero,
                                             from_unsigned ? zero : middle),

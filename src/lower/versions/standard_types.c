@@ -27,9 +27,9 @@ static tn_value *widen_as(tn_builder *b, tn_value *x, tn_dtype dtype)
     if (tn_dtype_is_unsigned(dtype) && tn_dtype_bits(dtype) > 16)
         return tn_build_fail(b, TN_UNSUPPORTED, "TOSA has no arithmetic in %s",
                              tn_dtype_label(dtype));
-    x = tn_edit_cast(b, x, TN_INT32);
+    x = tn_make_cast(b, x, TN_INT32);
     return tn_dtype_is_unsigned(dtype)
-               ? tn_edit_with(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype))
+               ? tn_make_with(b, TN_TOSA_BITWISE_AND, x, tn_dtype_max(dtype))
                : x;
 }
 
@@ -44,7 +44,7 @@ static tn_dtype wide_type(tn_dtype dtype)
 static tn_value *widen(tn_builder *b, tn_value *x)
 {
     tn_dtype wide = wide_type(x->dtype);
-    return wide == TN_INT32 ? widen_as(b, x, x->dtype) : tn_edit_cast(b, x, wide);
+    return wide == TN_INT32 ? widen_as(b, x, x->dtype) : tn_make_cast(b, x, wide);
 }
 
 static tn_value *with_zero_point(tn_builder *b, tn_tosa_id id, tn_value *x, tn_value *zero_point,
@@ -52,9 +52,9 @@ static tn_value *with_zero_point(tn_builder *b, tn_tosa_id id, tn_value *x, tn_v
 {
     if (tn_value_is_constant(zero_point) && tn_constant_int(zero_point, 0) == 0)
         return x;
-    const tn_shape *ones = &tn_edit_int(b, TN_INT8, x->shape.rank, 0)->shape;
-    return tn_edit_op(b, id,
-                      TN_VALUES(x, tn_edit_reshape(b, widen_as(b, zero_point, dtype), ones)));
+    const tn_shape *ones = &tn_make_ranked_int(b, TN_INT8, x->shape.rank, 0)->shape;
+    return tn_make_op(b, id,
+                      TN_VALUES(x, tn_make_reshape(b, widen_as(b, zero_point, dtype), ones)));
 }
 
 void tn_rescale_through_int32(tn_builder *b, tn_node *node)
@@ -72,26 +72,26 @@ void tn_rescale_through_int32(tn_builder *b, tn_node *node)
     }
     if (tn_dtype_bits(from) <= 32) {
         node->inputs[0] = with_zero_point(b, TN_TOSA_SUB, widen_as(b, x, from), input_zp, from);
-        node->inputs[3] = tn_edit_int(b, TN_INT32, 1, 0);
+        node->inputs[3] = tn_make_ranked_int(b, TN_INT32, 1, 0);
     }
-    node->inputs[4] = tn_edit_int(b, TN_INT32, 1, 0);
+    node->inputs[4] = tn_make_ranked_int(b, TN_INT32, 1, 0);
     tn_set_int(b, &node->attrs, "input_unsigned", false);
     tn_set_int(b, &node->attrs, "output_unsigned", false);
-    x = tn_edit_redirect(b, node, TN_INT32, &output->shape);
+    x = tn_redirect_node(b, node, TN_INT32, &output->shape);
     x = with_zero_point(b, TN_TOSA_ADD, x, output_zp, to);
-    tn_edit_define(b, output, tn_edit_saturate(b, x, to, output->dtype));
+    tn_define_as(b, output, tn_make_saturate(b, x, to, output->dtype));
 }
 
 /* Only RESCALE reads int48. A value beyond int32 becomes unpredictable. */
 static tn_value *narrow_int48(tn_builder *b, tn_value *x)
 {
-    tn_value *multiplier = tn_edit_int(b, TN_INT16, 1, 1 << 14),
-             *shift = tn_edit_int(b, TN_INT8, 1, 14);
-    return tn_edit_end(b,
-                       tn_edit_begin(b, TN_TOSA_RESCALE,
-                                     TN_VALUES(x, multiplier, shift, tn_edit_int(b, TN_INT48, 1, 0),
-                                               tn_edit_int(b, TN_INT32, 1, 0)),
-                                     TN_INT32));
+    tn_value *multiplier = tn_make_ranked_int(b, TN_INT16, 1, 1 << 14),
+             *shift = tn_make_ranked_int(b, TN_INT8, 1, 14);
+    return tn_finish_op(
+        b, tn_start_op(b, TN_TOSA_RESCALE,
+                       TN_VALUES(x, multiplier, shift, tn_make_ranked_int(b, TN_INT48, 1, 0),
+                                 tn_make_ranked_int(b, TN_INT32, 1, 0)),
+                       TN_INT32));
 }
 
 /* Every cast that TOSA lacks can go by way of int32, float32 or both. */
@@ -106,17 +106,17 @@ static void cast_in_steps(tn_builder *b, const tn_node *node)
         x = tn_dtype_is_unsigned(from) && tn_dtype_bits(from) <= 16 ? widen_as(b, x, from)
                                                                     : widen(b, x);
     if (from != to && tn_dtype_is_float(from) && to == TN_BOOL) {
-        tn_value *is_zero = tn_edit_with(b, TN_TOSA_EQUAL, x, 0);
-        x = tn_edit_op(b, TN_TOSA_LOGICAL_NOT, &is_zero, 1);
+        tn_value *is_zero = tn_make_with(b, TN_TOSA_EQUAL, x, 0);
+        x = tn_make_op(b, TN_TOSA_LOGICAL_NOT, &is_zero, 1);
     } else if (tn_dtype_is_float(from) && tn_dtype_is_unsigned(to)) {
-        x = tn_edit_saturate(b, tn_edit_cast(b, x, TN_INT32), to, to);
+        x = tn_make_saturate(b, tn_make_cast(b, x, TN_INT32), to, to);
     } else if (!tn_dtype_is_float(from) && tn_dtype_is_float(to) && tn_dtype_bits(to) <= 8) {
-        x = tn_edit_cast(b, x, TN_FLOAT32);
+        x = tn_make_cast(b, x, TN_FLOAT32);
     } else if (from != to && (x->dtype == TN_INT64 || to == TN_INT64) && !tn_dtype_is_float(from) &&
                !tn_dtype_is_float(to) && to != TN_BOOL) {
-        x = tn_edit_cast(b, x, TN_INT32);
+        x = tn_make_cast(b, x, TN_INT32);
     }
-    tn_edit_define(b, output, tn_edit_cast(b, x, to));
+    tn_define_as(b, output, tn_make_cast(b, x, to));
 }
 
 static void clamp_by_extremes(tn_builder *b, const tn_node *node)
@@ -124,10 +124,10 @@ static void clamp_by_extremes(tn_builder *b, const tn_node *node)
     tn_value *x = widen(b, node->inputs[0]), *output = node->outputs[0];
     int64_t low = tn_attr_int(&node->attrs, "min_val"), high = tn_attr_int(&node->attrs, "max_val");
     if (low > tn_dtype_min(output->dtype))
-        x = tn_edit_with(b, TN_TOSA_MAXIMUM, x, low);
+        x = tn_make_with(b, TN_TOSA_MAXIMUM, x, low);
     if (high < tn_dtype_max(output->dtype))
-        x = tn_edit_with(b, TN_TOSA_MINIMUM, x, high);
-    tn_edit_define(b, output, tn_edit_cast(b, x, output->dtype));
+        x = tn_make_with(b, TN_TOSA_MINIMUM, x, high);
+    tn_define_as(b, output, tn_make_cast(b, x, output->dtype));
 }
 
 /* ARGMAX takes no int32. The first largest element is the first that equals the largest. */
@@ -135,8 +135,8 @@ static void argmax_by_comparing(tn_builder *b, tn_node *node)
 {
     tn_value *x = widen(b, node->inputs[0]);
     tn_value *largest =
-        tn_edit_along(b, TN_TOSA_REDUCE_MAX, &x, 1, (int)tn_attr_int(&node->attrs, "axis"));
-    node->inputs[0] = tn_edit_cast(b, tn_edit_op(b, TN_TOSA_EQUAL, TN_VALUES(x, largest)), TN_INT8);
+        tn_make_along(b, TN_TOSA_REDUCE_MAX, &x, 1, (int)tn_attr_int(&node->attrs, "axis"));
+    node->inputs[0] = tn_make_cast(b, tn_make_op(b, TN_TOSA_EQUAL, TN_VALUES(x, largest)), TN_INT8);
     tn_build_append(b, node);
 }
 
@@ -144,14 +144,13 @@ static void argmax_by_comparing(tn_builder *b, tn_node *node)
 static void table_by_gathering(tn_builder *b, const tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
-    tn_value *index = tn_edit_with(b, TN_TOSA_SUB, widen(b, x), tn_dtype_min(x->dtype));
+    tn_value *index = tn_make_with(b, TN_TOSA_SUB, widen(b, x), tn_dtype_min(x->dtype));
     tn_value *table =
         node->inputs[1]->dtype == TN_BOOL ? widen(b, node->inputs[1]) : node->inputs[1];
-    index = tn_edit_reshape(b, index, &TN_SHAPE_OF(1, tn_shape_count(&x->shape)));
-    x = tn_edit_op(b, TN_TOSA_GATHER,
-                   TN_VALUES(tn_edit_reshape(b, table, &TN_SHAPE_OF(1, 256, 1)), index));
-    tn_edit_define(b, output,
-                   tn_edit_cast(b, tn_edit_reshape(b, x, &output->shape), output->dtype));
+    index = tn_make_reshape(b, index, &TN_SHAPE_OF(1, tn_shape_count(&x->shape)));
+    x = tn_make_op(b, TN_TOSA_GATHER,
+                   TN_VALUES(tn_make_reshape(b, table, &TN_SHAPE_OF(1, 256, 1)), index));
+    tn_define_as(b, output, tn_make_cast(b, tn_make_reshape(b, x, &output->shape), output->dtype));
 }
 
 /* Whether widening the operands and narrowing the result changes nothing. */
@@ -187,8 +186,8 @@ static void compute_widely(tn_builder *b, tn_node *node)
     for (size_t i = 0; i < count; i++)
         node->inputs[i] = widen(b, node->inputs[i]);
     tn_value *result =
-        tn_edit_redirect(b, node, compares ? TN_BOOL : wide_type(output->dtype), &output->shape);
-    tn_edit_define(b, output, tn_edit_cast(b, result, output->dtype));
+        tn_redirect_node(b, node, compares ? TN_BOOL : wide_type(output->dtype), &output->shape);
+    tn_define_as(b, output, tn_make_cast(b, result, output->dtype));
 }
 
 /* Returns false if there is no such way. */
@@ -270,7 +269,7 @@ void tn_standardise_types(tn_builder *b, tn_node *node, void *context)
     /* A scalar can only be moved to where it is. */
     if (tn_tosa_has(node, TN_MOVES_DATA) && !node->inputs[0]->shape.rank &&
         !node->outputs[0]->shape.rank)
-        tn_edit_define(b, node->outputs[0], node->inputs[0]);
+        tn_define_as(b, node->outputs[0], node->inputs[0]);
     else if (!compute_in_other_types(b, node))
         tn_build_append(b, node);
 }

@@ -1,10 +1,11 @@
-/* What the steps of standard.c share. Each step is given to tn_edit_nodes with a tn_standardising.
- */
+/* What the steps of standard.c share. tn_rewrite_nodes gives each a tn_standardising. */
 #ifndef TN_LOWER_VERSIONS_STANDARDISING_H
 #define TN_LOWER_VERSIONS_STANDARDISING_H
 
-#include "lower/versions/edit.h"
+#include "builders/tosa/make.h"
+#include "ir/rewrite.h"
 #include "lower/versions/standard.h"
+#include "tosa/versions/version.h"
 
 typedef struct tn_standardising {
     const tn_standard_options *options;
@@ -12,6 +13,7 @@ typedef struct tn_standardising {
     bool *is_refused; /* by the id of a node's first output: whether the checker refused the node */
 } tn_standardising;
 
+const char *tn_standard_name(tn_tosa_spec spec);
 /* Tells the user that the node in hand changes its results, or fails for `exact`. */
 void tn_note_inexact(tn_builder *b, tn_standardising *s, const char *format, ...) TN_PRINTF(3, 4);
 

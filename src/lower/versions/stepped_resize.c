@@ -76,14 +76,14 @@ static void resize_by_ratios(tn_builder *b, tn_node *node, const ratio ratios[2]
         int64_t last = (node->outputs[0]->shape.dims[axis] - 1) * r.d + r.offset;
         /* A border may leave 16 elements unread at most. */
         if (last - (node->inputs[0]->shape.dims[axis] - 1) * r.n < -16 * r.n)
-            node->inputs[0] = tn_edit_slice(b, node->inputs[0], axis, 0, last / r.n + 2);
+            node->inputs[0] = tn_make_slice_axis(b, node->inputs[0], axis, 0, last / r.n + 2);
         borders[axis - 1] = last - (node->inputs[0]->shape.dims[axis] - 1) * r.n;
     }
-    tn_edit_inputs(
+    tn_replace_inputs(
         b, node, 1,
-        TN_VALUES(tn_edit_shape(b, TN_INTS(ratios[0].n, ratios[0].d, ratios[1].n, ratios[1].d)),
-                  tn_edit_shape(b, TN_INTS(ratios[0].offset, ratios[1].offset)),
-                  tn_edit_shape(b, borders, 2)));
+        TN_VALUES(tn_make_shape(b, TN_INTS(ratios[0].n, ratios[0].d, ratios[1].n, ratios[1].d)),
+                  tn_make_shape(b, TN_INTS(ratios[0].offset, ratios[1].offset)),
+                  tn_make_shape(b, borders, 2)));
     tn_build_append(b, node);
 }
 
@@ -104,23 +104,23 @@ static tn_value *fetch(tn_builder *b, tn_value *rows, const stepping *s, int sid
                                     : tn_clamp((int64_t)floorf(at) + side, 0, s->in_size - 1));
         weights[o] = side ? fraction : 1 - fraction;
     }
-    index = tn_edit_op(b, TN_TOSA_TILE,
-                       TN_VALUES(index, tn_edit_shape(b, TN_INTS(rows->shape.dims[0], 1))));
-    tn_value *samples = tn_edit_op(b, TN_TOSA_GATHER, TN_VALUES(rows, index));
-    return s->is_nearest ? samples : tn_edit_mul(b, samples, weight);
+    index = tn_make_op(b, TN_TOSA_TILE,
+                       TN_VALUES(index, tn_make_shape(b, TN_INTS(rows->shape.dims[0], 1))));
+    tn_value *samples = tn_make_op(b, TN_TOSA_GATHER, TN_VALUES(rows, index));
+    return s->is_nearest ? samples : tn_make_mul(b, samples, weight);
 }
 
 static tn_value *resize_by_gathering(tn_builder *b, tn_value *x, int axis, const stepping *s)
 {
     tn_shape shape = x->shape;
-    tn_value *rows = tn_edit_reshape(b, x,
+    tn_value *rows = tn_make_reshape(b, x,
                                      &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis), s->in_size,
                                                   tn_shape_span(&shape, axis + 1, 4)));
     x = fetch(b, rows, s, 0);
     if (!s->is_nearest)
-        x = tn_edit_op(b, TN_TOSA_ADD, TN_VALUES(x, fetch(b, rows, s, 1)));
+        x = tn_make_op(b, TN_TOSA_ADD, TN_VALUES(x, fetch(b, rows, s, 1)));
     shape.dims[axis] = s->out_size;
-    return tn_edit_reshape(b, x, &shape);
+    return tn_make_reshape(b, x, &shape);
 }
 
 void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node)
@@ -152,7 +152,7 @@ void tn_upgrade_stepped_resize(tn_builder *b, tn_node *node)
         return;
     }
     x = resize_by_gathering(b, x, 1, &steps[0]);
-    tn_edit_define(b, node->outputs[0], resize_by_gathering(b, x, 2, &steps[1]));
+    tn_define_as(b, node->outputs[0], resize_by_gathering(b, x, 2, &steps[1]));
 }
 
 /* A float32 position may fall just short of a tie that the ratio reaches, so the offset may have

@@ -6,13 +6,6 @@
 #include "base/numbers.h"
 #include "tosa/versions/rules.h"
 
-tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype)
-{
-    tn_value *constant = tn_edit_int(b, dtype, 1, tn_attr_int(&node->attrs, name));
-    tn_attr_remove(&node->attrs, name);
-    return constant;
-}
-
 /* The same for the first `count` values of a list, or all that it has. */
 static tn_value *take_list(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype,
                            size_t count)
@@ -24,7 +17,7 @@ static tn_value *take_list(tn_builder *b, tn_node *node, const char *name, tn_dt
 
 static void add_input(tn_builder *b, tn_node *node, tn_value *input)
 {
-    tn_edit_inputs(b, node, node->input_count, &input, 1);
+    tn_replace_inputs(b, node, node->input_count, &input, 1);
 }
 
 /* `names` ends with NULL. */
@@ -62,17 +55,17 @@ static void upgrade_pad(tn_builder *b, tn_node *node, tn_tosa_version version)
         input_to_list(b, node, "padding");
     lists_to_shapes(b, node, (const char *[]){"padding", NULL});
     if (node->input_count == 2 && tn_dtype_is_float(dtype))
-        add_input(
-            b, node,
-            tn_edit_float(b, dtype, 1,
-                          tn_attr_float(attrs, tn_attr_find(attrs, "pad_const") ? "pad_const"
-                                                                                : "pad_const_fp")));
+        add_input(b, node,
+                  tn_make_ranked_float(b, dtype, 1,
+                                       tn_attr_float(attrs, tn_attr_find(attrs, "pad_const")
+                                                                ? "pad_const"
+                                                                : "pad_const_fp")));
     else if (node->input_count == 2)
         add_input(b, node,
-                  tn_edit_int(b, dtype, 1,
-                              tn_attr_int(attrs, "pad_const") +
-                                  tn_attr_int(attrs, "pad_const_int") +
-                                  tn_attr_int(attrs, "input_zp")));
+                  tn_make_ranked_int(b, dtype, 1,
+                                     tn_attr_int(attrs, "pad_const") +
+                                         tn_attr_int(attrs, "pad_const_int") +
+                                         tn_attr_int(attrs, "input_zp")));
     attrs->count = 0;
 }
 
@@ -91,7 +84,7 @@ static void upgrade_reshape(tn_builder *b, tn_node *node)
         tn_build_retype(b, output, output->dtype, &shape);
     }
     node->attrs.count = 0;
-    tn_edit_inputs(b, node, 1, TN_VALUES(tn_edit_shape(b, shape.dims, (size_t)shape.rank)));
+    tn_replace_inputs(b, node, 1, TN_VALUES(tn_make_shape(b, shape.dims, (size_t)shape.rank)));
 }
 
 /* The bounds were wider than the tensor's type. */
@@ -126,7 +119,7 @@ static void upgrade_rescale(tn_builder *b, tn_node *node)
                                      tn_attr_int(attrs, "scale32") ? TN_INT32 : TN_INT16, count);
     tn_value *shift = take_list(b, node, "shift", TN_INT8, count);
     if (node->input_count == 1)
-        tn_edit_inputs(b, node, 1, TN_VALUES(multiplier, shift));
+        tn_replace_inputs(b, node, 1, TN_VALUES(multiplier, shift));
     if (node->input_count == 3) {
         add_input(b, node, tn_take_scalar(b, node, "input_zp", input->dtype));
         add_input(b, node, tn_take_scalar(b, node, "output_zp", output->dtype));
@@ -147,10 +140,10 @@ static void upgrade_mul(tn_builder *b, tn_node *node)
 {
     tn_value *shift = tn_take_scalar(b, node, "shift", TN_INT8);
     if (node->inputs[0]->dtype != TN_INT32)
-        shift = tn_edit_int(b, TN_INT8, 1, 0);
+        shift = tn_make_ranked_int(b, TN_INT8, 1, 0);
     else if (node->input_count == 3)
-        shift = tn_edit_reshape(b, node->inputs[2], &TN_SHAPE_OF(1));
-    tn_edit_inputs(b, node, 2, &shift, 1);
+        shift = tn_make_reshape(b, node->inputs[2], &TN_SHAPE_OF(1));
+    tn_replace_inputs(b, node, 2, &shift, 1);
 }
 
 static void zero_points_to_inputs(tn_builder *b, tn_node *node, const char *first,
@@ -174,9 +167,11 @@ static void upgrade_relun(tn_builder *b, tn_node *node)
         tn_build_append(b, node);
         return;
     }
-    tn_value *high = tn_edit_int(b, x->dtype, x->shape.rank, tn_attr_int(&node->attrs, "max_int"));
-    x = tn_edit_op(b, TN_TOSA_MAXIMUM, TN_VALUES(x, tn_edit_int(b, x->dtype, x->shape.rank, 0)));
-    tn_edit_define(b, node->outputs[0], tn_edit_op(b, TN_TOSA_MINIMUM, TN_VALUES(x, high)));
+    tn_value *high =
+        tn_make_ranked_int(b, x->dtype, x->shape.rank, tn_attr_int(&node->attrs, "max_int"));
+    x = tn_make_op(b, TN_TOSA_MAXIMUM,
+                   TN_VALUES(x, tn_make_ranked_int(b, x->dtype, x->shape.rank, 0)));
+    tn_define_as(b, node->outputs[0], tn_make_op(b, TN_TOSA_MINIMUM, TN_VALUES(x, high)));
 }
 
 /* 0.22 broadcast a scalar to any rank. */
@@ -187,7 +182,7 @@ static void raise_scalars(tn_builder *b, tn_node *node)
         ones.dims[axis] = 1;
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i]->shape.rank == 0)
-            node->inputs[i] = tn_edit_reshape(b, node->inputs[i], &ones);
+            node->inputs[i] = tn_make_reshape(b, node->inputs[i], &ones);
 }
 
 static void upgrade_sound_node(tn_builder *b, tn_node *node, const tn_tosa_past *past)
@@ -259,7 +254,7 @@ static void upgrade_node(tn_builder *b, tn_node *node, void *context)
         node->op = tn_tosa_op(successors[node->op->id - TN_TOSA_OP_COUNT]);
     /* NaN has propagated since 0.30. One attribute table served operators with and without it. */
     tn_attr_remove(&node->attrs, "nan_mode");
-    if (tn_takes_nan_mode(node))
+    if (tn_tosa_has(node, TN_TAKES_NAN_MODE))
         tn_set_int(b, &node->attrs, "nan_mode", nan_mode ? nan_mode : TN_NAN_PROPAGATE);
 }
 
@@ -274,7 +269,7 @@ tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_versions possible, tn_error
     if (past)
         *past = (tn_tosa_past){version, tn_tosa_oldest(possible)};
     module->past = past;
-    tn_edit_nodes(&b, upgrade_node, past);
+    tn_rewrite_nodes(&b, upgrade_node, past);
     tn_join_epilogues(&b);
     return b.status;
 }

@@ -6,7 +6,9 @@
 #ifndef TN_LOWER_VERSIONS_UPGRADE_H
 #define TN_LOWER_VERSIONS_UPGRADE_H
 
-#include "lower/versions/edit.h"
+#include "builders/tosa/make.h"
+#include "ir/rewrite.h"
+#include "tosa/versions/version.h"
 
 /* `possible` holds the versions that may have written it; it was read as the likeliest. */
 tn_status tn_tosa_upgrade(tn_module *module, tn_tosa_versions possible, tn_error *err);
@@ -26,6 +28,12 @@ void tn_upgrade_rescale_range(tn_builder *b, tn_node *node, tn_tosa_version vers
 void tn_join_epilogues(tn_builder *b);
 
 /* Removes the attribute, and gives its value as a constant of shape [1]. */
-tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name, tn_dtype dtype);
+static inline tn_value *tn_take_scalar(tn_builder *b, tn_node *node, const char *name,
+                                       tn_dtype dtype)
+{
+    tn_value *constant = tn_make_ranked_int(b, dtype, 1, tn_attr_int(&node->attrs, name));
+    tn_attr_remove(&node->attrs, name);
+    return constant;
+}
 
 #endif

@@ -9,12 +9,12 @@
 
 static tn_value *binary(tn_builder *b, tn_tosa_id id, tn_value *x, tn_value *y)
 {
-    return tn_edit_op(b, id, TN_VALUES(x, y));
+    return tn_make_op(b, id, TN_VALUES(x, y));
 }
 
 static tn_value *choose(tn_builder *b, tn_value *condition, tn_value *yes, tn_value *no)
 {
-    return tn_edit_op(b, TN_TOSA_SELECT, TN_VALUES(condition, yes, no));
+    return tn_make_op(b, TN_TOSA_SELECT, TN_VALUES(condition, yes, no));
 }
 
 /* Whether `x` is a constant with every element from `low` to `high`. */
@@ -48,41 +48,41 @@ void tn_upgrade_logical_shift(tn_builder *b, tn_node *node, tn_tosa_version vers
         tn_build_append(b, node);
         return;
     }
-    x = tn_edit_cast(b, x, TN_INT32);
-    amount = tn_edit_cast(b, amount, TN_INT32);
+    x = tn_make_cast(b, x, TN_INT32);
+    amount = tn_make_cast(b, amount, TN_INT32);
     if (bits < 32 && tn_is_tosa(node, TN_TOSA_LOGICAL_RIGHT_SHIFT))
-        x = tn_edit_with(b, TN_TOSA_BITWISE_AND, x, (1 << bits) - 1);
+        x = tn_make_with(b, TN_TOSA_BITWISE_AND, x, (1 << bits) - 1);
     if (version < TN_V0_30) {
-        x = choose(b, tn_edit_with(b, TN_TOSA_GREATER, amount, 31),
-                   tn_edit_int(b, TN_INT32, x->shape.rank, 0), x);
-        amount = tn_edit_with(b, TN_TOSA_MINIMUM, amount, 31);
+        x = choose(b, tn_make_with(b, TN_TOSA_GREATER, amount, 31),
+                   tn_make_ranked_int(b, TN_INT32, x->shape.rank, 0), x);
+        amount = tn_make_with(b, TN_TOSA_MINIMUM, amount, 31);
     }
-    tn_edit_define(b, output, tn_edit_cast(b, binary(b, node->op->id, x, amount), output->dtype));
+    tn_define_as(b, output, tn_make_cast(b, binary(b, node->op->id, x, amount), output->dtype));
 }
 
 /* |x| to the power y. Outside POW's domain, exp(y log |x|) gives the zero, infinity or NaN. */
 static tn_value *power_of_magnitude(tn_builder *b, tn_value *x, tn_value *y)
 {
-    tn_value *one = tn_edit_float(b, x->dtype, x->shape.rank, 1);
-    tn_value *infinity = tn_edit_float(b, x->dtype, x->shape.rank, INFINITY);
-    tn_value *base = tn_edit_op(b, TN_TOSA_ABS, &x, 1);
+    tn_value *one = tn_make_ranked_float(b, x->dtype, x->shape.rank, 1);
+    tn_value *infinity = tn_make_ranked_float(b, x->dtype, x->shape.rank, INFINITY);
+    tn_value *base = tn_make_op(b, TN_TOSA_ABS, &x, 1);
     tn_value *base_is_usual =
-        binary(b, TN_TOSA_LOGICAL_AND, tn_edit_with(b, TN_TOSA_GREATER, base, 0),
+        binary(b, TN_TOSA_LOGICAL_AND, tn_make_with(b, TN_TOSA_GREATER, base, 0),
                binary(b, TN_TOSA_GREATER, infinity, base));
-    tn_value *y_is_finite = binary(b, TN_TOSA_GREATER, infinity, tn_edit_op(b, TN_TOSA_ABS, &y, 1));
+    tn_value *y_is_finite = binary(b, TN_TOSA_GREATER, infinity, tn_make_op(b, TN_TOSA_ABS, &y, 1));
     tn_value *usual =
         binary(b, TN_TOSA_POW, choose(b, base_is_usual, base, one), choose(b, y_is_finite, y, one));
 
-    tn_value *product = tn_edit_mul(b, y, tn_edit_op(b, TN_TOSA_LOG, &base, 1));
-    tn_value *is_one = binary(b, TN_TOSA_LOGICAL_OR, tn_edit_with(b, TN_TOSA_EQUAL, y, 0),
+    tn_value *product = tn_make_mul(b, y, tn_make_op(b, TN_TOSA_LOG, &base, 1));
+    tn_value *is_one = binary(b, TN_TOSA_LOGICAL_OR, tn_make_with(b, TN_TOSA_EQUAL, y, 0),
                               binary(b, TN_TOSA_EQUAL, base, one));
-    tn_value *limit = choose(b, is_one, one, tn_edit_op(b, TN_TOSA_EXP, &product, 1));
+    tn_value *limit = choose(b, is_one, one, tn_make_op(b, TN_TOSA_EXP, &product, 1));
     return choose(b, binary(b, TN_TOSA_LOGICAL_AND, base_is_usual, y_is_finite), usual, limit);
 }
 
 static tn_value *is_whole(tn_builder *b, tn_value *y)
 {
-    return binary(b, TN_TOSA_EQUAL, y, tn_edit_op(b, TN_TOSA_FLOOR, &y, 1));
+    return binary(b, TN_TOSA_EQUAL, y, tn_make_op(b, TN_TOSA_FLOOR, &y, 1));
 }
 
 /* POW was C's pow. Now the base may not be negative, and neither operand infinite. */
@@ -94,12 +94,13 @@ void tn_upgrade_pow(tn_builder *b, tn_node *node, tn_tosa_version version)
         return;
     }
     int rank = x->shape.rank;
-    tn_value *one = tn_edit_float(b, x->dtype, rank, 1);
-    tn_value *half = tn_edit_mul(b, y, tn_edit_float(b, x->dtype, rank, 0.5));
-    tn_value *sign = choose(b, is_whole(b, half), one, tn_edit_float(b, x->dtype, rank, -1));
-    sign = choose(b, is_whole(b, y), sign, tn_edit_float(b, x->dtype, rank, NAN));
-    sign = choose(b, binary(b, TN_TOSA_GREATER, tn_edit_float(b, x->dtype, rank, 0), x), sign, one);
-    tn_edit_define(b, node->outputs[0], tn_edit_mul(b, power_of_magnitude(b, x, y), sign));
+    tn_value *one = tn_make_ranked_float(b, x->dtype, rank, 1);
+    tn_value *half = tn_make_mul(b, y, tn_make_ranked_float(b, x->dtype, rank, 0.5));
+    tn_value *sign = choose(b, is_whole(b, half), one, tn_make_ranked_float(b, x->dtype, rank, -1));
+    sign = choose(b, is_whole(b, y), sign, tn_make_ranked_float(b, x->dtype, rank, NAN));
+    sign = choose(b, binary(b, TN_TOSA_GREATER, tn_make_ranked_float(b, x->dtype, rank, 0), x),
+                  sign, one);
+    tn_define_as(b, node->outputs[0], tn_make_mul(b, power_of_magnitude(b, x, y), sign));
 }
 
 static bool has_steep_slope(const tn_value *table)
@@ -121,18 +122,18 @@ void tn_upgrade_table(tn_builder *b, tn_node *node, tn_tosa_version version)
         tn_build_append(b, node);
         return;
     }
-    table = tn_edit_reshape(b, tn_edit_cast(b, table, TN_INT32), &TN_SHAPE_OF(1, 513, 1));
-    x = tn_edit_cast(b, tn_edit_reshape(b, x, &TN_SHAPE_OF(1, tn_shape_count(&x->shape))),
+    table = tn_make_reshape(b, tn_make_cast(b, table, TN_INT32), &TN_SHAPE_OF(1, 513, 1));
+    x = tn_make_cast(b, tn_make_reshape(b, x, &TN_SHAPE_OF(1, tn_shape_count(&x->shape))),
                      TN_INT32);
     tn_value *index =
-        tn_edit_with(b, TN_TOSA_ADD, tn_edit_with(b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 7), 256);
+        tn_make_with(b, TN_TOSA_ADD, tn_make_with(b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 7), 256);
     tn_value *base = binary(b, TN_TOSA_GATHER, table, index);
-    tn_value *next = binary(b, TN_TOSA_GATHER, table, tn_edit_with(b, TN_TOSA_ADD, index, 1));
+    tn_value *next = binary(b, TN_TOSA_GATHER, table, tn_make_with(b, TN_TOSA_ADD, index, 1));
     tn_value *fraction =
-        tn_edit_reshape(b, tn_edit_with(b, TN_TOSA_BITWISE_AND, x, 127), &base->shape);
-    tn_value *rise = tn_edit_mul(b, binary(b, TN_TOSA_SUB, next, base), fraction);
-    x = binary(b, TN_TOSA_ADD, tn_edit_with(b, TN_TOSA_LOGICAL_LEFT_SHIFT, base, 7), rise);
-    tn_edit_define(b, output, tn_edit_reshape(b, x, &output->shape));
+        tn_make_reshape(b, tn_make_with(b, TN_TOSA_BITWISE_AND, x, 127), &base->shape);
+    tn_value *rise = tn_make_mul(b, binary(b, TN_TOSA_SUB, next, base), fraction);
+    x = binary(b, TN_TOSA_ADD, tn_make_with(b, TN_TOSA_LOGICAL_LEFT_SHIFT, base, 7), rise);
+    tn_define_as(b, output, tn_make_reshape(b, x, &output->shape));
 }
 
 /* More than the magnitude of any element of `x`, less its zero point. */
@@ -160,7 +161,7 @@ static int64_t bound_of(const tn_value *x)
 static void rescale_in_two_parts(tn_builder *b, tn_node *node)
 {
     tn_value *x = node->inputs[0], *output = node->outputs[0];
-    tn_shape shape = tn_edit_int(b, TN_INT8, x->shape.rank, 0)->shape;
+    tn_shape shape = tn_shape_of_ones(x->shape.rank);
     size_t count = tn_value_count(node->inputs[2]);
     if (shape.rank)
         shape.dims[shape.rank - 1] = (int64_t)count;
@@ -174,22 +175,21 @@ static void rescale_in_two_parts(tn_builder *b, tn_node *node)
         lists[1][c] = bits < 32 ? 32 - bits : 0;
         lists[2][c] = bits < 32 ? (int32_t)tn_constant_int(node->inputs[1], c) : 0;
     }
-    x = tn_edit_with(b, TN_TOSA_SUB, tn_edit_cast(b, x, TN_INT32),
+    x = tn_make_with(b, TN_TOSA_SUB, tn_make_cast(b, x, TN_INT32),
                      tn_constant_int(node->inputs[3], 0));
-    tn_node *divide =
-        tn_edit_begin(b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, TN_VALUES(x, shift), TN_INT32);
+    tn_node *divide = tn_start_op(b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, TN_VALUES(x, shift), TN_INT32);
     tn_set_int(b, &divide->attrs, "round", true);
-    tn_value *high = tn_edit_mul(b, tn_edit_end(b, divide), multiplier);
+    tn_value *high = tn_make_mul(b, tn_finish_op(b, divide), multiplier);
     tn_value *low = binary(b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT,
                            binary(b, TN_TOSA_LOGICAL_LEFT_SHIFT, x, rest), rest);
 
     int64_t output_zp = tn_constant_int(node->inputs[4], 0);
     node->inputs[0] = low;
-    node->inputs[3] = node->inputs[4] = tn_edit_int(b, TN_INT32, 1, 0);
-    x = binary(b, TN_TOSA_ADD, high, tn_edit_redirect(b, node, TN_INT32, &output->shape));
-    tn_edit_define(b, output,
-                   tn_edit_saturate(b, tn_edit_with(b, TN_TOSA_ADD, x, output_zp), output->dtype,
-                                    output->dtype));
+    node->inputs[3] = node->inputs[4] = tn_make_ranked_int(b, TN_INT32, 1, 0);
+    x = binary(b, TN_TOSA_ADD, high, tn_redirect_node(b, node, TN_INT32, &output->shape));
+    tn_define_as(b, output,
+                 tn_make_saturate(b, tn_make_with(b, TN_TOSA_ADD, x, output_zp), output->dtype,
+                                  output->dtype));
 }
 
 void tn_upgrade_rescale_range(tn_builder *b, tn_node *node, tn_tosa_version version)

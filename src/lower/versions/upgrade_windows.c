@@ -33,12 +33,12 @@ static void trim_unreached(tn_builder *b, tn_node *node, size_t axes, const int6
             size += amounts[2 * axis + 2] = trimmed[2 * axis];
             trimmed[2 * axis] = 0;
             node->inputs[0] =
-                tn_edit_op(b, TN_TOSA_PAD,
-                           TN_VALUES(node->inputs[0], tn_edit_shape(b, amounts, 2 * axes + 4),
+                tn_make_op(b, TN_TOSA_PAD,
+                           TN_VALUES(node->inputs[0], tn_make_shape(b, amounts, 2 * axes + 4),
                                      node->inputs[3]));
         }
         if (cut < size)
-            node->inputs[0] = tn_edit_slice(b, node->inputs[0], (int)axis + 1, 0, size - cut);
+            node->inputs[0] = tn_make_slice_axis(b, node->inputs[0], (int)axis + 1, 0, size - cut);
     }
     tn_set_ints(b, &node->attrs, "pad", trimmed, pad.count);
 }
@@ -51,7 +51,7 @@ void tn_upgrade_pool(tn_builder *b, tn_node *node, tn_tosa_version version)
     if (node->op->id == TN_TOSA_MAX_POOL2D)
         tn_attr_remove(&node->attrs, "acc_type");
     else if (node->input_count == 1)
-        tn_edit_inputs(b, node, 1, TN_VALUES(input_zp, output_zp));
+        tn_replace_inputs(b, node, 1, TN_VALUES(input_zp, output_zp));
     if (node->op->id == TN_TOSA_AVG_POOL2D && !tn_attr_int(&node->attrs, "acc_type"))
         tn_set_int(b, &node->attrs, "acc_type", tn_dtype_is_float(dtype) ? TN_FLOAT32 : TN_INT32);
     tn_ints kernel = tn_attr_ints(&node->attrs, "kernel");
@@ -65,15 +65,15 @@ static void fully_connected_to_conv(tn_builder *b, tn_node *node)
     tn_value *output = node->outputs[0];
     for (int i = 0; i < 2; i++) {
         const int64_t *dims = node->inputs[i]->shape.dims;
-        node->inputs[i] = tn_edit_reshape(b, node->inputs[i], &TN_SHAPE_OF(dims[0], 1, 1, dims[1]));
+        node->inputs[i] = tn_make_reshape(b, node->inputs[i], &TN_SHAPE_OF(dims[0], 1, 1, dims[1]));
     }
     node->op = tn_tosa_op(TN_TOSA_CONV2D);
     tn_set_ints(b, &node->attrs, "pad", TN_INTS(0, 0, 0, 0));
     tn_set_ints(b, &node->attrs, "stride", TN_INTS(1, 1));
     tn_set_ints(b, &node->attrs, "dilation", TN_INTS(1, 1));
-    tn_value *sums = tn_edit_redirect(
+    tn_value *sums = tn_redirect_node(
         b, node, output->dtype, &TN_SHAPE_OF(output->shape.dims[0], 1, 1, output->shape.dims[1]));
-    tn_edit_define(b, output, tn_edit_reshape(b, sums, &output->shape));
+    tn_define_as(b, output, tn_make_reshape(b, sums, &output->shape));
 }
 
 /* Puts `dilation` - 1 weights that add nothing between each two along `axis`. */
@@ -83,14 +83,15 @@ static tn_value *dilate(tn_builder *b, tn_value *weight, tn_value *zero, int axi
     int64_t size = shape.dims[axis];
     if (dilation == 1 || size <= 1)
         return weight;
-    weight = tn_edit_reshape(
+    weight = tn_make_reshape(
         b, weight,
         &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), 1, tn_shape_span(&shape, axis + 1, 4)));
     weight =
-        tn_edit_op(b, TN_TOSA_PAD,
-                   TN_VALUES(weight, tn_edit_shape(b, TN_INTS(0, 0, 0, dilation - 1, 0, 0)), zero));
+        tn_make_op(b, TN_TOSA_PAD,
+                   TN_VALUES(weight, tn_make_shape(b, TN_INTS(0, 0, 0, dilation - 1, 0, 0)), zero));
     shape.dims[axis] = size * dilation;
-    return tn_edit_slice(b, tn_edit_reshape(b, weight, &shape), axis, 0, (size - 1) * dilation + 1);
+    return tn_make_slice_axis(b, tn_make_reshape(b, weight, &shape), axis, 0,
+                              (size - 1) * dilation + 1);
 }
 
 /* How many input rows lie wholly within a crop of `-pad` output rows. */
@@ -107,16 +108,16 @@ static void limit_crop(tn_builder *b, tn_node *node, int axis, int64_t stride, i
     int64_t first = rows_cropped(pads[0], kernel, stride),
             last = rows_cropped(pads[1], kernel, stride);
     if (first + last < size) {
-        node->inputs[0] = tn_edit_slice(b, node->inputs[0], axis, first, size - first - last);
+        node->inputs[0] = tn_make_slice_axis(b, node->inputs[0], axis, first, size - first - last);
         pads[0] += first * stride;
         pads[1] += last * stride;
         return;
     }
     int64_t amounts[8] = {0};
     amounts[2 * (size_t)axis] = 1;
-    tn_value *padded = tn_edit_op(
-        b, TN_TOSA_PAD, TN_VALUES(node->inputs[0], tn_edit_shape(b, amounts, 8), node->inputs[3]));
-    node->inputs[0] = tn_edit_slice(b, padded, axis, 0, 1);
+    tn_value *padded = tn_make_op(
+        b, TN_TOSA_PAD, TN_VALUES(node->inputs[0], tn_make_shape(b, amounts, 8), node->inputs[3]));
+    node->inputs[0] = tn_make_slice_axis(b, padded, axis, 0, 1);
     pads[0] = 0;
     pads[1] = node->outputs[0]->shape.dims[axis] - kernel;
 }
@@ -154,11 +155,11 @@ void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version versio
     tn_dtype sum = has_wide_bias ? TN_FLOAT32 : output->dtype;
     for (size_t i = 0; i < node->input_count && sum == TN_FLOAT32; i++)
         if (i != 2)
-            node->inputs[i] = tn_edit_cast(b, node->inputs[i], sum);
+            node->inputs[i] = tn_make_cast(b, node->inputs[i], sum);
     if (node->input_count == 3)
-        tn_edit_inputs(b, node, 3,
-                       TN_VALUES(tn_take_scalar(b, node, "input_zp", node->inputs[0]->dtype),
-                                 tn_take_scalar(b, node, "weight_zp", node->inputs[1]->dtype)));
+        tn_replace_inputs(b, node, 3,
+                          TN_VALUES(tn_take_scalar(b, node, "input_zp", node->inputs[0]->dtype),
+                                    tn_take_scalar(b, node, "weight_zp", node->inputs[1]->dtype)));
     if (!tn_attr_int(&node->attrs, "acc_type"))
         tn_set_int(b, &node->attrs, "acc_type", sum == TN_BFLOAT16 ? TN_FLOAT32 : sum);
     tn_set_int(b, &node->attrs, "local_bound", tn_attr_int(&node->attrs, "local_bound"));
@@ -173,9 +174,9 @@ void tn_upgrade_convolution(tn_builder *b, tn_node *node, tn_tosa_version versio
     } else if (id == TN_TOSA_TRANSPOSE_CONV2D && version <= TN_V0_30) {
         turn_out_pad(b, node);
     } else if (sum != output->dtype) {
-        tn_edit_define(
+        tn_define_as(
             b, output,
-            tn_edit_cast(b, tn_edit_redirect(b, node, sum, &output->shape), output->dtype));
+            tn_make_cast(b, tn_redirect_node(b, node, sum, &output->shape), output->dtype));
     } else {
         if (version < TN_V0_30 && weight->rank == (id == TN_TOSA_CONV3D ? 5 : 4))
             trim_unreached(b, node, (size_t)weight->rank - 2,
@@ -203,7 +204,7 @@ static void pull_up(tn_builder *b, tn_node *node, void *context)
     }
     tn_value *output = node->outputs[0];
     node->inputs[0] = move->inputs[0];
-    tn_value *result = tn_edit_redirect(b, node, output->dtype, &move->inputs[0]->shape);
+    tn_value *result = tn_redirect_node(b, node, output->dtype, &move->inputs[0]->shape);
     b->origin = move->origin;
     tn_node *moved = tn_build_node(b, move->op, move->inputs, move->input_count, &output, 1);
     if (b->status == TN_OK)
@@ -217,7 +218,7 @@ static bool is_from_the_file(const tn_node *node)
 
 void tn_join_epilogues(tn_builder *b)
 {
-    tn_edit_nodes(b, pull_up, NULL);
+    tn_rewrite_nodes(b, pull_up, NULL);
     if (b->status == TN_OK)
         b->status = tn_remove_dead_nodes(b->module, is_from_the_file, b->err);
 }

@@ -150,7 +150,7 @@ static size_t hoist_epilogue(tn_builder *b, tn_node_list rest, const uint32_t *u
             inputs[i] = per_channel && i < 3
                             ? for_all_phases(b, next->inputs[i], (*result)->shape.dims[3])
                             : next->inputs[i];
-        *result = tn_append_like(b, next, inputs, &(*result)->shape);
+        *result = tn_repeat_op(b, next, inputs, &(*result)->shape);
     }
     return taken;
 }
@@ -164,7 +164,7 @@ static tn_value *convolve_phases(tn_builder *b, const tn_node *node, span down, 
     tn_shape shape = TN_SHAPE_OF(out[0], y->outputs, x->outputs, channels);
     tn_value *bias = for_all_phases(b, node->inputs[2], channels);
     if (!down.taps || !across.taps) {
-        bias = tn_append_reshape(b, bias, &TN_SHAPE_OF(1, 1, 1, channels));
+        bias = tn_make_reshape(b, bias, &TN_SHAPE_OF(1, 1, 1, channels));
         tn_value *copies =
             tn_build_int_list(b, TN_SHAPE, TN_INTS(out[0], y->outputs, x->outputs, 1));
         return tn_build_op(b, tn_tosa_op(TN_TOSA_TILE), TN_VALUES(bias, copies), bias->dtype,
@@ -226,9 +226,8 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
         tn_set_int(b, &result->producer->attrs, "axis", 3);
     }
 
-    result =
-        tn_append_transpose(b, tn_append_reshape(b, result, &apart), TN_INTS(0, 1, 3, 2, 4, 5));
-    result = tn_append_reshape(
+    result = tn_make_transpose(b, tn_make_reshape(b, result, &apart), TN_INTS(0, 1, 3, 2, 4, 5));
+    result = tn_make_reshape(
         b, result, &TN_SHAPE_OF(out[0], y.outputs * y.stride, x.outputs * x.stride, out[3]));
     result =
         tn_build_op(b, tn_tosa_op(TN_TOSA_SLICE),
@@ -241,7 +240,7 @@ size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32
                              TN_FLOAT32, &node->outputs[0]->shape);
         tn_copy_attrs(b, &result->producer->attrs, &node->attrs);
     }
-    tn_redirect_result(b, result, rest.nodes[taken - 1]->outputs[0]);
+    tn_define_as(b, rest.nodes[taken - 1]->outputs[0], result);
     return taken;
 }
 
@@ -266,24 +265,24 @@ size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node)
         ((int32_t *)data)[i] =
             (int32_t)(i % picks / filter[1] * stride[0] + i % filter[1] * dilation[0]);
 
-    tn_value *x = tn_append_reshape(b, node->inputs[0], &TN_SHAPE_OF(in[0], in[1], slice));
+    tn_value *x = tn_make_reshape(b, node->inputs[0], &TN_SHAPE_OF(in[0], in[1], slice));
     x = tn_build_op(b, tn_tosa_op(TN_TOSA_PAD),
                     TN_VALUES(x,
                               tn_build_int_list(b, TN_SHAPE, TN_INTS(0, 0, pad[0], pad[1], 0, 0)),
                               node->inputs[3]),
                     x->dtype, &padded);
     x = tn_build_op(b, tn_tosa_op(TN_TOSA_GATHER), TN_VALUES(x, indices), x->dtype, &gathered);
-    x = tn_append_reshape(b, x, &TN_SHAPE_OF(images, filter[1], in[2], in[3], in[4]));
-    x = tn_append_transpose(b, x, TN_INTS(0, 2, 3, 1, 4));
-    x = tn_append_reshape(b, x, &TN_SHAPE_OF(images, in[2], in[3], filter[1] * in[4]));
-    tn_value *weights = tn_append_transpose(b, node->inputs[1], TN_INTS(0, 2, 3, 1, 4));
-    weights = tn_append_reshape(b, weights,
-                                &TN_SHAPE_OF(filter[0], filter[2], filter[3], filter[1] * in[4]));
+    x = tn_make_reshape(b, x, &TN_SHAPE_OF(images, filter[1], in[2], in[3], in[4]));
+    x = tn_make_transpose(b, x, TN_INTS(0, 2, 3, 1, 4));
+    x = tn_make_reshape(b, x, &TN_SHAPE_OF(images, in[2], in[3], filter[1] * in[4]));
+    tn_value *weights = tn_make_transpose(b, node->inputs[1], TN_INTS(0, 2, 3, 1, 4));
+    weights = tn_make_reshape(b, weights,
+                              &TN_SHAPE_OF(filter[0], filter[2], filter[3], filter[1] * in[4]));
     tn_value *result = append_conv2d(b, node, x, weights, node->inputs[2],
                                      &TN_SHAPE_OF(images, out[2], out[3], out[4]));
     tn_set_ints(b, &result->producer->attrs, "pad", pad + 2, 4);
     tn_set_ints(b, &result->producer->attrs, "stride", stride + 1, 2);
     tn_set_ints(b, &result->producer->attrs, "dilation", dilation + 1, 2);
-    tn_redirect_result(b, tn_append_reshape(b, result, &node->outputs[0]->shape), node->outputs[0]);
+    tn_define_as(b, node->outputs[0], tn_make_reshape(b, result, &node->outputs[0]->shape));
     return 1;
 }

@@ -1,26 +1,10 @@
-/* Rewrites that bring a TOSA graph nearer to the kernels. Each rebuilds b->graph. */
+/* Rewrites that bring a TOSA graph nearer to the kernels. Each rebuilds b->graph. Those of
+ * convolutions and transposes need a builder that folds nothing. */
 #ifndef TN_PLAN_REWRITE_REWRITES_H
 #define TN_PLAN_REWRITE_REWRITES_H
 
-#include "ir/builder.h"
-#include "tosa/ops.h"
-
-typedef struct tn_node_list {
-    tn_node **nodes;
-    size_t count;
-} tn_node_list;
-
-/* Empties b->graph, and returns the nodes that it had. */
-tn_node_list tn_take_nodes(tn_builder *b);
-
-/* Each appends a node, and returns its new output. */
-tn_value *tn_append_reshape(tn_builder *b, tn_value *value, const tn_shape *shape);
-tn_value *tn_append_transpose(tn_builder *b, tn_value *value, const int64_t *perms, size_t rank);
-/* A node like `node`, on other inputs and with another shape. */
-tn_value *tn_append_like(tn_builder *b, const tn_node *node, tn_value *const *inputs,
-                         const tn_shape *shape);
-/* Makes the new node behind `result`, which nothing reads yet, define `output` instead. */
-void tn_redirect_result(tn_builder *b, tn_value *result, tn_value *output);
+#include "builders/tosa/make.h"
+#include "ir/rewrite.h"
 
 /* A TRANSPOSE_CONV2D may be left with this further input: its result, but for NaNs too many. */
 enum {

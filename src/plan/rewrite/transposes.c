@@ -133,17 +133,16 @@ static bool sink_past(tn_builder *b, const tn_node *node)
         if (i < tensors && is_turned_by(input, &t))
             inputs[i] = input->producer->inputs[0];
         else if (i < tensors)
-            inputs[i] = tn_append_transpose(b, input, t.back, t.perms.count);
+            inputs[i] = tn_make_transpose(b, input, t.back, t.perms.count);
         else if (input->dtype == TN_SHAPE)
             inputs[i] = list_turned_back(b, input, tn_is_tosa(node, TN_TOSA_PAD) ? 2 : 1, &t);
     }
     tn_shape shape = turned_back(&node->outputs[0]->shape, &t);
-    tn_value *result = tn_append_like(b, node, inputs, &shape);
+    tn_value *result = tn_repeat_op(b, node, inputs, &shape);
     if (tn_attr_find(&node->attrs, "axis") && !tn_tosa_has(node, TN_ELEMENTWISE))
         tn_set_int(b, &result->producer->attrs, "axis",
                    t.perms.items[tn_attr_int(&node->attrs, "axis")]);
-    tn_redirect_result(b, tn_append_transpose(b, result, t.perms.items, t.perms.count),
-                       node->outputs[0]);
+    tn_define_as(b, node->outputs[0], tn_make_transpose(b, result, t.perms.items, t.perms.count));
     return true;
 }
 
@@ -200,8 +199,8 @@ static const tn_node *transpose_behind_reshape(tn_builder *b, const tn_value *va
                 strides[other] > strides[axis] || (strides[other] == strides[axis] && other < axis);
         stored.dims[perms[axis]] = shape->dims[axis];
     }
-    tn_value *reshaped = tn_append_reshape(b, transpose->inputs[0], &stored);
-    return tn_append_transpose(b, reshaped, perms, (size_t)shape->rank)->producer;
+    tn_value *reshaped = tn_make_reshape(b, transpose->inputs[0], &stored);
+    return tn_make_transpose(b, reshaped, perms, (size_t)shape->rank)->producer;
 }
 
 static bool merge(tn_builder *b, const tn_node *node)
@@ -215,10 +214,9 @@ static bool merge(tn_builder *b, const tn_node *node)
         perms[axis] = perms_of(first).items[perms_of(node).items[axis]];
     tn_value *source = first->inputs[0], *output = node->outputs[0];
     bool only_reshapes = first != node->inputs[0]->producer && moves_nothing(&source->shape, perms);
-    tn_redirect_result(b,
-                       only_reshapes ? tn_append_reshape(b, source, &output->shape)
-                                     : tn_append_transpose(b, source, perms, perms_of(node).count),
-                       output);
+    tn_define_as(b, output,
+                 only_reshapes ? tn_make_reshape(b, source, &output->shape)
+                               : tn_make_transpose(b, source, perms, perms_of(node).count));
     return true;
 }
 

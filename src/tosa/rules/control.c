@@ -1,5 +1,14 @@
 /* Rules of the operators that hold graphs, of variables, and of CUSTOM. */
+#include "tosa/combinations.h"
 #include "tosa/rule.h"
+
+/* clang-format off */
+TYPES(anything, {V10, EITHER});
+TYPES(control_flow, {V10, TN_EXT_CONTROLFLOW});
+/* The specification lists only int8, float16 and float32, but Arm's tools take any type. */
+TYPES(variable, {V10, INT | TN_EXT_VARIABLE, BOOL | INTS | I4 | I48},
+      {V10, FP | TN_EXT_VARIABLE, FLOATS | FP8}, {V11, TN_EXT_VARIABLE, I64 | BLOCKS});
+/* clang-format on */
 
 typedef struct value_list {
     tn_value *const *items;

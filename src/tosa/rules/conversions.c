@@ -1,5 +1,18 @@
 /* Rules of CAST, RESCALE, and the casts to and from elements with scales. */
+#include "tosa/combinations.h"
 #include "tosa/rules/families.h"
+
+/* clang-format off */
+TYPES(rescale, {V10, INT, INTS | I48, INTS});
+TYPES(cast, {V10, INT, BOOL, INTS}, {V10, INT, I8, BOOL | I16 | I32},
+      {V10, INT, I16, BOOL | I8 | I32}, {V10, INT, I32, BOOL | I8 | I16},
+      {V10, FP, INTS | FP8, FLOATS}, {V10, FP, FLOATS, INTS | FP8}, {V10, FP, F16 | BF16, F32},
+      {V10, FP, F32, F16 | BF16}, {V11, EITHER, BOOL | I32, I64}, {V11, EITHER, I64, BOOL | I32},
+      {V11, FP, BOOL, F32}, {V11, FP, F32, BOOL}, {V11, FP, FLOATS | FP8, BLOCKS},
+      {V11, FP, BLOCKS, FLOATS | FP8});
+TYPES(to_blocks, {V11, FP, BF16 | F32, MX});
+TYPES(from_blocks, {V11, FP, MX, BF16 | F32});
+/* clang-format on */
 
 void tn_rule_cast(tn_judge *j)
 {

@@ -2,7 +2,28 @@
 #include <math.h>
 
 #include "base/floats.h"
+#include "tosa/combinations.h"
 #include "tosa/rule.h"
+
+/* clang-format off */
+TYPES(constant, {V10, EITHER, BOOL | INTS | ONLY(TN_SHAPE)}, {V10, INT, I4 | I48},
+      {V10, FP, FLOATS | FP8}, {V11, EITHER, I64}, {V11, FP, MX | ONLY(TN_FP8UE8M0) | BLOCKS});
+TYPES(bools, {V10, EITHER, BOOL});
+TYPES(floats, {V10, FP, FLOATS});
+TYPES(bits, {V10, INT, INTS}, {V11, EITHER, I64});
+TYPES(shift, {V10, EITHER, INTS}, {V11, EITHER, I64});
+TYPES(clz, {V10, INT, I32}, {V11, EITHER, I64});
+TYPES(divide, {V10, EITHER, I32}, {V11, EITHER, I64});
+TYPES(sum, {V10, EITHER, I32}, {V10, FP, FLOATS}, {V11, EITHER, I64});
+TYPES(numbers, {V10, INT, I32}, {V10, FP, FLOATS}, {V11, EITHER, I64});
+TYPES(all_numbers, {V10, INT, INTS}, {V10, FP, FLOATS}, {V11, EITHER, I64});
+TYPES(clamp, {V10, INT, I8}, {V10, INT | TN_EXT_INT16, I16}, {V10, FP, FLOATS});
+TYPES(table, {V10, INT, I8, I8}, {V10, INT | TN_EXT_INT16, I16, I32});
+TYPES(mul, {V10, INT, I8 | I16, I32}, {V10, EITHER, I32, I32}, {V10, FP, FLOATS},
+      {V11, EITHER, I64, I64});
+TYPES_AT(select, 1, 2, {V10, EITHER, BOOL}, {V10, INT, INTS}, {V10, FP, FLOATS},
+         {V11, EITHER, I64});
+/* clang-format on */
 
 static bool unary(tn_judge *j, unsigned kinds)
 {

@@ -1,5 +1,16 @@
 /* Rules of the operators that take indices: values are [N, K, C] and indices [N, W]. */
+#include "tosa/combinations.h"
 #include "tosa/rules/families.h"
+
+/* clang-format off */
+TYPES(gather, {V10, INT, INTS, .second = I32}, {V10, FP, FLOATS | FP8, .second = I32},
+      {V11, EITHER, BOOL | INTS, .second = I32 | I64}, {V11, EITHER, I64, .second = I64},
+      {V11, FP, FLOATS | FP8 | BLOCKS, .second = I32 | I64});
+TYPES(row_gather, {V11, EITHER, BOOL | INTS | I64, .second = I32 | I64},
+      {V11, FP, FLOATS | FP8 | BLOCKS, .second = I32 | I64});
+TYPES_AT(block_gather, 0, -2, {V11, EITHER, BOOL | INTS, .second = I32 | I64},
+         {V11, EITHER, I64, .second = I64}, {V11, FP, FLOATS | MX, .second = I32 | I64});
+/* clang-format on */
 
 /* Gives [N, W, C]. */
 static bool expect_indexed(tn_judge *j, const tn_value *indices, tn_shape *out_shape)

@@ -1,5 +1,14 @@
 /* Rules of the operators that rearrange a tensor. */
+#include "tosa/combinations.h"
 #include "tosa/rules/families.h"
+
+/* clang-format off */
+#define MOVES {V10, EITHER, BOOL}, {V10, FP, FLOATS | FP8}, {V11, EITHER, I64}
+TYPES(pad, MOVES, {V10, INT, INTS});
+TYPES(layout, MOVES, {V10, INT, INTS}, {V11, FP, BLOCKS});
+TYPES(concat, MOVES, {V10, INT, I8 | I32}, {V10, INT | TN_EXT_INT16, I16}, {V11, FP, BLOCKS});
+TYPES(block_reshape, {V11, EITHER, BOOL | I64}, {V11, INT, INTS}, {V11, FP, FLOATS | MX});
+/* clang-format on */
 
 static void expect_axes(tn_judge *j)
 {

@@ -1,5 +1,17 @@
 /* Rules of the matrix products and the Fourier transforms. */
+#include "tosa/combinations.h"
 #include "tosa/rules/families.h"
+
+/* clang-format off */
+TYPES(matmul, {V10, INT, I8, I32, I8}, {V10, INT, I16, I48, I16}, {V10, FP, E4M3, F16, E4M3},
+      {V10, FP, E5M2, F16, E5M2}, {V10, FP, F16, F16 | F32, F16}, {V10, FP, BF16, F32, BF16},
+      {V10, FP, F32, F32, F32}, {V11, FP, FP8, F16 | F32, FP8});
+TYPES(matmul_t, {V11, INT, I8, I32, I8}, {V11, INT, I16, I48, I16}, {V11, FP, F16, F16, F16},
+      {V11, FP, NARROW & ~F16, BF16, NARROW}, {V11, FP, F16, BF16, NARROW & ~F16},
+      {V11, FP, NARROW | F32, F32, NARROW | F32});
+TYPES(fft, {V10, FP | TN_EXT_FFT, F32});
+TYPES(block_matmul, {V11, FP, MX, F32});
+/* clang-format on */
 
 static void expect_factor_zero_point(tn_judge *j, size_t input, const tn_value *factor,
                                      const char *role)

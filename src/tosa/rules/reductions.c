@@ -1,5 +1,11 @@
 /* Rules of the operators that work along one axis. */
+#include "tosa/combinations.h"
 #include "tosa/rule.h"
+
+/* clang-format off */
+TYPES(arg_extreme, {V10, INT, I8, I32}, {V10, INT | TN_EXT_INT16, I16, I32},
+      {V10, FP, FLOATS | FP8, I32}, {V11, EITHER, INTS | I64, I64}, {V11, FP, FLOATS | FP8, I64});
+/* clang-format on */
 
 static void reduce(tn_judge *j, unsigned kinds)
 {

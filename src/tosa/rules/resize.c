@@ -1,6 +1,13 @@
 /* The rule of RESIZE. The superset lifts the limits that keep the specification's indices in 16
  * bits. */
+#include "tosa/combinations.h"
 #include "tosa/rule.h"
+
+/* clang-format off */
+TYPES(resize, {V10, INT, I8, I8 | I32}, {V10, INT | TN_EXT_INT16, I16, I16 | I48},
+      {V10, FP, F16, F16}, {V10, FP, BF16, BF16}, {V10, FP, F32, F32},
+      {V11, FP, FP8 | BLOCKS, FP8 | BLOCKS});
+/* clang-format on */
 
 typedef struct resampling {
     const char *name;

@@ -1,5 +1,12 @@
 /* Rules of the shape operators. tosa/shape_values.c has their arithmetic. */
+#include "tosa/combinations.h"
 #include "tosa/rule.h"
+
+/* clang-format off */
+TYPES(shapes, {V11, TN_EXT_SHAPE});
+TYPES(dim, {V11, TN_EXT_SHAPE, BOOL | I64}, {V11, INT | TN_EXT_SHAPE, INTS},
+      {V11, FP | TN_EXT_SHAPE, FLOATS | MX | ONLY(TN_FP8UE8M0) | BLOCKS});
+/* clang-format on */
 
 enum {
     LONGEST_SHAPE = 1024 /* well above any level; it bounds what the checker computes */

@@ -1,5 +1,24 @@
 /* Rules of the operators that slide a window: convolutions and pools. */
+#include "tosa/combinations.h"
 #include "tosa/rules/families.h"
+
+/* clang-format off */
+TYPES(max_pool, {V10, INT, I8}, {V10, INT | TN_EXT_INT16, I16}, {V10, FP, FLOATS | FP8});
+TYPES(avg_pool, {V10, INT, I8, .accumulator = I32},
+      {V10, INT | TN_EXT_INT16, I16, .accumulator = I32},
+      {V10, FP, FP8 | F16, .accumulator = F16}, {V10, FP, FLOATS, .accumulator = F32});
+#define CONVOLUTIONS_OF_1_0 \
+    {V10, INT, I8, I32, I8 | I4, I32}, {V10, INT, I16, I48, I8, I48}, \
+    {V10, FP, E4M3, F16, E4M3, F16}, {V10, FP, E5M2, F16, E5M2, F16}, \
+    {V10, FP, F16, F16, F16, F16 | F32}, {V10, FP, BF16, BF16, BF16, F32}, \
+    {V10, FP, F32, F32, F32, F32}
+TYPES(conv, CONVOLUTIONS_OF_1_0, {V11, FP, NARROW & ~BF16, F16, NARROW & ~BF16, F16 | F32},
+      {V11, FP, NARROW & ~F16, BF16, NARROW & ~F16, BF16 | F32},
+      {V11, FP, NARROW | F32, F32, NARROW | F32, F32});
+TYPES(depthwise, CONVOLUTIONS_OF_1_0, {V11, FP, E4M3, F32, E4M3, F32},
+      {V11, FP, E5M2, F32, E5M2, F32});
+TYPES(block_conv, {V11, FP | TN_EXT_MXFP_CONV, MXFP, F32});
+/* clang-format on */
 
 enum {
     FROM_ATTRIBUTE = 0 /* in place of the index of an input */

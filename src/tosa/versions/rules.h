@@ -31,8 +31,4 @@ bool tn_old_types_allow(const tn_node *node, tn_tosa_version version);
 bool tn_old_ranks_allow(const tn_node *node, tn_tosa_version version, int *out_least,
                         int *out_most);
 
-/* tn_tosa_check for a module that has a past. */
-tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_options *options,
-                                  tn_tosa_needs *out_needs, tn_error *err);
-
 #endif

@@ -2,6 +2,7 @@
  * upgraded module. */
 #include <string.h>
 
+#include "tosa/checker.h"
 #include "tosa/versions/rules.h"
 
 typedef struct verdict {
@@ -84,8 +85,8 @@ static bool is_about_the_graph(tn_status status)
     return status == TN_OK || status == TN_INVALID_MODEL || status == TN_UNPREDICTABLE;
 }
 
-tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_options *options,
-                                  tn_tosa_needs *out_needs, tn_error *err)
+static tn_status check_with_past(const tn_module *module, const tn_check_options *options,
+                                 tn_tosa_needs *out_needs, tn_error *err)
 {
     verdict v = {module->past, options ? options : &(tn_check_options){0}, TN_OK, err};
     bool is_strict = v.options->spec != TN_SPEC_SUPERSET;
@@ -93,16 +94,14 @@ tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_option
         if (!v.past->findings[i].only_at_8k || (is_strict && v.options->level == TN_LEVEL_8K))
             report(&v, v.past->findings[i].violation);
 
-    tn_module present = *module;
-    present.past = NULL;
     tn_error own;
     tn_check_options pass = {.on_violation = on_superset_violation, .context = &v};
     tn_tosa_needs needs = {0};
-    tn_status status = tn_tosa_check(&present, &pass, &needs, &own);
+    tn_status status = tn_check_present(module, &pass, &needs, &own);
     if (is_strict && status == TN_OK) {
         pass = (tn_check_options){TN_SPEC_1_1, v.options->level, v.options->features,
                                   on_strict_violation, &v};
-        status = tn_tosa_check(&present, &pass, NULL, &own);
+        status = tn_check_present(module, &pass, NULL, &own);
     }
     settle_needs(&v, module, &needs);
     if (out_needs)
@@ -115,4 +114,11 @@ tn_status tn_tosa_check_with_past(const tn_module *module, const tn_check_option
         return v.status;
     *err = own;
     return status;
+}
+
+tn_status tn_tosa_check(const tn_module *module, const tn_check_options *options,
+                        tn_tosa_needs *out_needs, tn_error *err)
+{
+    return module->past ? check_with_past(module, options, out_needs, err)
+                        : tn_check_present(module, options, out_needs, err);
 }

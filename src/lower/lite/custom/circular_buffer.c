@@ -18,13 +18,14 @@ static int64_t cycle_length(const tn_node *node)
 
 static void stop_between_cycles(tn_lowering *l, const tn_node *node, int64_t length)
 {
-    tn_value *counter = tn_make_variable(l, node->outputs[0]->name, tn_make_int(l, TN_INT32, 0), 0);
-    tn_value *count = tn_make_with(l, TN_TOSA_ADD, tn_make_variable_read(l, counter), 1);
-    tn_value *is_due = tn_make_with(l, TN_TOSA_EQUAL, count, (double)length);
-    tn_make_variable_write(l, counter,
-                           tn_make_select(l, is_due, tn_make_int(l, TN_INT32, 0), count));
+    tn_value *counter =
+        tn_make_variable(&l->b, node->outputs[0]->name, tn_make_int(&l->b, TN_INT32, 0), 0);
+    tn_value *count = tn_make_with(&l->b, TN_TOSA_ADD, tn_make_variable_read(&l->b, counter), 1);
+    tn_value *is_due = tn_make_with(&l->b, TN_TOSA_EQUAL, count, (double)length);
+    tn_write_variable(l, counter,
+                      tn_make_select(&l->b, is_due, tn_make_int(&l->b, TN_INT32, 0), count));
     l->is_running =
-        l->is_running ? tn_make_binary(l, TN_TOSA_LOGICAL_AND, l->is_running, is_due) : is_due;
+        l->is_running ? tn_make_binary(&l->b, TN_TOSA_LOGICAL_AND, l->is_running, is_due) : is_due;
 }
 
 tn_value *tn_lower_circular_buffer(tn_lowering *l, const tn_node *node)
@@ -38,11 +39,11 @@ tn_value *tn_lower_circular_buffer(tn_lowering *l, const tn_node *node)
                          tn_shape_text(&x->shape).text, tn_shape_text(&output->shape).text);
     if (l->b.graph->id != 0)
         return TN_REFUSE(l, "is not supported inside a branch or a loop");
-    tn_value *window = tn_make_variable(l, output->name, output, 0);
-    tn_value *kept =
-        tn_make_slice_axis(l, tn_make_variable_read(l, window), 1, 1, output->shape.dims[1] - 1);
-    x = tn_make_concat(l, TN_VALUES(kept, x), 1);
-    tn_make_variable_write(l, window, x);
+    tn_value *window = tn_make_variable(&l->b, output->name, output, 0);
+    tn_value *kept = tn_make_slice_axis(&l->b, tn_make_variable_read(&l->b, window), 1, 1,
+                                        output->shape.dims[1] - 1);
+    x = tn_make_concat(&l->b, TN_VALUES(kept, x), 1);
+    tn_write_variable(l, window, x);
     if (cycle_length(node) > 1)
         stop_between_cycles(l, node, cycle_length(node));
     return x;

@@ -37,17 +37,11 @@ bool tn_knows_custom(const char *name, const tn_lower_options *options)
     return find_registered(name, options) || find_built_in(name);
 }
 
-double tn_custom_option(const tn_node *node, const char *name, double fallback)
-{
-    const tn_attr *attr = tn_attr_find(&node->attrs, name);
-    return attr ? attr->real : fallback;
-}
-
 /* The caller's code sees the file's types, and an absent input as an empty tensor. */
 static tn_value *callback_input(tn_lowering *l, tn_value *input, const tn_value *source)
 {
     if (!input)
-        return tn_make_filled(l, TN_UINT8, &TN_SHAPE_OF(0), 0);
+        return tn_make_filled(&l->b, TN_UINT8, &TN_SHAPE_OF(0), 0);
     if (input->dtype == TN_OPAQUE)
         return tn_refuse_types(l);
     if (source->dtype != TN_UINT8)

@@ -12,6 +12,10 @@ tn_lower_op tn_lower_transpose_conv_bias, tn_lower_max_pool_argmax, tn_lower_max
 bool tn_knows_custom(const char *name, const tn_lower_options *options);
 
 /* A number from the node's FlexBuffers options. `name` starts with "custom.". */
-double tn_custom_option(const tn_node *node, const char *name, double fallback);
+static inline double tn_custom_option(const tn_node *node, const char *name, double fallback)
+{
+    const tn_attr *attr = tn_attr_find(&node->attrs, name);
+    return attr ? attr->real : fallback;
+}
 
 #endif

@@ -70,13 +70,13 @@ static tn_value *tap(tn_lowering *l, tn_value *padded, const tn_window_axis *axe
     int64_t batch = padded->shape.dims[0], channels = padded->shape.dims[3];
     int64_t height = axes[0].output, width = axes[1].output;
     tn_value *x = tn_make_slice(
-        l, padded, (int64_t[TN_MAX_RANK]){0, row, column},
+        &l->b, padded, (int64_t[TN_MAX_RANK]){0, row, column},
         &TN_SHAPE_OF(batch, height * axes[0].stride, width * axes[1].stride, channels));
     x = tn_make_reshape(
-        l, x, &TN_SHAPE_OF(batch * height, axes[0].stride, width, axes[1].stride, channels));
-    x = tn_make_slice(l, x, (int64_t[TN_MAX_RANK]){0},
+        &l->b, x, &TN_SHAPE_OF(batch * height, axes[0].stride, width, axes[1].stride, channels));
+    x = tn_make_slice(&l->b, x, (int64_t[TN_MAX_RANK]){0},
                       &TN_SHAPE_OF(batch * height, 1, width, 1, channels));
-    return tn_make_reshape(l, x, &TN_SHAPE_OF(batch, height, width, channels));
+    return tn_make_reshape(&l->b, x, &TN_SHAPE_OF(batch, height, width, channels));
 }
 
 /* The second output is the first largest element's place in its window, plus 0.1. */
@@ -97,19 +97,20 @@ tn_value *tn_lower_max_pool_argmax(tn_lowering *l, const tn_node *node)
     int64_t taps = axes[0].kernel * axes[1].kernel;
     if (taps > MOST_TAPS)
         return TN_REFUSE(l, "its window has %" PRId64 " elements, more than %d", taps, MOST_TAPS);
-    tn_value *padded = tn_make_pad(l, node->inputs[0], amounts, tn_make_float(l, -INFINITY));
+    tn_value *padded =
+        tn_make_pad(&l->b, node->inputs[0], amounts, tn_make_float(&l->b, -INFINITY));
     tn_value *best = tap(l, padded, axes, 0, 0);
-    tn_value *place = tn_make_broadcast(l, tn_make_float(l, 0.1f), &best->shape);
+    tn_value *place = tn_make_broadcast(&l->b, tn_make_float(&l->b, 0.1f), &best->shape);
     for (int64_t i = 1; i < taps; i++) {
         tn_value *next = tap(l, padded, axes, i / axes[1].kernel, i % axes[1].kernel);
-        tn_value *wins = tn_make_binary(l, TN_TOSA_GREATER, next, best);
-        best = tn_make_select(l, wins, next, best);
-        place = tn_make_select(l, wins, tn_make_float(l, (float)i + 0.1f), place);
+        tn_value *wins = tn_make_binary(&l->b, TN_TOSA_GREATER, next, best);
+        best = tn_make_select(&l->b, wins, next, best);
+        place = tn_make_select(&l->b, wins, tn_make_float(&l->b, (float)i + 0.1f), place);
     }
     tn_set_shaped_result(l, 1, place);
     double low, high;
     tn_activation_range(l, (tn_activation)fields[ACTIVATION], best, &low, &high);
-    return give(l, tn_make_clamp(l, best, low, high));
+    return give(l, tn_make_clamp(&l->b, best, low, high));
 }
 
 tn_value *tn_lower_max_unpool(tn_lowering *l, const tn_node *node)
@@ -124,10 +125,11 @@ tn_value *tn_lower_max_unpool(tn_lowering *l, const tn_node *node)
         return TN_REFUSE(l, "its strides must equal its window, of at most %d elements", MOST_TAPS);
     tn_shape apart = TN_SHAPE_OF(dims[0] * dims[1], 1, dims[2], 1, dims[3]);
     tn_shape output = TN_SHAPE_OF(dims[0], dims[1] * height, dims[2] * width, dims[3]);
-    tn_value *places = tn_make_cast(l, tn_make_iota(l, height * width), TN_FLOAT32);
-    places = tn_make_reshape(l, places, &TN_SHAPE_OF(1, height, 1, width, 1));
-    tn_value *chosen = tn_make_reshape(l, tn_make_unary(l, TN_TOSA_FLOOR, node->inputs[1]), &apart);
-    chosen = tn_make_binary(l, TN_TOSA_EQUAL, chosen, places);
-    x = tn_make_select(l, chosen, tn_make_reshape(l, x, &apart), tn_make_float(l, 0));
-    return give(l, tn_make_reshape(l, x, &output));
+    tn_value *places = tn_make_cast(&l->b, tn_make_iota(&l->b, height * width), TN_FLOAT32);
+    places = tn_make_reshape(&l->b, places, &TN_SHAPE_OF(1, height, 1, width, 1));
+    tn_value *chosen =
+        tn_make_reshape(&l->b, tn_make_unary(&l->b, TN_TOSA_FLOOR, node->inputs[1]), &apart);
+    chosen = tn_make_binary(&l->b, TN_TOSA_EQUAL, chosen, places);
+    x = tn_make_select(&l->b, chosen, tn_make_reshape(&l->b, x, &apart), tn_make_float(&l->b, 0));
+    return give(l, tn_make_reshape(&l->b, x, &output));
 }

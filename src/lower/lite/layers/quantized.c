@@ -10,8 +10,8 @@ static tn_value *centred_weights(tn_lowering *l, tn_value *weights)
     for (int axis = 0; axis < along.rank; axis++)
         along.dims[axis] = axis == weights->quant.axis ? (int64_t)weights->quant.count : 1;
     tn_value *zero_points = tn_build_constant(&l->b, TN_INT64, &along, weights->quant.zero_points);
-    return tn_make_sub(l, tn_make_cast(l, weights, TN_INT16),
-                       tn_make_cast(l, zero_points, TN_INT16));
+    return tn_make_sub(&l->b, tn_make_cast(&l->b, weights, TN_INT16),
+                       tn_make_cast(&l->b, zero_points, TN_INT16));
 }
 
 /* The kernels for one scale multiply the two scales as floats, and those for a scale a channel as
@@ -19,8 +19,8 @@ static tn_value *centred_weights(tn_lowering *l, tn_value *weights)
  * FULLY_CONNECTED and all of LiteRT's layers, which alone take int16 weights. */
 static bool multiplies_as_floats(tn_lowering *l, const tn_product *product, const tn_value *weights)
 {
-    if (l->rounding == TN_ROUNDING_LITERT || weights->dtype == TN_INT16 ||
-        (l->rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED)))
+    if (l->b.rounding == TN_ROUNDING_LITERT || weights->dtype == TN_INT16 ||
+        (l->b.rounding == TN_ROUNDING_MICRO && tn_is_lite(l->source, TN_LITE_FULLY_CONNECTED)))
         return false;
     return weights->quant.count == 1 &&
            (product->id == TN_TOSA_MATMUL || l->source->outputs[0]->dtype == TN_UINT8);
@@ -30,7 +30,7 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
                             tn_value *sums, const tn_value *x, const tn_value *weights)
 {
     const tn_value *output = node->outputs[0];
-    bool in_reals = l->rounding == TN_ROUNDING_LITERT && weights->dtype != TN_INT16 &&
+    bool in_reals = l->b.rounding == TN_ROUNDING_LITERT && weights->dtype != TN_INT16 &&
                     tn_is_lite(node, TN_LITE_FULLY_CONNECTED) &&
                     tn_attr_int(&node->attrs, "weights_format") == TN_WEIGHTS_DEFAULT;
     bool as_floats = multiplies_as_floats(l, product, weights);
@@ -48,9 +48,10 @@ static tn_value *scale_sums(tn_lowering *l, const tn_node *node, const tn_produc
     if (!in_reals)
         return tn_make_rescale_channels(l, sums, multipliers, count, 0, zero_point, output->dtype);
     tn_value *reals = tn_build_constant(&l->b, TN_FLOAT64, &TN_SHAPE_OF((int64_t)count), factors);
-    tn_node *rescale = tn_start_op(l, TN_TOSA_RESCALE_REAL, TN_VALUES(sums, reals), output->dtype);
+    tn_node *rescale =
+        tn_start_op(&l->b, TN_TOSA_RESCALE_REAL, TN_VALUES(sums, reals), output->dtype);
     tn_set_int(&l->b, &rescale->attrs, "zero_point", zero_point);
-    return tn_finish_op(l, rescale);
+    return tn_finish_op(&l->b, rescale);
 }
 
 /* Sums of int16 by int8 are scaled as 64-bit numbers unless the node asks for 32. */

@@ -8,7 +8,7 @@ tn_value *tn_make_cropped(tn_lowering *l, tn_value *x, const tn_window_axis *axe
     tn_shape kept = x->shape;
     for (int i = 0; i < count; i++)
         kept.dims[1 + i] += tn_min(axes[i].pad_after, 0);
-    return tn_make_slice(l, x, (int64_t[TN_MAX_RANK]){0}, &kept);
+    return tn_make_slice(&l->b, x, (int64_t[TN_MAX_RANK]){0}, &kept);
 }
 
 void tn_set_window(tn_lowering *l, tn_node *node, const tn_window_axis *axes, int count)
@@ -44,15 +44,16 @@ static tn_value *dense_sums(tn_lowering *l, tn_value *x, tn_value *weights, tn_v
     tn_value *sums;
     if (tn_value_is_constant(weights) || x->dtype == TN_INT16 || x->dtype != weights->dtype) {
         tn_window_axis point = {.input = 1, .kernel = 1, .stride = 1, .dilation = 1, .output = 1};
-        x = tn_make_reshape(l, x, &TN_SHAPE_OF(rows, 1, 1, depth));
-        weights = tn_make_reshape(l, weights, &TN_SHAPE_OF(units, 1, 1, depth));
+        x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(rows, 1, 1, depth));
+        weights = tn_make_reshape(&l->b, weights, &TN_SHAPE_OF(units, 1, 1, depth));
         sums = tn_make_sums(l, &(tn_product){TN_TOSA_CONV2D, {point, point}}, x, weights, bias,
                             x_zero_point, weights_zero_point);
     } else {
-        weights = tn_make_rank(l, tn_make_transpose(l, weights, TN_INTS(1, 0)), 3);
-        sums = tn_make_matmul(l, tn_make_rank(l, x, 3), weights, x_zero_point, weights_zero_point);
+        weights = tn_make_rank(&l->b, tn_make_transpose(&l->b, weights, TN_INTS(1, 0)), 3);
+        sums = tn_make_matmul(&l->b, tn_make_rank(&l->b, x, 3), weights, x_zero_point,
+                              weights_zero_point);
         if (bias)
-            sums = tn_make_add(l, sums, tn_make_reshape(l, bias, &TN_SHAPE_OF(units)));
+            sums = tn_make_add(&l->b, sums, tn_make_reshape(&l->b, bias, &TN_SHAPE_OF(units)));
     }
     return sums;
 }
@@ -76,7 +77,7 @@ static tn_value *crop_for_transposed(tn_lowering *l, tn_value *x, const tn_windo
     for (int i = 0; i < 2; i++)
         kept.dims[1 + i] = tn_min(kept.dims[1 + i],
                                   tn_divide_up(axes[i].input + axes[i].pad_before, axes[i].stride));
-    return tn_make_slice(l, x, (int64_t[TN_MAX_RANK]){0}, &kept);
+    return tn_make_slice(&l->b, x, (int64_t[TN_MAX_RANK]){0}, &kept);
 }
 
 tn_value *tn_make_sums(tn_lowering *l, const tn_product *product, tn_value *x, tn_value *weights,
@@ -86,21 +87,21 @@ tn_value *tn_make_sums(tn_lowering *l, const tn_product *product, tn_value *x, t
         return dense_sums(l, x, weights, bias, x_zero_point, weights_zero_point);
     tn_dtype dtype = sum_type(x->dtype);
     tn_shape channels = TN_SHAPE_OF(tn_layer_channels(product, weights));
-    bias = bias ? tn_make_cast(l, tn_make_reshape(l, bias, &channels), dtype)
-                : tn_make_filled(l, dtype, &channels, 0);
+    bias = bias ? tn_make_cast(&l->b, tn_make_reshape(&l->b, bias, &channels), dtype)
+                : tn_make_filled(&l->b, dtype, &channels, 0);
     if (product->id == TN_TOSA_DEPTHWISE_CONV2D) {
         const int64_t *dims = weights->shape.dims, inputs = x->shape.dims[3];
-        weights =
-            tn_make_reshape(l, weights, &TN_SHAPE_OF(dims[1], dims[2], inputs, dims[3] / inputs));
+        weights = tn_make_reshape(&l->b, weights,
+                                  &TN_SHAPE_OF(dims[1], dims[2], inputs, dims[3] / inputs));
     }
     int axis_count = product->id == TN_TOSA_CONV3D ? 3 : 2;
     bool is_transposed = product->id == TN_TOSA_TRANSPOSE_CONV2D;
     x = is_transposed ? crop_for_transposed(l, x, product->axes)
                       : tn_make_cropped(l, x, product->axes, axis_count);
-    tn_value *x_zero = tn_make_zero_point(l, x->dtype, x_zero_point);
-    tn_value *weights_zero = tn_make_zero_point(l, weights->dtype, weights_zero_point);
+    tn_value *x_zero = tn_make_zero_point(&l->b, x->dtype, x_zero_point);
+    tn_value *weights_zero = tn_make_zero_point(&l->b, weights->dtype, weights_zero_point);
     tn_node *node =
-        tn_start_op(l, product->id, TN_VALUES(x, weights, bias, x_zero, weights_zero), dtype);
+        tn_start_op(&l->b, product->id, TN_VALUES(x, weights, bias, x_zero, weights_zero), dtype);
     if (!tn_lowering_ok(l))
         return x;
     if (is_transposed)
@@ -111,7 +112,7 @@ tn_value *tn_make_sums(tn_lowering *l, const tn_product *product, tn_value *x, t
     tn_set_int(&l->b, &node->attrs, "local_bound", false);
     if (product->groups > 1)
         tn_set_int(&l->b, &node->attrs, "groups", product->groups);
-    return tn_finish_op(l, node);
+    return tn_finish_op(&l->b, node);
 }
 
 bool tn_has_one_zero_point(const tn_value *value)

@@ -10,13 +10,13 @@ static tn_value *quantized_relu(tn_lowering *l, const tn_node *node, float low, 
 {
     tn_value *x = node->inputs[0];
     /* tflite-micro's RELU6 takes the output's scale to be the input's. */
-    bool keeps_scale = l->rounding == TN_ROUNDING_MICRO && tn_is_lite(node, TN_LITE_RELU6);
+    bool keeps_scale = l->b.rounding == TN_ROUNDING_MICRO && tn_is_lite(node, TN_LITE_RELU6);
     const tn_value *like = keeps_scale ? x : node->outputs[0];
     float from = tn_scale_of(l, x), to = tn_scale_of(l, like);
     int32_t in_zero = tn_zero_point_of(l, x), out_zero = tn_zero_point_of(l, like);
     if (from != to || in_zero != out_zero)
         x = tn_make_rescale(l, x, tn_scale_ratio(l, from, to), in_zero, out_zero, x->dtype);
-    return tn_make_clamp(l, x, (double)out_zero + roundf(low / to),
+    return tn_make_clamp(&l->b, x, (double)out_zero + roundf(low / to),
                          (double)out_zero + roundf(high / to));
 }
 
@@ -28,7 +28,7 @@ static tn_value *relu(tn_lowering *l, const tn_node *node)
                                                    : 1;
     if (tn_is_quantized(node->inputs[0]))
         return quantized_relu(l, node, low, high);
-    return tn_make_clamp(l, node->inputs[0], low, high);
+    return tn_make_clamp(&l->b, node->inputs[0], low, high);
 }
 
 tn_value *tn_lower_relu(tn_lowering *l, const tn_node *node)
@@ -43,7 +43,7 @@ static tn_value *join_halves(tn_lowering *l, const tn_node *node, tn_value *cent
     const tn_value *like = node->outputs[0];
     tn_multiplier m = tn_scale_ratio(l, tn_scale_of(l, node->inputs[0]), tn_scale_of(l, like));
     tn_value *above = tn_make_rescale(l, centred, m, 0, tn_zero_point_of(l, like), like->dtype);
-    return tn_make_select(l, tn_make_is_negative(l, centred), below, above);
+    return tn_make_select(&l->b, tn_make_is_negative(l, centred), below, above);
 }
 
 static tn_value *leaky_relu(tn_lowering *l, const tn_node *node)
@@ -54,16 +54,16 @@ static tn_value *leaky_relu(tn_lowering *l, const tn_node *node)
     if (tn_is_quantized(x)) {
         tn_multiplier m = tn_scale_ratio(l, tn_scale_of(l, x) * fabs(alpha), tn_scale_of(l, like));
         tn_value *centred = tn_make_centred(l, x);
-        tn_value *below = alpha < 0 ? tn_make_unary(l, TN_TOSA_NEGATE, centred) : centred;
+        tn_value *below = alpha < 0 ? tn_make_unary(&l->b, TN_TOSA_NEGATE, centred) : centred;
         below = tn_make_rescale(l, below, m, 0, tn_zero_point_of(l, like), x->dtype);
         return join_halves(l, node, centred, below);
     }
     if (!tn_dtype_is_float(x->dtype))
         return tn_refuse_types(l);
-    tn_value *below = tn_make_with(l, TN_TOSA_MUL, x, alpha);
+    tn_value *below = tn_make_with(&l->b, TN_TOSA_MUL, x, alpha);
     if (alpha > 0 && alpha <= 1)
-        return tn_make_binary(l, TN_TOSA_MAXIMUM, x, below);
-    return tn_make_select(l, tn_make_is_negative(l, x), below, x);
+        return tn_make_binary(&l->b, TN_TOSA_MAXIMUM, x, below);
+    return tn_make_select(&l->b, tn_make_is_negative(l, x), below, x);
 }
 
 tn_value *tn_lower_leaky_relu(tn_lowering *l, const tn_node *node)
@@ -84,9 +84,9 @@ static tn_value *times_channel_slopes(tn_lowering *l, const tn_node *node, tn_va
         return TN_REJECT(l, "the slopes have %zu scales along axis %d of shape %s", quant->count,
                          quant->axis, tn_shape_text(&alpha->shape).text);
     tn_value *zero_points = tn_build_constant(&l->b, TN_INT64, &along, quant->zero_points);
-    zero_points = tn_make_cast(l, zero_points, TN_INT32);
-    tn_value *x =
-        tn_make_mul(l, centred, tn_make_sub(l, tn_make_cast(l, alpha, TN_INT32), zero_points));
+    zero_points = tn_make_cast(&l->b, zero_points, TN_INT32);
+    tn_value *x = tn_make_mul(
+        &l->b, centred, tn_make_sub(&l->b, tn_make_cast(&l->b, alpha, TN_INT32), zero_points));
 
     /* RESCALE's channels are the last axis, so any axes after the slopes' are joined to it. */
     int axis = like->shape.rank - along.rank + quant->axis;
@@ -97,9 +97,9 @@ static tn_value *times_channel_slopes(tn_lowering *l, const tn_node *node, tn_va
         m[i] =
             tn_multiplier_of(slope_scale * tn_scale_of(l, node->inputs[0]) / tn_scale_of(l, like));
     }
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&like->shape, 0, axis), width));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(tn_shape_span(&like->shape, 0, axis), width));
     x = tn_make_rescale_channels(l, x, m, (size_t)width, 0, tn_zero_point_of(l, like), like->dtype);
-    return tn_make_reshape(l, x, &like->shape);
+    return tn_make_reshape(&l->b, x, &like->shape);
 }
 
 static tn_value *prelu(tn_lowering *l, const tn_node *node)
@@ -107,7 +107,7 @@ static tn_value *prelu(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0], *alpha = node->inputs[1];
     const tn_value *like = node->outputs[0];
     if (tn_dtype_is_float(x->dtype))
-        return tn_make_select(l, tn_make_is_negative(l, x), tn_make_mul(l, x, alpha), x);
+        return tn_make_select(&l->b, tn_make_is_negative(l, x), tn_make_mul(&l->b, x, alpha), x);
     if (!tn_is_quantized(x))
         return tn_refuse_types(l);
     tn_value *centred = tn_make_centred(l, x);
@@ -115,7 +115,7 @@ static tn_value *prelu(tn_lowering *l, const tn_node *node)
         return join_halves(l, node, centred, times_channel_slopes(l, node, centred));
     tn_multiplier m =
         tn_scale_ratio(l, (double)tn_scale_of(l, x) * tn_scale_of(l, alpha), tn_scale_of(l, like));
-    tn_value *below = tn_make_mul(l, centred, tn_make_centred(l, alpha));
+    tn_value *below = tn_make_mul(&l->b, centred, tn_make_centred(l, alpha));
     below = tn_make_rescale(l, below, m, 0, tn_zero_point_of(l, like), x->dtype);
     return join_halves(l, node, centred, below);
 }
@@ -167,8 +167,8 @@ tn_value *tn_lower_hard_swish(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
     if (tn_dtype_is_float(x->dtype)) {
-        tn_value *gate = tn_make_clamp(l, tn_make_with(l, TN_TOSA_ADD, x, 3), 0, 6);
-        return tn_make_with(l, TN_TOSA_MUL, tn_make_mul(l, x, gate), 1.0 / 6);
+        tn_value *gate = tn_make_clamp(&l->b, tn_make_with(&l->b, TN_TOSA_ADD, x, 3), 0, 6);
+        return tn_make_with(&l->b, TN_TOSA_MUL, tn_make_mul(&l->b, x, gate), 1.0 / 6);
     }
     if (x->dtype != TN_INT8)
         return tn_make_function(l, x, node->outputs[0], real_hard_swish, 0);
@@ -188,8 +188,8 @@ tn_value *tn_lower_elu(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     if (!tn_dtype_is_float(x->dtype))
         return tn_make_function(l, x, node->outputs[0], real_elu, 0);
-    tn_value *below = tn_make_unary(l, TN_TOSA_EXPM1, x);
-    return tn_make_select(l, tn_make_is_negative(l, x), below, x);
+    tn_value *below = tn_make_unary(&l->b, TN_TOSA_EXPM1, x);
+    return tn_make_select(&l->b, tn_make_is_negative(l, x), below, x);
 }
 
 static float real_gelu(float x, float approximate)
@@ -206,13 +206,14 @@ tn_value *tn_lower_gelu(tn_lowering *l, const tn_node *node)
     if (!tn_dtype_is_float(x->dtype))
         return tn_make_function(l, x, node->outputs[0], real_gelu, approximate);
     if (approximate) {
-        gate = tn_make_with(l, TN_TOSA_MUL, tn_make_mul(l, x, x), root_two_over_pi * gelu_cubic);
-        gate = tn_make_mul(l, x, tn_make_with(l, TN_TOSA_ADD, gate, root_two_over_pi));
-        gate = tn_make_with(l, TN_TOSA_ADD, tn_make_unary(l, TN_TOSA_TANH, gate), 1);
+        gate = tn_make_with(&l->b, TN_TOSA_MUL, tn_make_mul(&l->b, x, x),
+                            root_two_over_pi * gelu_cubic);
+        gate = tn_make_mul(&l->b, x, tn_make_with(&l->b, TN_TOSA_ADD, gate, root_two_over_pi));
+        gate = tn_make_with(&l->b, TN_TOSA_ADD, tn_make_unary(&l->b, TN_TOSA_TANH, gate), 1);
     } else {
-        gate = tn_make_unary(l, TN_TOSA_ERFC, tn_make_with(l, TN_TOSA_MUL, x, -root_half));
+        gate = tn_make_unary(&l->b, TN_TOSA_ERFC, tn_make_with(&l->b, TN_TOSA_MUL, x, -root_half));
     }
-    return tn_make_mul(l, tn_make_with(l, TN_TOSA_MUL, x, 0.5), gate);
+    return tn_make_mul(&l->b, tn_make_with(&l->b, TN_TOSA_MUL, x, 0.5), gate);
 }
 
 static float real_sigmoid(float x, float is_tanh)
@@ -259,8 +260,8 @@ tn_value *tn_lower_sigmoid(tn_lowering *l, const tn_node *node)
     const tn_value *like = node->outputs[0];
     bool is_tanh = tn_is_lite(node, TN_LITE_TANH);
     if (tn_dtype_is_float(x->dtype))
-        return tn_make_unary(l, is_tanh ? TN_TOSA_TANH : TN_TOSA_SIGMOID, x);
-    if (x->dtype == TN_INT8 && l->rounding == TN_ROUNDING_MICRO && !tn_input_is_uint8(l, 0))
+        return tn_make_unary(&l->b, is_tanh ? TN_TOSA_TANH : TN_TOSA_SIGMOID, x);
+    if (x->dtype == TN_INT8 && l->b.rounding == TN_ROUNDING_MICRO && !tn_input_is_uint8(l, 0))
         return micro_sigmoid(l, x, is_tanh);
     /* TFLite's int16 kernel gives only Q0.15. */
     if (x->dtype == TN_INT16 && fabs(log2((double)tn_scale_of(l, like)) + 15) < 1e-3 &&

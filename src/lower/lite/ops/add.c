@@ -40,12 +40,13 @@ static tn_value *make_sum(tn_lowering *l, const scaled_sum *sum, tn_value *const
         if (x->dtype == TN_INT8)
             x = tn_make_rescale(l, x, left_shift, sum->zero_points[i], 0, TN_INT32);
         else
-            x = tn_make_with(l, TN_TOSA_MUL, tn_make_centred(l, x), ldexp(1, sum->left_shift));
+            x = tn_make_with(&l->b, TN_TOSA_MUL, tn_make_centred(l, x), ldexp(1, sum->left_shift));
         terms[i] = tn_make_rescale(l, x, sum->multipliers[i], 0, 0, TN_INT32);
     }
-    tn_value *x = tn_make_binary(l, sum->subtracts ? TN_TOSA_SUB : TN_TOSA_ADD, terms[0], terms[1]);
+    tn_value *x =
+        tn_make_binary(&l->b, sum->subtracts ? TN_TOSA_SUB : TN_TOSA_ADD, terms[0], terms[1]);
     x = tn_make_rescale(l, x, sum->multipliers[2], 0, sum->zero_points[2], operands[0]->dtype);
-    return tn_make_clamp(l, x, sum->low, sum->high);
+    return tn_make_clamp(&l->b, x, sum->low, sum->high);
 }
 
 static tn_value *add_int8(tn_lowering *l, const tn_node *node)
@@ -55,9 +56,9 @@ static tn_value *add_int8(tn_lowering *l, const tn_node *node)
                                             {"out_zero_point", "out_multiplier", "out_shift"}};
     scaled_sum sum = plan_sum(l, node);
     int rank = node->outputs[0]->shape.rank;
-    tn_value *a = tn_make_rank(l, node->inputs[0], rank);
-    tn_value *b = tn_make_rank(l, node->inputs[1], rank);
-    tn_composite c = tn_begin_composite(l, "quantized_add", TN_VALUES(a, b));
+    tn_value *a = tn_make_rank(&l->b, node->inputs[0], rank);
+    tn_value *b = tn_make_rank(&l->b, node->inputs[1], rank);
+    tn_composite c = tn_begin_composite(&l->b, "quantized_add", TN_VALUES(a, b));
     for (int i = 0; i < 3; i++) {
         tn_set_int(&l->b, &c.parameters, names[i][0], sum.zero_points[i]);
         tn_set_int(&l->b, &c.parameters, names[i][1], sum.multipliers[i].multiplier);
@@ -67,7 +68,7 @@ static tn_value *add_int8(tn_lowering *l, const tn_node *node)
     tn_set_int(&l->b, &c.parameters, "subtract", sum.subtracts);
     tn_set_int(&l->b, &c.parameters, "min_val", (int64_t)sum.low);
     tn_set_int(&l->b, &c.parameters, "max_val", (int64_t)sum.high);
-    return tn_end_composite(l, &c, make_sum(l, &sum, c.inputs));
+    return tn_end_composite(&l->b, &c, make_sum(l, &sum, c.inputs));
 }
 
 /* TFLite's older int16 kernel needs scales that are powers of two, with one operand's the same as
@@ -75,7 +76,7 @@ static tn_value *add_int8(tn_lowering *l, const tn_node *node)
 static bool only_shifts(tn_lowering *l, const tn_node *node, int shifts[2])
 {
     double powers[3];
-    bool suits = l->rounding != TN_ROUNDING_MICRO && tn_attr_int(&node->attrs, "pot_scale_int16");
+    bool suits = l->b.rounding != TN_ROUNDING_MICRO && tn_attr_int(&node->attrs, "pot_scale_int16");
     for (int i = 0; i < 3; i++) {
         powers[i] = log2((double)tn_scale_of(l, i < 2 ? node->inputs[i] : node->outputs[0]));
         suits &= fabs(powers[i] - round(powers[i])) < 1e-3;
@@ -96,9 +97,10 @@ static tn_value *add_int16(tn_lowering *l, const tn_node *node)
     tn_value *terms[2];
     for (int i = 0; i < 2; i++)
         terms[i] =
-            tn_make_divide_by_power(l, tn_make_cast(l, node->inputs[i], TN_INT32), shifts[i]);
-    tn_value *x = tn_make_binary(l, sum.subtracts ? TN_TOSA_SUB : TN_TOSA_ADD, terms[0], terms[1]);
-    return tn_make_clamp(l, tn_make_narrow(l, x, 0, TN_INT16), sum.low, sum.high);
+            tn_make_divide_by_power(l, tn_make_cast(&l->b, node->inputs[i], TN_INT32), shifts[i]);
+    tn_value *x =
+        tn_make_binary(&l->b, sum.subtracts ? TN_TOSA_SUB : TN_TOSA_ADD, terms[0], terms[1]);
+    return tn_make_clamp(&l->b, tn_make_narrow(l, x, 0, TN_INT16), sum.low, sum.high);
 }
 
 tn_value *tn_lower_add(tn_lowering *l, const tn_node *node)
@@ -109,5 +111,5 @@ tn_value *tn_lower_add(tn_lowering *l, const tn_node *node)
     if (!tn_dtype_is_float(a->dtype) && !tn_dtype_is_integer(a->dtype))
         return tn_refuse_types(l);
     tn_tosa_id id = tn_is_lite(node, TN_LITE_SUB) ? TN_TOSA_SUB : TN_TOSA_ADD;
-    return tn_make_fused_activation(l, node, tn_make_binary(l, id, a, b));
+    return tn_make_fused_activation(l, node, tn_make_binary(&l->b, id, a, b));
 }

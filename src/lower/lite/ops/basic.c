@@ -12,11 +12,11 @@ static tn_value *quantize_channels(tn_lowering *l, tn_value *x, const tn_value *
                          quant->axis, tn_shape_text(&x->shape).text);
     for (size_t i = 0; i < quant->count; i++)
         tn_channel_scale_of(l, like, i);
-    x = tn_make_binary(l, TN_TOSA_DIVIDE, x,
+    x = tn_make_binary(&l->b, TN_TOSA_DIVIDE, x,
                        tn_build_constant(&l->b, TN_FLOAT32, &along, quant->scales));
-    x = tn_make_round(l, tn_make_clamp(l, x, -0x1p30, 0x1p30), 1, 0, TN_INT32);
+    x = tn_make_round(l, tn_make_clamp(&l->b, x, -0x1p30, 0x1p30), 1, 0, TN_INT32);
     tn_value *zero_points = tn_build_constant(&l->b, TN_INT64, &along, quant->zero_points);
-    x = tn_make_add(l, x, tn_make_cast(l, zero_points, TN_INT32));
+    x = tn_make_add(&l->b, x, tn_make_cast(&l->b, zero_points, TN_INT32));
     return tn_make_narrow(l, x, 0, like->dtype);
 }
 
@@ -36,13 +36,13 @@ tn_value *tn_lower_dequantize(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
     if (tn_dtype_is_float(x->dtype))
-        return tn_make_cast(l, x, TN_FLOAT32);
+        return tn_make_cast(&l->b, x, TN_FLOAT32);
     return tn_dtype_is_integer(x->dtype) ? tn_make_dequantize(l, x) : tn_refuse_types(l);
 }
 
 tn_value *tn_lower_reshape(tn_lowering *l, const tn_node *node)
 {
-    return tn_make_reshape(l, node->inputs[0], &node->outputs[0]->shape);
+    return tn_make_reshape(&l->b, node->inputs[0], &node->outputs[0]->shape);
 }
 
 tn_value *tn_lower_pad(tn_lowering *l, const tn_node *node)
@@ -52,6 +52,6 @@ tn_value *tn_lower_pad(tn_lowering *l, const tn_node *node)
     for (size_t i = 0; i < tn_value_count(node->inputs[1]); i++)
         amounts[i] = tn_constant_int(node->inputs[1], i);
     if (!filler)
-        filler = tn_make_zero_point(l, x->dtype, tn_zero_point_of(l, node->outputs[0]));
-    return tn_make_pad(l, x, amounts, filler);
+        filler = tn_make_zero_point(&l->b, x->dtype, tn_zero_point_of(l, node->outputs[0]));
+    return tn_make_pad(&l->b, x, amounts, filler);
 }

@@ -10,14 +10,14 @@
 static tn_value *real(tn_lowering *l, tn_value *x)
 {
     return tn_dtype_is_integer(x->dtype) ? tn_make_dequantize(l, x)
-                                         : tn_make_cast(l, x, TN_FLOAT32);
+                                         : tn_make_cast(&l->b, x, TN_FLOAT32);
 }
 
 static tn_value *as_output(tn_lowering *l, const tn_node *node, tn_value *x)
 {
     const tn_value *output = node->outputs[0];
     x = tn_dtype_is_integer(output->dtype) ? tn_make_quantize(l, x, output)
-                                           : tn_make_cast(l, x, output->dtype);
+                                           : tn_make_cast(&l->b, x, output->dtype);
     return tn_make_fused_activation(l, node, x);
 }
 
@@ -32,8 +32,8 @@ static tn_value *weigh(tn_lowering *l, const tn_node *node, tn_value *x, int axe
 {
     for (size_t i = 1; i < 3 && tn_optional_input(node, i); i++) {
         tn_shape shape = {1 + axes_after_channel, {(int64_t)tn_value_count(node->inputs[i]), 1}};
-        tn_value *operand = tn_make_reshape(l, real(l, node->inputs[i]), &shape);
-        x = i == 1 ? tn_make_mul(l, x, operand) : tn_make_add(l, x, operand);
+        tn_value *operand = tn_make_reshape(&l->b, real(l, node->inputs[i]), &shape);
+        x = i == 1 ? tn_make_mul(&l->b, x, operand) : tn_make_add(&l->b, x, operand);
     }
     return as_output(l, node, x);
 }
@@ -62,12 +62,13 @@ static tn_value *rotate(tn_lowering *l, tn_value *x, tn_value *sines, tn_value *
         return x;
     int64_t apart = interleaved ? 1 : x->shape.dims[x->shape.rank - 1] / 2;
     tn_value *pairs =
-        tn_make_reshape(l, x, &TN_SHAPE_OF((int64_t)tn_value_count(x) / (2 * apart), 2, apart));
-    tn_value *second = tn_make_unary(l, TN_TOSA_NEGATE, tn_make_slice_axis(l, pairs, 1, 1, 1));
+        tn_make_reshape(&l->b, x, &TN_SHAPE_OF((int64_t)tn_value_count(x) / (2 * apart), 2, apart));
+    tn_value *second =
+        tn_make_unary(&l->b, TN_TOSA_NEGATE, tn_make_slice_axis(&l->b, pairs, 1, 1, 1));
     tn_value *turned =
-        tn_make_concat(l, TN_VALUES(second, tn_make_slice_axis(l, pairs, 1, 0, 1)), 1);
-    turned = tn_make_mul(l, tn_make_reshape(l, turned, &x->shape), sines);
-    return tn_make_add(l, turned, tn_make_mul(l, x, cosines));
+        tn_make_concat(&l->b, TN_VALUES(second, tn_make_slice_axis(&l->b, pairs, 1, 0, 1)), 1);
+    turned = tn_make_mul(&l->b, tn_make_reshape(&l->b, turned, &x->shape), sines);
+    return tn_make_add(&l->b, turned, tn_make_mul(&l->b, x, cosines));
 }
 
 tn_value *tn_lower_rope(tn_lowering *l, const tn_node *node)
@@ -84,14 +85,14 @@ static tn_value *project(tn_lowering *l, const tn_node *node, size_t weights)
     int64_t size = node->inputs[TN_ATTENTION_KEY_CACHE]->shape.dims[3];
     int64_t heads = node->inputs[weights]->shape.dims[0] / size;
     tn_value *x = tn_make_dense(l, node->inputs[0], node->inputs[weights], NULL, true);
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(input[0], input[1], heads, size));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(input[0], input[1], heads, size));
     if (weights == TN_ATTENTION_VALUE_WEIGHTS)
         return x;
     tn_value *tables[2];
     for (size_t i = 0; i < 2; i++) {
         tn_value *table = node->inputs[TN_ATTENTION_COSINES + i];
         int64_t batch = (int64_t)tn_value_count(table) / (input[1] * size);
-        tables[i] = tn_make_reshape(l, table, &TN_SHAPE_OF(batch, input[1], 1, size));
+        tables[i] = tn_make_reshape(&l->b, table, &TN_SHAPE_OF(batch, input[1], 1, size));
     }
     return rotate(l, x, tables[1], tables[0], false);
 }
@@ -104,21 +105,21 @@ static tn_value *update_cache(tn_lowering *l, const tn_node *node, size_t input,
     int64_t batch = shape->dims[0], tokens = node->inputs[0]->shape.dims[1];
     int64_t width = shape->dims[2] * shape->dims[3];
     tn_value *cache =
-        tn_make_reshape(l, node->inputs[input], &TN_SHAPE_OF(batch, shape->dims[1], width));
-    tn_value *positions = tn_make_cast(l, node->inputs[TN_ATTENTION_POSITIONS], TN_INT32);
-    positions = tn_make_broadcast(l, tn_make_reshape(l, positions, &TN_SHAPE_OF(tokens)),
+        tn_make_reshape(&l->b, node->inputs[input], &TN_SHAPE_OF(batch, shape->dims[1], width));
+    tn_value *positions = tn_make_cast(&l->b, node->inputs[TN_ATTENTION_POSITIONS], TN_INT32);
+    positions = tn_make_broadcast(&l->b, tn_make_reshape(&l->b, positions, &TN_SHAPE_OF(tokens)),
                                   &TN_SHAPE_OF(batch, tokens));
-    rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(batch, tokens, width));
+    rows = tn_make_reshape(&l->b, rows, &TN_SHAPE_OF(batch, tokens, width));
     if (l->source->inputs[input]->is_variable) {
-        cache = tn_make_scatter(l, cache, positions, rows);
+        cache = tn_make_scatter(&l->b, cache, positions, rows);
         tn_write_state(l, input, cache);
-        return tn_make_reshape(l, cache, shape);
+        return tn_make_reshape(&l->b, cache, shape);
     }
-    tn_value *written = tn_make_variable(l, node->inputs[input]->name, cache, NAN);
-    rows = tn_make_scatter(l, tn_make_variable_read(l, written), positions, rows);
-    tn_make_variable_write(l, written, rows);
-    tn_value *is_written = tn_make_binary(l, TN_TOSA_EQUAL, rows, rows);
-    return tn_make_reshape(l, tn_make_select(l, is_written, rows, cache), shape);
+    tn_value *written = tn_make_variable(&l->b, node->inputs[input]->name, cache, NAN);
+    rows = tn_make_scatter(&l->b, tn_make_variable_read(&l->b, written), positions, rows);
+    tn_write_variable(l, written, rows);
+    tn_value *is_written = tn_make_binary(&l->b, TN_TOSA_EQUAL, rows, rows);
+    return tn_make_reshape(&l->b, tn_make_select(&l->b, is_written, rows, cache), shape);
 }
 
 tn_value *tn_lower_attention(tn_lowering *l, const tn_node *node)
@@ -133,25 +134,27 @@ tn_value *tn_lower_attention(tn_lowering *l, const tn_node *node)
     for (size_t i = 0; i < 2; i++) {
         seen[i] = update_cache(l, node, TN_ATTENTION_KEY_CACHE + i,
                                project(l, node, TN_ATTENTION_KEY_WEIGHTS + i));
-        seen[i] = tn_make_slice_axis(l, seen[i], 1, 0, span);
+        seen[i] = tn_make_slice_axis(&l->b, seen[i], 1, 0, span);
     }
-    tn_value *keys = tn_make_reshape(l, tn_make_transpose(l, seen[0], TN_INTS(0, 2, 3, 1)),
+    tn_value *keys = tn_make_reshape(&l->b, tn_make_transpose(&l->b, seen[0], TN_INTS(0, 2, 3, 1)),
                                      &TN_SHAPE_OF(batch * groups, size, span));
-    tn_value *values = tn_make_reshape(l, tn_make_transpose(l, seen[1], TN_INTS(0, 2, 1, 3)),
-                                       &TN_SHAPE_OF(batch * groups, span, size));
+    tn_value *values =
+        tn_make_reshape(&l->b, tn_make_transpose(&l->b, seen[1], TN_INTS(0, 2, 1, 3)),
+                        &TN_SHAPE_OF(batch * groups, span, size));
 
     /* The heads that share keys are multiplied together. */
     tn_value *x =
-        tn_make_transpose(l, project(l, node, TN_ATTENTION_QUERY_WEIGHTS), TN_INTS(0, 2, 1, 3));
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(batch * groups, heads / groups * tokens, size));
-    x = tn_make_with(l, TN_TOSA_MUL, tn_make_matmul(l, x, keys, 0, 0), 1 / sqrt((double)size));
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(batch, heads, tokens, span));
-    x = tn_make_add(l, x, tn_make_slice_axis(l, mask, mask->shape.rank - 1, 0, span));
-    x = tn_make_reshape(l, tn_make_softmax(l, x, 1),
+        tn_make_transpose(&l->b, project(l, node, TN_ATTENTION_QUERY_WEIGHTS), TN_INTS(0, 2, 1, 3));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(batch * groups, heads / groups * tokens, size));
+    x = tn_make_with(&l->b, TN_TOSA_MUL, tn_make_matmul(&l->b, x, keys, 0, 0),
+                     1 / sqrt((double)size));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(batch, heads, tokens, span));
+    x = tn_make_add(&l->b, x, tn_make_slice_axis(&l->b, mask, mask->shape.rank - 1, 0, span));
+    x = tn_make_reshape(&l->b, tn_make_softmax(l, x, 1),
                         &TN_SHAPE_OF(batch * groups, heads / groups * tokens, span));
-    x = tn_make_reshape(l, tn_make_matmul(l, x, values, 0, 0),
+    x = tn_make_reshape(&l->b, tn_make_matmul(&l->b, x, values, 0, 0),
                         &TN_SHAPE_OF(batch, heads, tokens, size));
-    x = tn_make_reshape(l, tn_make_transpose(l, x, TN_INTS(0, 2, 1, 3)),
+    x = tn_make_reshape(&l->b, tn_make_transpose(&l->b, x, TN_INTS(0, 2, 1, 3)),
                         &TN_SHAPE_OF(batch, tokens, heads * size));
     return tn_make_dense(l, x, node->inputs[TN_ATTENTION_OUTPUT_WEIGHTS], NULL, true);
 }

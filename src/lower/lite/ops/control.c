@@ -1,5 +1,5 @@
 /* Branches, loops, calls and resource variables. */
-#include "lower/lite/make.h"
+#include "lower/lite/lowering.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static tn_value **merged(tn_lowering *l, const arguments *a, tn_value *const *pa
 static tn_value **call_in_new_graph(tn_lowering *l, const tn_node *node, const char *attribute,
                                     const arguments *a, size_t result_count, tn_graph **outer)
 {
-    tn_value **inputs = tn_begin_graph(l, attribute, a->passed, a->passed_count, outer);
+    tn_value **inputs = tn_begin_graph(&l->b, attribute, a->passed, a->passed_count, outer);
     return call(l, node, attribute, merged(l, a, inputs), a->count, result_count);
 }
 
@@ -105,7 +105,7 @@ tn_value *tn_lower_if(tn_lowering *l, const tn_node *node)
     tn_graph *graphs[2], *outer;
     for (int i = 0; i < 2; i++) {
         tn_value **results = call_in_new_graph(l, node, branches[i], &a, count, &outer);
-        graphs[i] = tn_end_graph(l, outer, results, count);
+        graphs[i] = tn_end_graph(&l->b, outer, results, count);
     }
     tn_value **operands = tn_build_array(&l->b, 1 + a.passed_count, sizeof *operands);
     if (!operands)
@@ -132,7 +132,7 @@ static tn_value **make_loop(tn_lowering *l, const tn_node *node, const tn_graph 
     tn_value **verdict = call_in_new_graph(l, node, "cond_subgraph_index", &a, 1, &outer);
     if (verdict)
         as_condition(l, verdict[0]);
-    tn_graph *test = tn_end_graph(l, outer, verdict, 1);
+    tn_graph *test = tn_end_graph(&l->b, outer, verdict, 1);
 
     tn_value **next = call_in_new_graph(l, node, "body_subgraph_index", &a, a.count, &outer);
     for (size_t i = 0, kept = 0; next && i < a.count; i++) {
@@ -143,7 +143,7 @@ static tn_value **make_loop(tn_lowering *l, const tn_node *node, const tn_graph 
                       tn_shape_text(&a.all[i]->shape).text, tn_shape_text(&next[i]->shape).text);
         next[kept++] = next[i];
     }
-    tn_graph *body = tn_end_graph(l, outer, next, a.passed_count);
+    tn_graph *body = tn_end_graph(&l->b, outer, next, a.passed_count);
     tn_node *loop = make_with_outputs_like(l, TN_TOSA_WHILE_LOOP, a.passed, a.passed_count,
                                            a.passed, a.passed_count);
     tn_set_graph(&l->b, &loop->attrs, "cond_graph", test);
@@ -197,9 +197,12 @@ tn_value *tn_lower_while(tn_lowering *l, const tn_node *node)
 tn_value *tn_lower_call_once(tn_lowering *l, const tn_node *node)
 {
     bool was_initialising = l->initialising;
+    tn_fold_mode folding = l->b.folding;
     l->initialising = true;
+    l->b.folding = TN_FOLD_ANY_SIZE;
     call(l, node, "init_subgraph_index", NULL, 0, 0);
     l->initialising = was_initialising;
+    l->b.folding = folding;
     return NULL;
 }
 
@@ -220,7 +223,7 @@ tn_value *tn_resource_variable(tn_lowering *l, const char *name, const tn_value 
 {
     tn_value *variable = tn_name_map_get(&l->resources, name);
     if (!variable) {
-        variable = tn_make_variable(l, name, like, 0);
+        variable = tn_make_variable(&l->b, name, like, 0);
         tn_lowering_put(l, &l->resources, name, variable);
     }
     return variable;
@@ -239,7 +242,7 @@ tn_value *tn_lower_read_variable(tn_lowering *l, const tn_node *node)
     tn_set_shaped_result(l, 0,
                          l->initialising ? tn_build_constant(&l->b, variable->dtype,
                                                              &variable->shape, variable->data)
-                                         : tn_make_variable_read(l, variable));
+                                         : tn_make_variable_read(&l->b, variable));
     return NULL;
 }
 
@@ -252,7 +255,7 @@ tn_value *tn_lower_assign_variable(tn_lowering *l, const tn_node *node)
                          tn_shape_text(&variable->shape).text, tn_dtype_label(contents->dtype),
                          tn_shape_text(&contents->shape).text);
     if (!l->initialising)
-        tn_make_variable_write(l, variable, contents);
+        tn_write_variable(l, variable, contents);
     else if (tn_value_is_constant(contents))
         variable->data = contents->data;
     else

@@ -12,7 +12,7 @@ static tn_value *unshuffled_weights(tn_lowering *l, const tn_node *node, tn_valu
     if (format == TN_WEIGHTS_DEFAULT)
         return weights;
     if (format == TN_WEIGHTS_SHUFFLED_16X1_FLOAT32 && units % 16 == 0) {
-        blocks = tn_make_reshape(l, weights, &TN_SHAPE_OF(units / 16, depth, 16, 1));
+        blocks = tn_make_reshape(&l->b, weights, &TN_SHAPE_OF(units / 16, depth, 16, 1));
     } else if (format == TN_WEIGHTS_SHUFFLED_4X16_INT8 && units % 4 == 0 && depth % 16 == 0 &&
                source->dtype == TN_UINT8 && tn_value_is_constant(source)) {
         /* These are stored with 128 taken off already. */
@@ -23,7 +23,7 @@ static tn_value *unshuffled_weights(tn_lowering *l, const tn_node *node, tn_valu
                          format, tn_dtype_label(source->dtype),
                          tn_shape_text(&weights->shape).text);
     }
-    blocks = tn_make_transpose(l, blocks, TN_INTS(0, 2, 1, 3));
+    blocks = tn_make_transpose(&l->b, blocks, TN_INTS(0, 2, 1, 3));
     return tn_make_like(l, blocks, &weights->shape, weights);
 }
 
@@ -37,10 +37,10 @@ static tn_value *rounded_rows(tn_lowering *l, tn_value *x, bool asymmetric)
 {
     tn_hybrid_input input =
         tn_make_hybrid_input(l, as_rows(l, x, x->shape.dims[x->shape.rank - 1]), asymmetric);
-    tn_value *rows = tn_make_cast(l, input.numbers, TN_FLOAT32);
+    tn_value *rows = tn_make_cast(&l->b, input.numbers, TN_FLOAT32);
     if (asymmetric)
-        rows = tn_make_sub(l, rows, input.zero_points);
-    return tn_make_reshape(l, tn_make_mul(l, rows, input.scales), &x->shape);
+        rows = tn_make_sub(&l->b, rows, input.zero_points);
+    return tn_make_reshape(&l->b, tn_make_mul(&l->b, rows, input.scales), &x->shape);
 }
 
 /* TFLite's older kernel, for weights with no block_shape, is asymmetric whatever the option. */
@@ -63,9 +63,9 @@ tn_value *tn_lower_fully_connected(tn_lowering *l, const tn_node *node)
     weights = unshuffled_weights(l, node, weights);
     if (node->output_count == 2) /* the shuffled kernel's workspace */
         tn_set_result(l, 1,
-                      tn_make_filled(l, node->outputs[1]->dtype, &node->outputs[1]->shape, 0));
+                      tn_make_filled(&l->b, node->outputs[1]->dtype, &node->outputs[1]->shape, 0));
     if (tn_value_count(node->outputs[0]) == 0)
-        return tn_make_filled(l, node->outputs[0]->dtype, &node->outputs[0]->shape, 0);
+        return tn_make_filled(&l->b, node->outputs[0]->dtype, &node->outputs[0]->shape, 0);
     if (!is_float) {
         x = tn_make_quantized_layer(l, node, &tn_dense_product, x, weights, bias);
         return tn_make_fused_activation(l, node, x);
@@ -84,7 +84,7 @@ static tn_value *swap_last_axes(tn_lowering *l, tn_value *x)
     int rank = x->shape.rank;
     for (int axis = 0; axis < rank; axis++)
         perms[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
-    return tn_make_transpose(l, x, perms, (size_t)rank);
+    return tn_make_transpose(&l->b, x, perms, (size_t)rank);
 }
 
 /* One matrix of constants on the right makes a fully connected layer. */
@@ -111,7 +111,7 @@ static tn_value *as_batch(tn_lowering *l, tn_value *x, const tn_shape *output)
     tn_shape full = *output;
     int64_t rows = full.dims[full.rank - 2] = x->shape.dims[x->shape.rank - 2];
     int64_t columns = full.dims[full.rank - 1] = x->shape.dims[x->shape.rank - 1];
-    return tn_make_reshape(l, tn_make_broadcast(l, x, &full),
+    return tn_make_reshape(&l->b, tn_make_broadcast(&l->b, x, &full),
                            &TN_SHAPE_OF(tn_shape_span(&full, 0, full.rank - 2), rows, columns));
 }
 
@@ -122,7 +122,7 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
     bool adj_y = tn_attr_int(&node->attrs, "adj_y");
     bool is_scaled = left->dtype != TN_FLOAT32 && output->dtype != TN_INT32;
     if (tn_value_count(left) == 0)
-        return tn_make_filled(l, output->dtype, &output->shape, tn_zero_point_of(l, output));
+        return tn_make_filled(&l->b, output->dtype, &output->shape, tn_zero_point_of(l, output));
     tn_value *x = tn_attr_int(&node->attrs, "adj_x") ? swap_last_axes(l, left) : left, *y = right;
     if (!tn_lowering_ok(l))
         return x;
@@ -135,7 +135,7 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
     }
     int32_t y_zero_point = is_scaled ? tn_zero_point_of(l, right) : 0;
     if (x->dtype == TN_INT16 && y->dtype == TN_INT8) {
-        y = tn_make_cast(l, y_zero_point ? tn_make_centred(l, y) : y, TN_INT16);
+        y = tn_make_cast(&l->b, y_zero_point ? tn_make_centred(l, y) : y, TN_INT16);
         y_zero_point = 0;
     }
     if (x->dtype != y->dtype ||
@@ -144,10 +144,10 @@ tn_value *tn_lower_batch_matmul(tn_lowering *l, const tn_node *node)
     x = as_batch(l, x, &output->shape);
     y = as_batch(l, adj_y ? swap_last_axes(l, y) : y, &output->shape);
     if (!is_scaled)
-        return tn_make_matmul(l, x, y, 0, 0);
-    tn_value *sums = tn_make_matmul(l, x, y, tn_zero_point_of(l, left), y_zero_point);
+        return tn_make_matmul(&l->b, x, y, 0, 0);
+    tn_value *sums = tn_make_matmul(&l->b, x, y, tn_zero_point_of(l, left), y_zero_point);
     double product = (double)tn_scale_of(l, left) * tn_scale_of(l, right);
-    if (l->rounding != TN_ROUNDING_LITERT)
+    if (l->b.rounding != TN_ROUNDING_LITERT)
         product = (float)product;
     return tn_make_rescale(l, sums, tn_multiplier_of(product / tn_scale_of(l, output)), 0,
                            tn_zero_point_of(l, output), output->dtype);

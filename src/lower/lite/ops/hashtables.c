@@ -47,7 +47,7 @@ static tn_value *sorting_order(tn_lowering *l, const tn_value *keys)
 
 static tn_value *as_list(tn_lowering *l, tn_value *x)
 {
-    return tn_make_reshape(l, x, &TN_SHAPE_OF((int64_t)tn_value_count(x)));
+    return tn_make_reshape(&l->b, x, &TN_SHAPE_OF((int64_t)tn_value_count(x)));
 }
 
 /* As in TFLite, a table that is filled stays as it is. */
@@ -93,14 +93,14 @@ static const table *table_of(tn_lowering *l, const tn_value *handle)
 static tn_value *search(tn_lowering *l, tn_value *keys, tn_value *wanted, tn_value **out_found)
 {
     int64_t left = keys->shape.dims[0];
-    tn_value *place = tn_make_filled(l, TN_INT32, &wanted->shape, 0);
+    tn_value *place = tn_make_filled(&l->b, TN_INT32, &wanted->shape, 0);
     for (int64_t half; (half = left / 2) > 0; left -= half) {
-        tn_value *middle = tn_make_with(l, TN_TOSA_ADD, place, (double)half);
+        tn_value *middle = tn_make_with(&l->b, TN_TOSA_ADD, place, (double)half);
         tn_value *key = tn_make_take(l, keys, 0, middle);
-        tn_value *is_past = tn_make_binary(l, TN_TOSA_GREATER_EQUAL, wanted, key);
-        place = tn_make_select(l, is_past, middle, place);
+        tn_value *is_past = tn_make_binary(&l->b, TN_TOSA_GREATER_EQUAL, wanted, key);
+        place = tn_make_select(&l->b, is_past, middle, place);
     }
-    *out_found = tn_make_binary(l, TN_TOSA_EQUAL, tn_make_take(l, keys, 0, place), wanted);
+    *out_found = tn_make_binary(&l->b, TN_TOSA_EQUAL, tn_make_take(l, keys, 0, place), wanted);
     return place;
 }
 
@@ -113,17 +113,17 @@ tn_value *tn_lower_hashtable_find(tn_lowering *l, const tn_node *node)
         tn_is_text(l->source->inputs[2]) != t->has_text_values)
         return tn_refuse_types(l);
     wanted = as_list(l, wanted);
-    otherwise = tn_make_slice_axis(l, as_list(l, otherwise), 0, 0, 1);
+    otherwise = tn_make_slice_axis(&l->b, as_list(l, otherwise), 0, 0, 1);
     if (tn_value_count(t->keys) == 0)
-        return tn_make_broadcast(l, otherwise, &wanted->shape);
+        return tn_make_broadcast(&l->b, otherwise, &wanted->shape);
     tn_value *values = tn_make_take(l, t->values, 0, search(l, t->keys, wanted, &found));
-    return tn_make_select(l, found, values, otherwise);
+    return tn_make_select(&l->b, found, values, otherwise);
 }
 
 tn_value *tn_lower_hashtable_size(tn_lowering *l, const tn_node *node)
 {
     const table *t = table_of(l, node->inputs[0]);
-    return tn_make_int(l, TN_INT64, t ? (int64_t)tn_value_count(t->keys) : 0);
+    return tn_make_int(&l->b, TN_INT64, t ? (int64_t)tn_value_count(t->keys) : 0);
 }
 
 /* The older operator, which is given its sorted keys. A row that is missing has all bits clear. */
@@ -132,13 +132,14 @@ tn_value *tn_lower_hashtable_lookup(tn_lowering *l, const tn_node *node)
     tn_value *values = node->inputs[2], *found;
     int64_t count = node->inputs[0]->shape.dims[0];
     if (count == 0) {
-        tn_set_result(l, 1, tn_make_filled(l, TN_INT8, &node->outputs[1]->shape, 0));
-        return tn_make_filled(l, values->dtype, &node->outputs[0]->shape, 0);
+        tn_set_result(l, 1, tn_make_filled(&l->b, TN_INT8, &node->outputs[1]->shape, 0));
+        return tn_make_filled(&l->b, values->dtype, &node->outputs[0]->shape, 0);
     }
     tn_value *places = search(l, node->inputs[1], node->inputs[0], &found);
     tn_value *rows = tn_make_take(l, tn_make_around(l, values, 0), 1, places);
-    tn_value *hit = tn_make_int(l, TN_INT8, 1 - 128), *miss = tn_make_int(l, TN_INT8, 0 - 128);
-    tn_set_result(l, 1, tn_make_select(l, found, hit, miss));
-    found = tn_make_reshape(l, found, &TN_SHAPE_OF(count, 1));
-    return tn_make_select(l, found, rows, tn_make_stored_zero(l, node));
+    tn_value *hit = tn_make_int(&l->b, TN_INT8, 1 - 128),
+             *miss = tn_make_int(&l->b, TN_INT8, 0 - 128);
+    tn_set_result(l, 1, tn_make_select(&l->b, found, hit, miss));
+    found = tn_make_reshape(&l->b, found, &TN_SHAPE_OF(count, 1));
+    return tn_make_select(&l->b, found, rows, tn_make_stored_zero(l, node));
 }

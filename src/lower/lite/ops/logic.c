@@ -10,7 +10,7 @@ static bool compares_real_values(const tn_lowering *l, const tn_node *node)
     return tn_is_quantized(x) &&
            (tn_is_lite(node, TN_LITE_NOT_EQUAL) ||
 
-            (tn_is_lite(node, TN_LITE_EQUAL) && l->rounding != TN_ROUNDING_TENSORFLOW));
+            (tn_is_lite(node, TN_LITE_EQUAL) && l->b.rounding != TN_ROUNDING_TENSORFLOW));
 }
 
 /* Quantised operands are compared as real values with eight fraction bits. */
@@ -30,12 +30,14 @@ tn_value *tn_lower_comparison(tn_lowering *l, const tn_node *node)
         return tn_refuse_types(l);
     tn_value *a = comparable(l, node, 0), *b = comparable(l, node, 1);
     switch (node->op->id) {
-    case TN_LITE_GREATER: return tn_make_binary(l, TN_TOSA_GREATER, a, b);
-    case TN_LITE_GREATER_EQUAL: return tn_make_binary(l, TN_TOSA_GREATER_EQUAL, a, b);
-    case TN_LITE_LESS: return tn_make_binary(l, TN_TOSA_GREATER, b, a);
-    case TN_LITE_LESS_EQUAL: return tn_make_binary(l, TN_TOSA_GREATER_EQUAL, b, a);
-    case TN_LITE_EQUAL: return tn_make_binary(l, TN_TOSA_EQUAL, a, b);
-    default: return tn_make_unary(l, TN_TOSA_LOGICAL_NOT, tn_make_binary(l, TN_TOSA_EQUAL, a, b));
+    case TN_LITE_GREATER: return tn_make_binary(&l->b, TN_TOSA_GREATER, a, b);
+    case TN_LITE_GREATER_EQUAL: return tn_make_binary(&l->b, TN_TOSA_GREATER_EQUAL, a, b);
+    case TN_LITE_LESS: return tn_make_binary(&l->b, TN_TOSA_GREATER, b, a);
+    case TN_LITE_LESS_EQUAL: return tn_make_binary(&l->b, TN_TOSA_GREATER_EQUAL, b, a);
+    case TN_LITE_EQUAL: return tn_make_binary(&l->b, TN_TOSA_EQUAL, a, b);
+    default:
+        return tn_make_unary(&l->b, TN_TOSA_LOGICAL_NOT,
+                             tn_make_binary(&l->b, TN_TOSA_EQUAL, a, b));
     }
 }
 
@@ -45,7 +47,7 @@ tn_value *tn_lower_logical(tn_lowering *l, const tn_node *node)
         tn_is_lite(node, TN_LITE_LOGICAL_AND) ? TN_TOSA_LOGICAL_AND : TN_TOSA_LOGICAL_OR;
     if (node->inputs[0]->dtype != TN_BOOL)
         return tn_refuse_types(l);
-    return tn_make_binary(l, id, node->inputs[0], node->inputs[1]);
+    return tn_make_binary(&l->b, id, node->inputs[0], node->inputs[1]);
 }
 
 tn_value *tn_lower_select(tn_lowering *l, const tn_node *node)
@@ -55,7 +57,7 @@ tn_value *tn_lower_select(tn_lowering *l, const tn_node *node)
         tn_shape by_row = node->outputs[0]->shape;
         for (int axis = 1; axis < by_row.rank; axis++)
             by_row.dims[axis] = 1;
-        condition = tn_make_reshape(l, condition, &by_row);
+        condition = tn_make_reshape(&l->b, condition, &by_row);
     }
-    return tn_make_select(l, condition, node->inputs[1], node->inputs[2]);
+    return tn_make_select(&l->b, condition, node->inputs[1], node->inputs[2]);
 }

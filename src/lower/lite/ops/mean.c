@@ -21,15 +21,16 @@ static tn_value *quantized_mean(tn_lowering *l, tn_value *x, uint32_t mask, int6
         for (int axis = 0; axis < x->shape.rank; axis++)
             if (mask >> axis & 1)
                 axes[axis_count++] = axis;
-        c = tn_begin_composite(l, "quantized_mean", &x, 1);
+        c = tn_begin_composite(&l->b, "quantized_mean", &x, 1);
         tn_set_ints(&l->b, &c.parameters, "axes", axes, axis_count);
         tn_set_int(&l->b, &c.parameters, "in_zero_point", tn_zero_point_of(l, x));
         tn_set_int(&l->b, &c.parameters, "multiplier", m.multiplier);
         tn_set_int(&l->b, &c.parameters, "shift", m.shift);
         tn_set_int(&l->b, &c.parameters, "out_zero_point", zero_point);
     }
-    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_centred(l, c.inputs[0]), mask);
-    return tn_end_composite(l, &c, tn_make_rescale(l, sum, m, 0, zero_point, x->dtype));
+    tn_value *sum =
+        tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, tn_make_centred(l, c.inputs[0]), mask);
+    return tn_end_composite(&l->b, &c, tn_make_rescale(l, sum, m, 0, zero_point, x->dtype));
 }
 
 tn_value *tn_lower_mean(tn_lowering *l, const tn_node *node)
@@ -41,15 +42,17 @@ tn_value *tn_lower_mean(tn_lowering *l, const tn_node *node)
         return x;
     int64_t count = (int64_t)(tn_value_count(x) / tn_value_count(output));
     if (count == 0)
-        return tn_make_filled(l, x->dtype, &output->shape, 0);
+        return tn_make_filled(&l->b, x->dtype, &output->shape, 0);
     if (tn_is_quantized(x))
         return quantized_mean(l, x, mask, count, output);
     if (tn_dtype_is_integer(x->dtype)) {
-        tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_cast(l, x, TN_INT64), mask);
-        return tn_make_cast(l, tn_make_with(l, TN_TOSA_INTDIV, sum, (double)count), x->dtype);
+        tn_value *sum =
+            tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, tn_make_cast(&l->b, x, TN_INT64), mask);
+        return tn_make_cast(&l->b, tn_make_with(&l->b, TN_TOSA_INTDIV, sum, (double)count),
+                            x->dtype);
     }
     if (x->dtype == TN_FLOAT64)
-        return tn_make_with(l, TN_TOSA_MUL, tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, mask),
+        return tn_make_with(&l->b, TN_TOSA_MUL, tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, x, mask),
                             1.0 / (double)count);
     return x->dtype == TN_FLOAT32 ? tn_make_mean(l, x, mask) : tn_refuse_types(l);
 }

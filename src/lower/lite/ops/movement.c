@@ -16,7 +16,7 @@ tn_value *tn_lower_transpose(tn_lowering *l, const tn_node *node)
     int64_t order[TN_MAX_RANK];
     for (int i = 0; i < rank; i++)
         order[i] = axis_of(tn_constant_int(node->inputs[1], (size_t)i), rank);
-    return tn_make_transpose(l, node->inputs[0], order, (size_t)rank);
+    return tn_make_transpose(&l->b, node->inputs[0], order, (size_t)rank);
 }
 
 tn_value *tn_lower_tile(tn_lowering *l, const tn_node *node)
@@ -24,7 +24,7 @@ tn_value *tn_lower_tile(tn_lowering *l, const tn_node *node)
     int64_t times[TN_MAX_RANK];
     for (size_t i = 0; i < tn_value_count(node->inputs[1]); i++)
         times[i] = tn_constant_int(node->inputs[1], i);
-    return tn_make_tile(l, node->inputs[0], times);
+    return tn_make_tile(&l->b, node->inputs[0], times);
 }
 
 tn_value *tn_lower_reverse(tn_lowering *l, const tn_node *node)
@@ -34,7 +34,7 @@ tn_value *tn_lower_reverse(tn_lowering *l, const tn_node *node)
     tn_lowering_check(l, tn_reduced_axes(node, &axes, l->b.err));
     for (int axis = 0; axis < x->shape.rank; axis++)
         if (axes >> axis & 1)
-            x = tn_make_reverse(l, x, axis);
+            x = tn_make_reverse(&l->b, x, axis);
     return x;
 }
 
@@ -49,11 +49,13 @@ tn_value *tn_lower_mirror_pad(tn_lowering *l, const tn_node *node)
         tn_value *parts[3];
         size_t count = 0;
         if (before)
-            parts[count++] = tn_make_reverse(l, tn_make_slice_axis(l, x, axis, edge, before), axis);
+            parts[count++] =
+                tn_make_reverse(&l->b, tn_make_slice_axis(&l->b, x, axis, edge, before), axis);
         parts[count++] = x;
         if (after)
-            parts[count++] = tn_make_reverse(l, tn_make_slice_axis(l, x, axis, tail, after), axis);
-        x = tn_make_concat(l, parts, count, axis);
+            parts[count++] =
+                tn_make_reverse(&l->b, tn_make_slice_axis(&l->b, x, axis, tail, after), axis);
+        x = tn_make_concat(&l->b, parts, count, axis);
     }
     return x;
 }
@@ -102,9 +104,10 @@ tn_value *tn_lower_join(tn_lowering *l, const tn_node *node)
         if (tn_value_count(node->inputs[i]) == 0)
             continue;
         tn_value *part = on_output_scale(l, node->inputs[i], like);
-        parts[count++] = part->shape.rank < layer.rank ? tn_make_reshape(l, part, &layer) : part;
+        parts[count++] =
+            part->shape.rank < layer.rank ? tn_make_reshape(&l->b, part, &layer) : part;
     }
-    return tn_make_fused_activation(l, node, tn_make_concat(l, parts, count, axis));
+    return tn_make_fused_activation(l, node, tn_make_concat(&l->b, parts, count, axis));
 }
 
 /* SPLIT, SPLIT_V and UNPACK. */
@@ -119,7 +122,7 @@ tn_value *tn_lower_split(tn_lowering *l, const tn_node *node)
     int64_t start = 0;
     for (size_t i = 0; i < node->output_count; i++) {
         int64_t size = unpacks ? 1 : node->outputs[i]->shape.dims[axis];
-        tn_set_result(l, i, tn_make_slice_axis(l, x, axis, start, size));
+        tn_set_result(l, i, tn_make_slice_axis(&l->b, x, axis, start, size));
         start += size;
     }
     return NULL;
@@ -133,7 +136,8 @@ tn_value *tn_lower_depth_and_space(tn_lowering *l, const tn_node *node)
     /* A block's row is contiguous on both sides, so two axes change places. */
     tn_shape shape = TN_SHAPE_OF(deep[0] * deep[1], to_depth ? block : deep[2],
                                  to_depth ? deep[2] : block, deep[3] / block);
-    return tn_make_transpose(l, tn_make_reshape(l, node->inputs[0], &shape), TN_INTS(0, 2, 1, 3));
+    return tn_make_transpose(&l->b, tn_make_reshape(&l->b, node->inputs[0], &shape),
+                             TN_INTS(0, 2, 1, 3));
 }
 
 /* The same elements, seen as [blocks..., batch, sides..., rest] and as
@@ -173,9 +177,9 @@ tn_value *tn_lower_space_to_batch(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
     blocking b = blocking_of(node, &x->shape);
-    tn_value *zero = tn_make_zero_point(l, x->dtype, tn_zero_point_of(l, node->outputs[0]));
-    x = tn_make_reshape(l, tn_make_pad(l, x, b.margins, zero), &b.interleaved);
-    return tn_make_transpose(l, x, b.to_batched, (size_t)b.batched.rank);
+    tn_value *zero = tn_make_zero_point(&l->b, x->dtype, tn_zero_point_of(l, node->outputs[0]));
+    x = tn_make_reshape(&l->b, tn_make_pad(&l->b, x, b.margins, zero), &b.interleaved);
+    return tn_make_transpose(&l->b, x, b.to_batched, (size_t)b.batched.rank);
 }
 
 tn_value *tn_lower_batch_to_space(tn_lowering *l, const tn_node *node)
@@ -185,7 +189,7 @@ tn_value *tn_lower_batch_to_space(tn_lowering *l, const tn_node *node)
     int64_t start[TN_MAX_RANK];
     for (int axis = 0; axis < shape->rank; axis++)
         start[axis] = b.margins[2 * axis];
-    tn_value *x = tn_make_reshape(l, node->inputs[0], &b.batched);
-    x = tn_make_transpose(l, x, b.to_interleaved, (size_t)b.batched.rank);
-    return tn_make_slice(l, tn_make_reshape(l, x, &b.padded), start, shape);
+    tn_value *x = tn_make_reshape(&l->b, node->inputs[0], &b.batched);
+    x = tn_make_transpose(&l->b, x, b.to_interleaved, (size_t)b.batched.rank);
+    return tn_make_slice(&l->b, tn_make_reshape(&l->b, x, &b.padded), start, shape);
 }

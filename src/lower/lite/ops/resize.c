@@ -58,13 +58,13 @@ static int64_t border_of(side s, sampling at)
 static tn_value *make_resize(tn_lowering *l, tn_value *x, int mode, const side sides[2],
                              const sampling at[2], tn_dtype dtype)
 {
-    tn_value *scale = tn_make_shape(l, TN_INTS(at[0].unit, at[0].step, at[1].unit, at[1].step));
-    tn_value *offset = tn_make_shape(l, TN_INTS(at[0].offset, at[1].offset));
+    tn_value *scale = tn_make_shape(&l->b, TN_INTS(at[0].unit, at[0].step, at[1].unit, at[1].step));
+    tn_value *offset = tn_make_shape(&l->b, TN_INTS(at[0].offset, at[1].offset));
     tn_value *border =
-        tn_make_shape(l, TN_INTS(border_of(sides[0], at[0]), border_of(sides[1], at[1])));
-    tn_node *node = tn_start_op(l, TN_TOSA_RESIZE, TN_VALUES(x, scale, offset, border), dtype);
+        tn_make_shape(&l->b, TN_INTS(border_of(sides[0], at[0]), border_of(sides[1], at[1])));
+    tn_node *node = tn_start_op(&l->b, TN_TOSA_RESIZE, TN_VALUES(x, scale, offset, border), dtype);
     tn_set_int(&l->b, &node->attrs, "mode", mode);
-    return tn_finish_op(l, node);
+    return tn_finish_op(&l->b, node);
 }
 
 static tn_value *nearest_indices(tn_lowering *l, side s)
@@ -123,10 +123,12 @@ static tn_value *bilinear_int16(tn_lowering *l, tn_value *x, const side sides[2]
                                 const sampling at[2])
 {
     tn_value *up = blend_rounding_up(l, x, sides, at);
-    tn_value *inverted = blend_rounding_up(l, tn_make_unary(l, TN_TOSA_BITWISE_NOT, x), sides, at);
-    tn_value *down = tn_make_unary(l, TN_TOSA_BITWISE_NOT, inverted);
-    tn_value *positive = tn_make_with(l, TN_TOSA_MAXIMUM, up, 0);
-    return tn_make_cast(l, tn_make_add(l, positive, tn_make_with(l, TN_TOSA_MINIMUM, down, 0)),
+    tn_value *inverted =
+        blend_rounding_up(l, tn_make_unary(&l->b, TN_TOSA_BITWISE_NOT, x), sides, at);
+    tn_value *down = tn_make_unary(&l->b, TN_TOSA_BITWISE_NOT, inverted);
+    tn_value *positive = tn_make_with(&l->b, TN_TOSA_MAXIMUM, up, 0);
+    return tn_make_cast(&l->b,
+                        tn_make_add(&l->b, positive, tn_make_with(&l->b, TN_TOSA_MINIMUM, down, 0)),
                         TN_INT16);
 }
 
@@ -140,7 +142,7 @@ static tn_value *bilinear_fixed(tn_lowering *l, tn_value *x, side sides[2])
         int64_t step = (1024 * spans.in + spans.out / 2) / spans.out;
         at[i] = (sampling){1024, tn_max(step, 1), spans.centres ? step / 2 - 512 : 0};
         if (step == 0) {
-            x = tn_make_slice_axis(l, x, i + 1, 0, 1);
+            x = tn_make_slice_axis(&l->b, x, i + 1, 0, 1);
             sides[i].in = 1;
         }
         sums_are_even |= at[i].step % 2 == 0 && at[i].offset % 2 == 0;
@@ -149,7 +151,7 @@ static tn_value *bilinear_fixed(tn_lowering *l, tn_value *x, side sides[2])
         return bilinear_int16(l, x, sides, at);
     /* RESCALE's first rounding drops one bit, so it changes nothing in an even number. */
     x = make_resize(l, x, TN_RESIZE_BILINEAR, sides, at, TN_INT32);
-    x = sums_are_even ? x : tn_make_add(l, x, x);
+    x = sums_are_even ? x : tn_make_add(&l->b, x, x);
     return tn_make_rescale(l, x, tn_multiplier_of(sums_are_even ? 0x1p-20 : 0x1p-21), 0, 0,
                            TN_INT8);
 }
@@ -184,22 +186,23 @@ static neighbours neighbours_of(tn_lowering *l, side s, int axis)
 /* TFLite rounds a float sum, so each product and addition must come in its order. */
 static tn_value *bilinear_uint8(tn_lowering *l, tn_value *input, const side sides[2])
 {
-    tn_composite c = tn_begin_composite(l, "uint8_resize_bilinear", &input, 1);
+    tn_composite c = tn_begin_composite(&l->b, "uint8_resize_bilinear", &input, 1);
     tn_set_int(&l->b, &c.parameters, "align_corners", sides[0].corners);
     tn_set_int(&l->b, &c.parameters, "half_pixel_centers", sides[0].centres);
     neighbours down = neighbours_of(l, sides[0], 1), across = neighbours_of(l, sides[1], 2);
-    tn_value *x = tn_make_with(l, TN_TOSA_ADD, tn_make_cast(l, c.inputs[0], TN_FLOAT32), 128);
+    tn_value *x =
+        tn_make_with(&l->b, TN_TOSA_ADD, tn_make_cast(&l->b, c.inputs[0], TN_FLOAT32), 128);
     tn_value *rows[2], *sum = NULL;
     for (int k = 0; k < 2; k++)
-        rows[k] = tn_make_mul(l, tn_make_take(l, x, 1, down.indices[k]), down.weights[k]);
+        rows[k] = tn_make_mul(&l->b, tn_make_take(l, x, 1, down.indices[k]), down.weights[k]);
     for (int k = 0; k < 4; k++) {
         tn_value *term = tn_make_take(l, rows[k % 2], 2, across.indices[k / 2]);
-        term = tn_make_mul(l, term, across.weights[k / 2]);
-        sum = sum ? tn_make_add(l, sum, term) : term;
+        term = tn_make_mul(&l->b, term, across.weights[k / 2]);
+        sum = sum ? tn_make_add(&l->b, sum, term) : term;
     }
-    sum = tn_make_unary(l, TN_TOSA_FLOOR, tn_make_with(l, TN_TOSA_ADD, sum, 0.5));
-    return tn_end_composite(l, &c,
-                            tn_make_cast(l, tn_make_with(l, TN_TOSA_SUB, sum, 128), TN_INT8));
+    sum = tn_make_unary(&l->b, TN_TOSA_FLOOR, tn_make_with(&l->b, TN_TOSA_ADD, sum, 0.5));
+    return tn_end_composite(
+        &l->b, &c, tn_make_cast(&l->b, tn_make_with(&l->b, TN_TOSA_SUB, sum, 128), TN_INT8));
 }
 
 tn_value *tn_lower_resize_bilinear(tn_lowering *l, const tn_node *node)

@@ -10,37 +10,39 @@ static tn_value *every_nth(tn_lowering *l, tn_value *x, int axis, int64_t count,
     int64_t amounts[2 * TN_MAX_RANK] = {0}, inner = tn_shape_span(&shape, axis + 1, shape.rank);
     amounts[2 * axis + 1] = count * step - shape.dims[axis];
     shape.dims[axis] = count;
-    x = tn_make_pad(l, x, amounts, tn_make_filled(l, x->dtype, &(tn_shape){0}, 0));
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), step, inner));
-    return tn_make_reshape(l, tn_make_slice_axis(l, x, 1, 0, 1), &shape);
+    x = tn_make_pad(&l->b, x, amounts, tn_make_filled(&l->b, x->dtype, &(tn_shape){0}, 0));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), step, inner));
+    return tn_make_reshape(&l->b, tn_make_slice_axis(&l->b, x, 1, 0, 1), &shape);
 }
 
 static tn_value *from_run_time_start(tn_lowering *l, const tn_node *node, tn_value *x, int axis,
                                      const tn_slice_axis *taken)
 {
     tn_value *start = tn_make_indices(l, node->inputs[1]);
-    start = tn_make_slice_axis(l, start, 0, taken->run_time_start, 1);
+    start = tn_make_slice_axis(&l->b, start, 0, taken->run_time_start, 1);
     if (tn_is_lite(node, TN_LITE_STRIDED_SLICE)) {
-        tn_value *from_end = tn_make_with(l, TN_TOSA_ADD, start, (double)x->shape.dims[axis]);
-        start = tn_make_select(l, tn_make_is_negative(l, start), from_end, start);
+        tn_value *from_end = tn_make_with(&l->b, TN_TOSA_ADD, start, (double)x->shape.dims[axis]);
+        start = tn_make_select(&l->b, tn_make_is_negative(l, start), from_end, start);
     }
     tn_value *steps =
-        tn_make_with(l, TN_TOSA_MUL, tn_make_iota(l, taken->count), (double)taken->step);
-    return tn_make_take(l, x, axis, tn_make_add(l, start, steps));
+        tn_make_with(&l->b, TN_TOSA_MUL, tn_make_iota(&l->b, taken->count), (double)taken->step);
+    return tn_make_take(l, x, axis, tn_make_add(&l->b, start, steps));
 }
 
 static tn_value *rows_from_data(tn_lowering *l, const tn_node *node, const tn_slice_axis *rows)
 {
-    tn_value *given = tn_make_slice_axis(l, tn_make_indices(l, node->inputs[2]), 0, 0, 1);
+    tn_value *given = tn_make_slice_axis(&l->b, tn_make_indices(l, node->inputs[2]), 0, 0, 1);
     tn_value *is_negative = tn_make_is_negative(l, given);
     double start = (double)rows->start, most = (double)rows->count;
     if (tn_is_lite(node, TN_LITE_SLICE)) {
-        given = tn_make_select(l, is_negative, tn_make_int(l, TN_INT32, rows->count), given);
-        return tn_make_clamp(l, given, 0, most);
+        given =
+            tn_make_select(&l->b, is_negative, tn_make_int(&l->b, TN_INT32, rows->count), given);
+        return tn_make_clamp(&l->b, given, 0, most);
     }
-    given =
-        tn_make_select(l, is_negative, tn_make_with(l, TN_TOSA_ADD, given, start + most), given);
-    return tn_make_with(l, TN_TOSA_SUB, tn_make_clamp(l, given, start, start + most), start);
+    given = tn_make_select(&l->b, is_negative,
+                           tn_make_with(&l->b, TN_TOSA_ADD, given, start + most), given);
+    return tn_make_with(&l->b, TN_TOSA_SUB, tn_make_clamp(&l->b, given, start, start + most),
+                        start);
 }
 
 tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
@@ -64,7 +66,7 @@ tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
         corner[axis] = tn_min(taken->start, taken->start + (taken->count - 1) * taken->step);
         box.dims[axis] = tn_min(taken->count * gaps[axis], box.dims[axis] - corner[axis]);
     }
-    x = tn_make_slice(l, x, corner, &box);
+    x = tn_make_slice(&l->b, x, corner, &box);
     for (int axis = 0; axis < box.rank && tn_lowering_ok(l); axis++) {
         const tn_slice_axis *taken = &slicing.axes[axis];
         if (taken->run_time_start != TN_START_KNOWN)
@@ -72,7 +74,7 @@ tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
         else if (gaps[axis] > 1)
             x = every_nth(l, x, axis, taken->count, gaps[axis]);
         if (taken->step < 0)
-            x = tn_make_reverse(l, x, axis);
+            x = tn_make_reverse(&l->b, x, axis);
     }
     return x;
 }
@@ -88,22 +90,22 @@ tn_value *tn_lower_dynamic_update_slice(tn_lowering *l, const tn_node *node)
     if (outer == 0 || tn_value_count(update) == 0)
         return outer ? x : update;
 
-    tn_value *starts = tn_make_indices(l, node->inputs[2]), *rows = tn_make_iota(l, 1);
+    tn_value *starts = tn_make_indices(l, node->inputs[2]), *rows = tn_make_iota(&l->b, 1);
     for (int axis = 0; axis < outer; axis++) {
         int64_t slack = whole->dims[axis] - part->dims[axis];
-        tn_value *places = tn_make_iota(l, part->dims[axis]);
+        tn_value *places = tn_make_iota(&l->b, part->dims[axis]);
         if (slack > 0) {
-            tn_value *start = tn_make_slice_axis(l, starts, 0, axis, 1);
-            places = tn_make_add(l, places, tn_make_clamp(l, start, 0, (double)slack));
+            tn_value *start = tn_make_slice_axis(&l->b, starts, 0, axis, 1);
+            places = tn_make_add(&l->b, places, tn_make_clamp(&l->b, start, 0, (double)slack));
         }
-        rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(tn_shape_span(part, 0, axis), 1));
-        rows =
-            tn_make_add(l, tn_make_with(l, TN_TOSA_MUL, rows, (double)whole->dims[axis]), places);
+        rows = tn_make_reshape(&l->b, rows, &TN_SHAPE_OF(tn_shape_span(part, 0, axis), 1));
+        rows = tn_make_add(&l->b, tn_make_with(&l->b, TN_TOSA_MUL, rows, (double)whole->dims[axis]),
+                           places);
     }
     int64_t count = tn_shape_span(part, 0, outer), width = tn_shape_span(part, outer, part->rank);
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(1, tn_shape_span(whole, 0, outer), width));
-    rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(1, count));
-    update = tn_make_reshape(l, update, &TN_SHAPE_OF(1, count, width));
-    return tn_finish_op(l,
-                        tn_start_op(l, TN_TOSA_SCATTER, TN_VALUES(x, rows, update), TN_DTYPE_NONE));
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(1, tn_shape_span(whole, 0, outer), width));
+    rows = tn_make_reshape(&l->b, rows, &TN_SHAPE_OF(1, count));
+    update = tn_make_reshape(&l->b, update, &TN_SHAPE_OF(1, count, width));
+    return tn_finish_op(
+        &l->b, tn_start_op(&l->b, TN_TOSA_SCATTER, TN_VALUES(x, rows, update), TN_DTYPE_NONE));
 }

@@ -11,13 +11,14 @@ static uint32_t last_axis(const tn_value *x)
 
 tn_value *tn_make_softmax(tn_lowering *l, tn_value *input, double beta)
 {
-    tn_composite c = tn_begin_composite(l, "softmax", &input, 1);
+    tn_composite c = tn_begin_composite(&l->b, "softmax", &input, 1);
     tn_set_float(&l->b, &c.parameters, "beta", beta);
     tn_value *x = c.inputs[0];
-    x = tn_make_sub(l, x, tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, last_axis(x)));
-    x = tn_make_unary(l, TN_TOSA_EXP, tn_make_with(l, TN_TOSA_MUL, x, beta));
-    tn_value *sum = tn_make_reduce(l, TN_TOSA_REDUCE_SUM, x, last_axis(x));
-    return tn_end_composite(l, &c, tn_make_mul(l, x, tn_make_unary(l, TN_TOSA_RECIPROCAL, sum)));
+    x = tn_make_sub(&l->b, x, tn_make_reduce(&l->b, TN_TOSA_REDUCE_MAX, x, last_axis(x)));
+    x = tn_make_unary(&l->b, TN_TOSA_EXP, tn_make_with(&l->b, TN_TOSA_MUL, x, beta));
+    tn_value *sum = tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, x, last_axis(x));
+    return tn_end_composite(&l->b, &c,
+                            tn_make_mul(&l->b, x, tn_make_unary(&l->b, TN_TOSA_RECIPROCAL, sum)));
 }
 
 void tn_fill_exp_tables(double step, tn_exp_tables *tables)
@@ -43,9 +44,10 @@ static tn_value *look_up_words(tn_lowering *l, tn_value *index, const int64_t ta
         int8_t bytes[256];
         for (int i = 0; i < 256; i++)
             bytes[i] = (int8_t)((table[i] >> shift & 255) - 128);
-        tn_value *byte = tn_make_rescale(l, tn_make_table(l, index, bytes), tn_multiplier_of(1),
+        tn_value *byte = tn_make_rescale(l, tn_make_table(&l->b, index, bytes), tn_multiplier_of(1),
                                          -128, 0, TN_INT32);
-        word = word ? tn_make_add(l, tn_make_with(l, TN_TOSA_LOGICAL_LEFT_SHIFT, word, 8), byte)
+        word = word ? tn_make_add(&l->b, tn_make_with(&l->b, TN_TOSA_LOGICAL_LEFT_SHIFT, word, 8),
+                                  byte)
                     : byte;
     }
     return word;
@@ -53,15 +55,15 @@ static tn_value *look_up_words(tn_lowering *l, tn_value *index, const int64_t ta
 
 tn_value *tn_make_distances(tn_lowering *l, tn_value *x)
 {
-    tn_value *largest = tn_make_reduce(l, TN_TOSA_REDUCE_MAX, x, last_axis(x));
-    largest = tn_make_cast(l, largest, TN_INT32);
-    return tn_make_sub(l, largest, tn_make_cast(l, x, TN_INT32));
+    tn_value *largest = tn_make_reduce(&l->b, TN_TOSA_REDUCE_MAX, x, last_axis(x));
+    largest = tn_make_cast(&l->b, largest, TN_INT32);
+    return tn_make_sub(&l->b, largest, tn_make_cast(&l->b, x, TN_INT32));
 }
 
 tn_value *tn_make_sum_of_powers(tn_lowering *l, tn_value *powers)
 {
-    tn_value *terms = tn_make_shift_right(l, powers, tn_make_int(l, TN_INT32, 12), true);
-    return tn_make_reduce(l, TN_TOSA_REDUCE_SUM, terms, last_axis(powers));
+    tn_value *terms = tn_make_shift_right(&l->b, powers, tn_make_int(&l->b, TN_INT32, 12), true);
+    return tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, terms, last_axis(powers));
 }
 
 static tn_value *softmax_int8(tn_lowering *l, tn_value *input, double beta, tn_dtype dtype)
@@ -70,7 +72,7 @@ static tn_value *softmax_int8(tn_lowering *l, tn_value *input, double beta, tn_d
     tn_fill_exp_tables(beta * tn_scale_of(l, input), &tables);
     tn_composite c = {{input}};
     if (dtype == TN_INT8) {
-        c = tn_begin_composite(l, "quantized_softmax", &input, 1);
+        c = tn_begin_composite(&l->b, "quantized_softmax", &input, 1);
         tn_set_ints(&l->b, &c.parameters, "exp_table", tables.powers, 256);
     }
     tn_value *distance = tn_make_distances(l, c.inputs[0]);
@@ -78,17 +80,18 @@ static tn_value *softmax_int8(tn_lowering *l, tn_value *input, double beta, tn_d
 
     /* The sum's reciprocal is taken with its leading bit moved to the top. */
     tn_value *sum = tn_make_sum_of_powers(l, exps);
-    tn_value *zeros = tn_make_unary(l, TN_TOSA_CLZ, sum);
-    tn_value *headroom = tn_make_clamp(l, tn_make_with(l, TN_TOSA_SUB, zeros, 1), 0, INFINITY);
-    tn_value *reciprocal =
-        tn_make_fixed_reciprocal(l, tn_make_binary(l, TN_TOSA_LOGICAL_LEFT_SHIFT, sum, headroom));
+    tn_value *zeros = tn_make_unary(&l->b, TN_TOSA_CLZ, sum);
+    tn_value *headroom =
+        tn_make_clamp(&l->b, tn_make_with(&l->b, TN_TOSA_SUB, zeros, 1), 0, INFINITY);
+    tn_value *reciprocal = tn_make_fixed_reciprocal(
+        l, tn_make_binary(&l->b, TN_TOSA_LOGICAL_LEFT_SHIFT, sum, headroom));
 
     /* The shift to the output's bits may pass 31, so four bits of it go first. */
-    tn_value *x = tn_make_mul_shifted(l, exps, reciprocal, 31);
-    x = tn_make_with(l, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 4);
-    tn_value *most_shift = tn_make_int(l, TN_INT32, 12 + 31 - 4 - tn_dtype_bits(dtype));
-    x = tn_make_shift_right(l, x, tn_make_sub(l, most_shift, zeros), true);
-    return tn_end_composite(l, &c, tn_make_narrow(l, x, (int32_t)tn_dtype_min(dtype), dtype));
+    tn_value *x = tn_make_mul_shifted(&l->b, exps, reciprocal, 31);
+    x = tn_make_with(&l->b, TN_TOSA_ARITHMETIC_RIGHT_SHIFT, x, 4);
+    tn_value *most_shift = tn_make_int(&l->b, TN_INT32, 12 + 31 - 4 - tn_dtype_bits(dtype));
+    x = tn_make_shift_right(&l->b, x, tn_make_sub(&l->b, most_shift, zeros), true);
+    return tn_end_composite(&l->b, &c, tn_make_narrow(l, x, (int32_t)tn_dtype_min(dtype), dtype));
 }
 
 static double one_over_one_plus(double x)
@@ -103,18 +106,19 @@ static tn_value *softmax_int16(tn_lowering *l, tn_value *x, double beta)
     tn_fill_table_16(exp, -10, 0, exps);
     tn_fill_table_16(one_over_one_plus, 0, 1, reciprocals);
     tn_multiplier m = tn_multiplier_of((float)beta * tn_scale_of(l, x) / (10.0 / 65535));
-    x = tn_make_unary(l, TN_TOSA_NEGATE, tn_make_distances(l, x));
+    x = tn_make_unary(&l->b, TN_TOSA_NEGATE, tn_make_distances(l, x));
     x = tn_make_table_16(l, tn_make_rescale(l, x, m, 0, INT16_MAX, TN_INT16), exps);
 
     tn_value *sum =
-        tn_make_reduce(l, TN_TOSA_REDUCE_SUM, tn_make_cast(l, x, TN_INT32), last_axis(x));
-    tn_value *spare = tn_make_with(l, TN_TOSA_SUB, tn_make_unary(l, TN_TOSA_CLZ, sum), 1);
-    spare = tn_make_clamp(l, spare, 0, 30);
-    sum = tn_make_binary(l, TN_TOSA_LOGICAL_LEFT_SHIFT, sum, spare);
-    sum = tn_make_shift_right(l, sum, tn_make_int(l, TN_INT32, 14), true);
-    sum = tn_make_narrow(l, tn_make_with(l, TN_TOSA_SUB, sum, 3 << 15), 0, TN_INT16);
-    x = tn_make_mul(l, x, tn_make_table_16(l, sum, reciprocals));
-    x = tn_make_shift_right(l, x, tn_make_sub(l, tn_make_int(l, TN_INT32, 30), spare), true);
+        tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, tn_make_cast(&l->b, x, TN_INT32), last_axis(x));
+    tn_value *spare = tn_make_with(&l->b, TN_TOSA_SUB, tn_make_unary(&l->b, TN_TOSA_CLZ, sum), 1);
+    spare = tn_make_clamp(&l->b, spare, 0, 30);
+    sum = tn_make_binary(&l->b, TN_TOSA_LOGICAL_LEFT_SHIFT, sum, spare);
+    sum = tn_make_shift_right(&l->b, sum, tn_make_int(&l->b, TN_INT32, 14), true);
+    sum = tn_make_narrow(l, tn_make_with(&l->b, TN_TOSA_SUB, sum, 3 << 15), 0, TN_INT16);
+    x = tn_make_mul(&l->b, x, tn_make_table_16(l, sum, reciprocals));
+    x = tn_make_shift_right(&l->b, x, tn_make_sub(&l->b, tn_make_int(&l->b, TN_INT32, 30), spare),
+                            true);
     return tn_make_narrow(l, x, 0, TN_INT16);
 }
 

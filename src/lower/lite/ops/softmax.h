@@ -2,7 +2,7 @@
 #ifndef TN_LOWER_LITE_OPS_SOFTMAX_H
 #define TN_LOWER_LITE_OPS_SOFTMAX_H
 
-#include "lower/lite/make.h"
+#include "lower/lite/lowering.h"
 
 /* Of float32. */
 tn_value *tn_make_softmax(tn_lowering *l, tn_value *input, double beta);

@@ -34,7 +34,7 @@ static tn_tosa_id combination_of(const tn_node *node, tn_dtype dtype)
 tn_value *tn_lower_combine(tn_lowering *l, const tn_node *node)
 {
     tn_value *a = tn_make_stored(l, node, 0), *b = tn_make_stored(l, node, 1);
-    return tn_make_wrapped(l, node, tn_make_binary(l, combination_of(node, a->dtype), a, b));
+    return tn_make_wrapped(l, node, tn_make_binary(&l->b, combination_of(node, a->dtype), a, b));
 }
 
 tn_value *tn_lower_shift_left(tn_lowering *l, const tn_node *node)
@@ -42,10 +42,11 @@ tn_value *tn_lower_shift_left(tn_lowering *l, const tn_node *node)
     tn_value *x = tn_make_stored(l, node, 0), *amount = tn_make_stored(l, node, 1);
     if (!tn_dtype_is_integer(x->dtype))
         return tn_refuse_types(l);
-    tn_value *held = tn_make_clamp(l, amount, 0, tn_dtype_bits(x->dtype) - 1);
-    tn_value *is_valid = tn_make_binary(l, TN_TOSA_EQUAL, amount, held);
-    x = tn_make_binary(l, TN_TOSA_LOGICAL_LEFT_SHIFT, x, held);
-    return tn_make_wrapped(l, node, tn_make_select(l, is_valid, x, tn_make_int(l, x->dtype, 0)));
+    tn_value *held = tn_make_clamp(&l->b, amount, 0, tn_dtype_bits(x->dtype) - 1);
+    tn_value *is_valid = tn_make_binary(&l->b, TN_TOSA_EQUAL, amount, held);
+    x = tn_make_binary(&l->b, TN_TOSA_LOGICAL_LEFT_SHIFT, x, held);
+    return tn_make_wrapped(l, node,
+                           tn_make_select(&l->b, is_valid, x, tn_make_int(&l->b, x->dtype, 0)));
 }
 
 /* What the subgraph named by an attribute does: one combination of its two inputs, or
@@ -76,8 +77,8 @@ static tn_value *index_vectors(tn_lowering *l, const tn_node *node, const tn_ind
     tn_value *indices = tn_make_indices(l, node->inputs[1]);
     if (w->vector_axis < node->inputs[1]->shape.rank)
         indices =
-            tn_make_transpose(l, tn_make_around(l, indices, w->vector_axis), TN_INTS(0, 2, 1));
-    return tn_make_reshape(l, indices,
+            tn_make_transpose(&l->b, tn_make_around(l, indices, w->vector_axis), TN_INTS(0, 2, 1));
+    return tn_make_reshape(&l->b, indices,
                            &TN_SHAPE_OF(tn_shape_count(&w->batch), (int64_t)w->start_axes.count));
 }
 
@@ -101,30 +102,32 @@ static tn_value *window_rows(tn_lowering *l, const tn_node *node, const tn_index
            start_of(w, outer - 1) < 0)
         outer--;
     int64_t count = tn_shape_count(&w->batch);
-    tn_value *vectors = index_vectors(l, node, w), *dropped = tn_make_int(l, TN_INT32, -1);
-    tn_value *rows = tn_make_broadcast(l, tn_make_iota(l, 1), &TN_SHAPE_OF(count));
+    tn_value *vectors = index_vectors(l, node, w), *dropped = tn_make_int(&l->b, TN_INT32, -1);
+    tn_value *rows = tn_make_broadcast(&l->b, tn_make_iota(&l->b, 1), &TN_SHAPE_OF(count));
     for (int axis = 0; axis < outer; axis++) {
         double length = (double)whole->dims[axis], size = (double)w->window.dims[axis];
-        tn_value *places = tn_make_iota(l, w->window.dims[axis]);
+        tn_value *places = tn_make_iota(&l->b, w->window.dims[axis]);
         if (start_of(w, axis) >= 0) {
-            tn_value *start = tn_make_slice_axis(l, vectors, 1, start_of(w, axis), 1);
+            tn_value *start = tn_make_slice_axis(&l->b, vectors, 1, start_of(w, axis), 1);
             start = tn_is_lite(node, TN_LITE_STABLEHLO_GATHER)
-                        ? tn_make_clamp(l, start, 0, length - size)
-                        : tn_make_clamp(l, start, -size, length);
-            places = tn_make_add(l, places, tn_make_reshape(l, start, &TN_SHAPE_OF(count, 1, 1)));
+                        ? tn_make_clamp(&l->b, start, 0, length - size)
+                        : tn_make_clamp(&l->b, start, -size, length);
+            places = tn_make_add(&l->b, places,
+                                 tn_make_reshape(&l->b, start, &TN_SHAPE_OF(count, 1, 1)));
         }
-        rows = tn_make_reshape(l, rows, &TN_SHAPE_OF(count, tn_shape_span(&w->window, 0, axis), 1));
-        rows = tn_make_add(l, tn_make_with(l, TN_TOSA_MUL, rows, length), places);
+        rows = tn_make_reshape(&l->b, rows,
+                               &TN_SHAPE_OF(count, tn_shape_span(&w->window, 0, axis), 1));
+        rows = tn_make_add(&l->b, tn_make_with(&l->b, TN_TOSA_MUL, rows, length), places);
         if (tn_is_lite(node, TN_LITE_STABLEHLO_SCATTER)) {
-            tn_value *fits =
-                tn_make_binary(l, TN_TOSA_EQUAL, places, tn_make_clamp(l, places, 0, length - 1));
-            rows = tn_make_select(l, fits, rows, dropped);
+            tn_value *fits = tn_make_binary(&l->b, TN_TOSA_EQUAL, places,
+                                            tn_make_clamp(&l->b, places, 0, length - 1));
+            rows = tn_make_select(&l->b, fits, rows, dropped);
         }
     }
     *operand = tn_make_reshape(
-        l, *operand,
+        &l->b, *operand,
         &TN_SHAPE_OF(tn_shape_span(whole, 0, outer), tn_shape_span(whole, outer, whole->rank)));
-    return tn_make_reshape(l, rows, &TN_SHAPE_OF((int64_t)tn_value_count(rows)));
+    return tn_make_reshape(&l->b, rows, &TN_SHAPE_OF((int64_t)tn_value_count(rows)));
 }
 
 tn_value *tn_lower_gather_windows(tn_lowering *l, const tn_node *node)
@@ -140,8 +143,8 @@ tn_value *tn_lower_gather_windows(tn_lowering *l, const tn_node *node)
         batch_first.dims[i] = w.shape.dims[w.batch_first[i]];
         order[w.batch_first[i]] = i;
     }
-    x = tn_make_reshape(l, tn_make_take(l, x, 0, rows), &batch_first);
-    return tn_make_transpose(l, x, order, (size_t)w.shape.rank);
+    x = tn_make_reshape(&l->b, tn_make_take(l, x, 0, rows), &batch_first);
+    return tn_make_transpose(&l->b, x, order, (size_t)w.shape.rank);
 }
 
 tn_value *tn_lower_scatter_windows(tn_lowering *l, const tn_node *node)
@@ -155,8 +158,8 @@ tn_value *tn_lower_scatter_windows(tn_lowering *l, const tn_node *node)
         return tn_refuse_types(l);
     tn_value *x = tn_make_numbers(l, node, 0), *rows = window_rows(l, node, &w, &x);
     tn_value *updates =
-        tn_make_transpose(l, tn_make_numbers(l, node, 2), w.batch_first, (size_t)w.shape.rank);
-    updates = tn_make_reshape(l, updates, &TN_SHAPE_OF(rows->shape.dims[0], x->shape.dims[1]));
+        tn_make_transpose(&l->b, tn_make_numbers(l, node, 2), w.batch_first, (size_t)w.shape.rank);
+    updates = tn_make_reshape(&l->b, updates, &TN_SHAPE_OF(rows->shape.dims[0], x->shape.dims[1]));
     tn_combiner combiner = id == TN_TOSA_IDENTITY                              ? TN_COMBINE_REPLACE
                            : id == TN_TOSA_ADD                                 ? TN_COMBINE_ADD
                            : id == TN_TOSA_MUL                                 ? TN_COMBINE_MULTIPLY
@@ -172,9 +175,9 @@ static tn_value *spread(tn_lowering *l, tn_value *x, int axis, const tn_spread_a
     int64_t amounts[2 * TN_MAX_RANK] = {0};
     amounts[2 * axis] = tn_max(a->before, 0);
     amounts[2 * axis + 1] = tn_max(a->after, 0);
-    x = tn_make_pad(l, tn_make_dilate(l, x, axis, a->spread, filler), amounts, filler);
+    x = tn_make_pad(&l->b, tn_make_dilate(l, x, axis, a->spread, filler), amounts, filler);
     int64_t length = x->shape.dims[axis] + tn_min(a->before, 0) + tn_min(a->after, 0);
-    return tn_make_slice_axis(l, x, axis, tn_max(-a->before, 0), tn_max(length, 0));
+    return tn_make_slice_axis(&l->b, x, axis, tn_max(-a->before, 0), tn_max(length, 0));
 }
 
 tn_value *tn_lower_spread(tn_lowering *l, const tn_node *node)
@@ -193,11 +196,12 @@ static tn_value *slide(tn_lowering *l, tn_value *x, int axis, const tn_spread_ax
     if (a->window > LONGEST_WINDOW)
         return tn_build_fail(&l->b, TN_LIMIT, "a window of %" PRId64 " is past the limit of %d",
                              a->window, LONGEST_WINDOW);
-    tn_value *starts = tn_make_with(l, TN_TOSA_MUL, tn_make_iota(l, a->output), (double)a->stride);
+    tn_value *starts =
+        tn_make_with(&l->b, TN_TOSA_MUL, tn_make_iota(&l->b, a->output), (double)a->stride);
     tn_value *result = tn_make_take(l, x, axis, starts);
     for (int64_t i = 1; i < a->window; i++) {
-        tn_value *places = tn_make_with(l, TN_TOSA_ADD, starts, (double)(i * a->dilation));
-        result = tn_make_binary(l, id, result, tn_make_take(l, x, axis, places));
+        tn_value *places = tn_make_with(&l->b, TN_TOSA_ADD, starts, (double)(i * a->dilation));
+        result = tn_make_binary(&l->b, id, result, tn_make_take(l, x, axis, places));
     }
     return result;
 }
@@ -220,15 +224,15 @@ tn_value *tn_lower_reduce_window(tn_lowering *l, const tn_node *node)
     const tn_value *like = node->outputs[0];
     if (!tn_lowering_check(l, tn_resolve_spread_axes(node, axes, l->b.err)) ||
         tn_value_count(like) == 0)
-        return tn_make_filled(l, like->dtype, &like->shape, 0);
+        return tn_make_filled(&l->b, like->dtype, &like->shape, 0);
     tn_tosa_id id = window_combination(l, node);
     if (id == TN_TOSA_IDENTITY)
         return TN_REFUSE(l, "the window must be summed, multiplied, compared or combined by logic");
     tn_value *x = tn_make_stored(l, node, 0);
-    tn_value *start = tn_make_reshape(l, tn_make_stored(l, node, 1), &(tn_shape){0});
+    tn_value *start = tn_make_reshape(&l->b, tn_make_stored(l, node, 1), &(tn_shape){0});
     for (int axis = 0; axis < like->shape.rank; axis++)
         x = spread(l, x, axis, &axes[axis], start);
     for (int axis = 0; axis < like->shape.rank; axis++)
         x = slide(l, x, axis, &axes[axis], id);
-    return tn_make_wrapped(l, node, tn_make_binary(l, id, x, start));
+    return tn_make_wrapped(l, node, tn_make_binary(&l->b, id, x, start));
 }

@@ -84,9 +84,9 @@ static tn_value *look_up(tn_lowering *l, tn_value *x, bool is_tanh, int integer_
             fill_table(data, is_tanh, integer_bits);
     }
     tn_shape shape = x->shape;
-    x = tn_make_with(l, TN_TOSA_ADD, tn_make_cast(l, x, TN_INT32), 32768);
-    x = tn_make_reshape(l, x, &TN_SHAPE_OF(1, tn_shape_count(&shape)));
-    return tn_make_reshape(l, tn_make_gather(l, *table, x), &shape);
+    x = tn_make_with(&l->b, TN_TOSA_ADD, tn_make_cast(&l->b, x, TN_INT32), 32768);
+    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(1, tn_shape_count(&shape)));
+    return tn_make_reshape(&l->b, tn_make_gather(&l->b, *table, x), &shape);
 }
 
 tn_value *tn_make_gate_logistic(tn_lowering *l, tn_value *x)

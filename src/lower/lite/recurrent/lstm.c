@@ -10,7 +10,7 @@ static tn_value *stack(tn_lowering *l, const tn_lstm *lstm, size_t role)
     size_t count = 0, rows = (size_t)lstm->cells;
     for (tn_gate gate = lstm->first_gate; gate < TN_GATE_COUNT; gate++)
         parts[count++] = *(tn_value *const *)((const char *)&lstm->layer.gates[gate] + role);
-    tn_value *stacked = tn_make_concat(l, parts, count, 0);
+    tn_value *stacked = tn_make_concat(&l->b, parts, count, 0);
     if (stacked->dtype != TN_INT8)
         return stacked;
     float *scales = tn_build_array(&l->b, count * rows, sizeof *scales);
@@ -27,20 +27,6 @@ static tn_value *stack(tn_lowering *l, const tn_lstm *lstm, size_t role)
 
 #define STACK(l, lstm, role) stack(l, lstm, offsetof(struct tn_gate_operands, role))
 
-tn_value *tn_lstm_gate_part(tn_lowering *l, const tn_lstm *lstm, tn_value *all, tn_gate gate)
-{
-    return tn_make_slice_axis(l, all, 1, (int64_t)(gate - lstm->first_gate) * lstm->cells,
-                              lstm->cells);
-}
-
-tn_value *tn_lstm_scan(tn_lowering *l, const tn_lstm *lstm, tn_scan *scan, tn_value *inputs_part)
-{
-    int64_t width = (int64_t)(TN_GATE_COUNT - lstm->first_gate) * lstm->cells;
-    scan->sequence =
-        tn_make_reshape(l, inputs_part, &TN_SHAPE_OF(scan->length, lstm->batch, width));
-    return tn_make_scan(l, scan);
-}
-
 static tn_value *as_float(tn_lowering *l, tn_value *weights)
 {
     return weights->dtype == TN_INT8 ? tn_make_dequantize(l, weights) : weights;
@@ -56,7 +42,7 @@ static tn_value *dense(tn_lowering *l, const tn_node *node, tn_value *x, tn_valu
 static tn_value *clip(tn_lowering *l, const tn_lstm *lstm, tn_value *x, const char *attribute)
 {
     double limit = tn_attr_float(&lstm->node->attrs, attribute);
-    return limit > 0 ? tn_make_clamp(l, x, -limit, limit) : x;
+    return limit > 0 ? tn_make_clamp(&l->b, x, -limit, limit) : x;
 }
 
 /* Before its activation. */
@@ -66,16 +52,16 @@ static tn_value *float_gate(tn_lowering *l, const tn_lstm *lstm, tn_value *all, 
     const struct tn_gate_operands *gate = &lstm->layer.gates[index];
     tn_value *x = tn_lstm_gate_part(l, lstm, all, index);
     if (gate->peephole)
-        x = tn_make_add(l, x, tn_make_mul(l, cell, as_float(l, gate->peephole)));
+        x = tn_make_add(&l->b, x, tn_make_mul(&l->b, cell, as_float(l, gate->peephole)));
     if (!gate->norm)
         return x;
     x = tn_make_normalised(l, x, 2, true, 1e-8);
-    return tn_make_add(l, tn_make_mul(l, x, gate->norm), gate->bias);
+    return tn_make_add(&l->b, tn_make_mul(&l->b, x, gate->norm), gate->bias);
 }
 
 static tn_value *sigmoid(tn_lowering *l, tn_value *x)
 {
-    return tn_make_unary(l, TN_TOSA_SIGMOID, x);
+    return tn_make_unary(&l->b, TN_TOSA_SIGMOID, x);
 }
 
 static tn_value *recurrent_part(tn_lowering *l, const tn_lstm *lstm, tn_value *output)
@@ -83,7 +69,8 @@ static tn_value *recurrent_part(tn_lowering *l, const tn_lstm *lstm, tn_value *o
     if (lstm->recurrent_weights->shape.rank == 2)
         return dense(l, lstm->node, output, lstm->recurrent_weights, NULL);
     int64_t copies[TN_MAX_RANK] = {1, TN_GATE_COUNT - lstm->first_gate};
-    return tn_make_mul(l, tn_make_tile(l, output, copies), as_float(l, lstm->recurrent_weights));
+    return tn_make_mul(&l->b, tn_make_tile(&l->b, output, copies),
+                       as_float(l, lstm->recurrent_weights));
 }
 
 static tn_value *float_step(tn_lowering *l, const void *context, tn_value *item, tn_value **states)
@@ -92,19 +79,19 @@ static tn_value *float_step(tn_lowering *l, const void *context, tn_value *item,
     const tn_recurrent_layer *layer = &lstm->layer;
     int64_t activation = tn_attr_int(&lstm->node->attrs, "fused_activation_function");
     tn_value *cell = states[TN_CELL_STATE];
-    tn_value *all = tn_make_add(l, item, recurrent_part(l, lstm, states[TN_OUTPUT_STATE]));
+    tn_value *all = tn_make_add(&l->b, item, recurrent_part(l, lstm, states[TN_OUTPUT_STATE]));
 
     tn_value *forget = sigmoid(l, float_gate(l, lstm, all, TN_FORGET_GATE, cell));
     tn_value *admit = lstm->first_gate == TN_INPUT_GATE
                           ? sigmoid(l, float_gate(l, lstm, all, TN_INPUT_GATE, cell))
-                          : tn_make_sub(l, tn_make_float(l, 1), forget);
+                          : tn_make_sub(&l->b, tn_make_float(&l->b, 1), forget);
     tn_value *news =
         tn_make_float_activation(l, float_gate(l, lstm, all, TN_CELL_GATE, cell), activation);
-    cell = tn_make_mul(l, forget, cell);
-    cell = clip(l, lstm, tn_make_add(l, cell, tn_make_mul(l, admit, news)), "cell_clip");
+    cell = tn_make_mul(&l->b, forget, cell);
+    cell = clip(l, lstm, tn_make_add(&l->b, cell, tn_make_mul(&l->b, admit, news)), "cell_clip");
 
     tn_value *output = sigmoid(l, float_gate(l, lstm, all, TN_OUTPUT_GATE, cell));
-    output = tn_make_mul(l, output, tn_make_float_activation(l, cell, activation));
+    output = tn_make_mul(&l->b, output, tn_make_float_activation(l, cell, activation));
     if (layer->projection)
         output =
             clip(l, lstm, dense(l, lstm->node, output, layer->projection, layer->projection_bias),
@@ -125,7 +112,7 @@ static tn_value *float_lstm(tn_lowering *l, const tn_lstm *lstm, tn_scan *scan)
     tn_value *part = dense(l, lstm->node, lstm->input, lstm->input_weights, lstm->bias);
     if (lstm->aux_weights) {
         tn_value *aux = as_rows(l, lstm->node, lstm->layer.aux_input);
-        part = tn_make_add(l, part, dense(l, lstm->node, aux, lstm->aux_weights, NULL));
+        part = tn_make_add(&l->b, part, dense(l, lstm->node, aux, lstm->aux_weights, NULL));
     }
     scan->step = float_step;
     scan->context = lstm;
@@ -152,8 +139,8 @@ static tn_value *lower_direction(tn_lowering *l, const tn_node *node, bool backw
                     .sees_only_constants = tn_has_constant_weights(l, node),
                     .result_type = output->dtype,
                     .result_count = lstm.batch * lstm.units,
-                    .states = {tn_make_reshape(l, output, &TN_SHAPE_OF(lstm.batch, lstm.units)),
-                               tn_make_reshape(l, cell, &TN_SHAPE_OF(lstm.batch, lstm.cells))},
+                    .states = {tn_make_reshape(&l->b, output, &TN_SHAPE_OF(lstm.batch, lstm.units)),
+                               tn_make_reshape(&l->b, cell, &TN_SHAPE_OF(lstm.batch, lstm.cells))},
                     .state_count = 2};
     tn_value *results = layer->input->dtype == TN_FLOAT32 ? float_lstm(l, &lstm, &scan)
                                                           : tn_make_integer_lstm(l, &lstm, &scan);
@@ -167,11 +154,12 @@ static void float_basic_lstm(tn_lowering *l, const tn_node *node, tn_value *join
     const tn_shape *shape = &node->outputs[0]->shape;
     tn_value *all = dense(l, node, joined, node->inputs[2], node->inputs[3]), *gates[4];
     for (int i = 0; i < 4; i++)
-        gates[i] = tn_make_unary(l, i == 1 ? TN_TOSA_TANH : TN_TOSA_SIGMOID,
-                                 tn_make_slice_axis(l, all, 1, i * shape->dims[1], shape->dims[1]));
-    tn_value *kept = tn_make_mul(l, gates[2], tn_make_reshape(l, node->inputs[4], shape));
-    tn_value *cell = tn_make_add(l, tn_make_mul(l, gates[0], gates[1]), kept);
-    tn_set_result(l, 0, tn_make_mul(l, gates[3], tn_make_unary(l, TN_TOSA_TANH, cell)));
+        gates[i] =
+            tn_make_unary(&l->b, i == 1 ? TN_TOSA_TANH : TN_TOSA_SIGMOID,
+                          tn_make_slice_axis(&l->b, all, 1, i * shape->dims[1], shape->dims[1]));
+    tn_value *kept = tn_make_mul(&l->b, gates[2], tn_make_reshape(&l->b, node->inputs[4], shape));
+    tn_value *cell = tn_make_add(&l->b, tn_make_mul(&l->b, gates[0], gates[1]), kept);
+    tn_set_result(l, 0, tn_make_mul(&l->b, gates[3], tn_make_unary(&l->b, TN_TOSA_TANH, cell)));
     tn_set_result(l, 1, cell);
     tn_set_result(l, 3, all);
 }
@@ -179,8 +167,8 @@ static void float_basic_lstm(tn_lowering *l, const tn_node *node, tn_value *join
 /* Its gates come in the order input, cell, forget, output. */
 static tn_value *basic_lstm(tn_lowering *l, const tn_node *node)
 {
-    tn_value *last = tn_make_reshape(l, node->inputs[1], &node->outputs[0]->shape);
-    tn_value *joined = tn_make_concat(l, TN_VALUES(node->inputs[0], last), 1);
+    tn_value *last = tn_make_reshape(&l->b, node->inputs[1], &node->outputs[0]->shape);
+    tn_value *joined = tn_make_concat(&l->b, TN_VALUES(node->inputs[0], last), 1);
     tn_set_result(l, 2, joined);
     if (joined->dtype == TN_FLOAT32)
         float_basic_lstm(l, node, joined);

@@ -24,10 +24,23 @@ enum {
 };
 
 /* One gate's part of [batch, gates * cells]. */
-tn_value *tn_lstm_gate_part(tn_lowering *l, const tn_lstm *lstm, tn_value *all, tn_gate gate);
+static inline tn_value *tn_lstm_gate_part(tn_lowering *l, const tn_lstm *lstm, tn_value *all,
+                                          tn_gate gate)
+{
+    return tn_make_slice_axis(&l->b, all, 1, (int64_t)(gate - lstm->first_gate) * lstm->cells,
+                              lstm->cells);
+}
 
 /* Runs `scan` over the input's part of the gates. */
-tn_value *tn_lstm_scan(tn_lowering *l, const tn_lstm *lstm, tn_scan *scan, tn_value *inputs_part);
+static inline tn_value *tn_lstm_scan(tn_lowering *l, const tn_lstm *lstm, tn_scan *scan,
+                                     tn_value *inputs_part)
+{
+    int64_t width = (int64_t)(TN_GATE_COUNT - lstm->first_gate) * lstm->cells;
+    scan->sequence =
+        tn_make_reshape(&l->b, inputs_part, &TN_SHAPE_OF(scan->length, lstm->batch, width));
+    return tn_make_scan(l, scan);
+}
+
 /* Gives `scan` its step, and runs it. */
 tn_value *tn_make_integer_lstm(tn_lowering *l, const tn_lstm *lstm, tn_scan *scan);
 /* The basic kernel's uint8 form, given its joined input. Sets all outputs but the third. */
