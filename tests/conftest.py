@@ -1,5 +1,6 @@
 """Fixtures for every test: the built command, and the corpus where there is one."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from library import Library, Session
 
 ROOT = Path(__file__).resolve().parent.parent
+CORPUS = Path(os.environ.get("TENON_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 
 class Tenon:
@@ -45,10 +47,25 @@ def tenon():
 
 @pytest.fixture(scope="session")
 def corpus():
-    """The folder that holds models/ and tosa/. Tests that use it are skipped without it."""
-    folder = Path(os.environ.get("TENON_CORPUS", ROOT.parent / "shared" / "corpus"))
-    if not folder.is_dir():
-        pytest.skip(f"no corpus at {folder}")
+    """For files that only other tools can write. Tests that use it are skipped without it."""
+    if not CORPUS.is_dir():
+        pytest.skip(f"no corpus at {CORPUS}")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def public_model(tenon, tmp_path_factory):
+    """Gives the folder of a model of the corpus or, without one, of a stand-in that is built."""
+    import stand_ins  # it needs LiteRT's schema, which not every environment has
+
+    @functools.cache
+    def folder(name):
+        assert name in stand_ins.MODELS
+        if CORPUS.is_dir():
+            return CORPUS / "models" / name
+        stand_ins.write(tenon, name, built := tmp_path_factory.mktemp(name))
+        return built
+
     return folder
 
 

@@ -117,7 +117,7 @@ def through_every_door(sweep, tmp_path, model, inputs):
     for index, array in enumerate(inputs):
         np.save(tmp_path / f"{index}.npy", array)
         flags += ["-i", f"{index}.npy"]
-    sweep("run", "m", *flags, "--threads", 1, status=None)
+    sweep("run", "m", *flags, "--threads", 1)
     sweep("emit-c", "m", "-o", "c", status=None)
     for written in ["m.tosa", "m.mlir"] * EVERYTHING:
         sweep("convert", "m", "-o", written, status=None)

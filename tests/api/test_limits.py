@@ -148,9 +148,11 @@ def test_expansion(attempt):
     attempt(hostile.sparse_weights(17_000), "--max-memory", "2G", command="check", status=0)
 
 
-def test_constants_that_would_take_hours_to_fold_wait_for_a_run(attempt):
-    attempt(hostile.long_step("pool", [1000, 1000], constant=True), command="info", status=0)
-    attempt(hostile.long_step("conv", [1000, 1000], constant=True), command="info", status=0)
+@pytest.mark.parametrize("kind", ["pool", "conv"])
+def test_constants_that_would_take_hours_to_fold_wait_for_a_run(tenon, tmp_path, kind):
+    (tmp_path / "model").write_bytes(hostile.long_step(kind, [1000, 1000], constant=True).pack())
+    done = tenon("info", tmp_path / "model", "--json", preexec_fn=confined(3000))
+    assert json.loads(done.stdout)["cannot_run"] is None  # `info` itself succeeds either way
 
 
 def test_many_tensors_live_at_once(tenon, tmp_path):

@@ -267,8 +267,8 @@ def test_check_lists_every_violation(tenon, tmp_path):
     assert "node 0 (ADD" in tenon.refusal("run", path, status=2)
 
 
-def test_labels_of_a_real_model(tenon, corpus):
-    folder = corpus / "models" / "mobilenet_v2_int8"
+def test_labels_of_a_real_model(tenon, public_model):
+    folder = public_model("mobilenet_v2_int8")
     best = np.load(folder / "0" / "expected-0.npy").argmax()
     names = zipfile.ZipFile(folder / "model.tflite").read("imagenet_labels.txt").decode()
     done = tenon("run", folder / "model.tflite", "-i", folder / "0" / "input-0.npy")

@@ -47,8 +47,8 @@ def test_finds_one_altered_weight(diff, dtype, layer):
     assert set(column(result, "status")[:before]) == {"identical"}
 
 
-def test_finds_one_altered_weight_in_mobilenet_v2(tenon, corpus, tmp_path):
-    folder = corpus / "models" / "mobilenet_v2_int8"
+def test_finds_one_altered_weight_in_mobilenet_v2(tenon, public_model, tmp_path):
+    folder = public_model("mobilenet_v2_int8")
     contents = bytearray((folder / "model.tflite").read_bytes())
     root = schema.Model.GetRootAs(contents)
     graph = root.Subgraphs(0)

@@ -198,7 +198,7 @@ def test_links_paths_and_targets_exist(page):
 def test_every_folder_is_in_the_architecture_and_every_page_in_the_readme():
     architecture, readme = (ROOT / "docs/architecture.md").read_text(), PAGES[0].read_text()
     for folder in (ROOT / "src").iterdir():
-        row = re.search(rf"^\|.*`src/{folder.name}/`.*", architecture, re.M)
+        row = re.search(rf"^\|[^|]*`src/{folder.name}/`.*", architecture, re.M)
         assert row, folder
         for part in filter(Path.is_dir, folder.iterdir()):
             assert f"`{part.name}/`" in row[0], part

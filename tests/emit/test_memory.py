@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 import pytest
-from firmware.test_firmware import Network, needs_boards
-from tflite_builder import options
+from firmware.test_firmware import needs_boards
+from int8_layers import Network
 
 from bench import boards
 from bench.models import stored_cases
@@ -27,7 +27,7 @@ def model(tmp_path):
     net = Network()
     x = net.conv(net.m.input("int8", [1, 63, 20, 3], 0.04, 11), 8, 3, stride=2)
     y = net.conv(net.depthwise(net.conv(x, 48, 1)), 8, 1)
-    x = net.m.op("ADD", [x, y], net.m.tensor("int8", x.shape, 0.08, -9), options("Add"))
+    x = net.add(x, y)
     net.m.output(net.pool("MAX_POOL_2D", x))
     (tmp_path / "block.tflite").write_bytes(net.m.pack())
     return tmp_path / "block.tflite"
@@ -77,8 +77,8 @@ def test_the_smallest_code_gives_the_references_bytes(tenon, model, tmp_path, wh
 
 
 @pytest.mark.parametrize("name", LIMITS)
-def test_known_models_fit_their_limits_with_no_gap(tenon, corpus, name):
-    report = memory(tenon, corpus / "models" / name / "model.tflite", "--max-ram", LIMITS[name])
+def test_known_models_fit_their_limits_with_no_gap(tenon, public_model, name):
+    report = memory(tenon, public_model(name) / "model.tflite", "--max-ram", LIMITS[name])
     assert report["ram_bytes"] <= LIMITS[name]
     assert report["arena_bytes"] == report["lower_bound_bytes"]
 
@@ -92,8 +92,8 @@ def test_the_limit_holds_on_a_board_with_the_stack(tenon, model, tmp_path, core)
 
 
 @needs_boards
-def test_kws_gives_tensorflows_bytes_in_the_least_ram(tenon, corpus, tmp_path):
-    model = corpus / "models" / "kws_int8" / "model.tflite"
+def test_kws_gives_the_expected_bytes_in_the_least_ram(tenon, public_model, tmp_path):
+    model = public_model("kws_int8") / "model.tflite"
     tenon("emit-c", model, "-o", tmp_path, "--max-ram", memory(tenon, model)["least_ram_bytes"])
     case = stored_cases(model)[0]
     inference = boards.infer(boards.M4, tmp_path, case.inputs[0].tobytes())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from int8_layers import RELU, RELU6, Network
 from tflite_builder import Model, options
 
 from bench import boards
@@ -16,8 +17,6 @@ KERNEL_TRIALS = [ROOT / "tests/firmware/kernels.c"] + [
     ROOT / f"src/kernels/portable/{name}_s8.c" for name in ("conv", "depthwise", "add", "max_pool")
 ]
 STACK_ALLOWANCE = 1024  # what --max-ram sets aside
-VALID = 1
-RELU, RELU6 = 1, 3
 
 needs_boards = pytest.mark.skipif(
     not (shutil.which("arm-none-eabi-gcc") and shutil.which("qemu-system-arm")),
@@ -42,59 +41,15 @@ def test_kernels_meet_their_definitions(tmp_path, core):
     assert boards.emulate(core, tmp_path / "trials.elf") == "trials 300\n"
 
 
-class Network:
-    """Adds int8 layers whose scales keep their outputs well spread."""
-
-    def __init__(self):
-        self.m = Model()
-        self.chance = np.random.default_rng(7)
-
-    def output(self, shape):
-        return self.m.tensor("int8", shape, 0.05, int(self.chance.integers(-60, 20)))
-
-    def layer(self, name, x, weight_shape, shape, settings, axis=0):
-        channels = shape[-1]
-        depth = np.prod(weight_shape) // channels
-        scales = self.chance.uniform(0.01, 0.02, channels) / np.sqrt(depth)
-        if name == "FULLY_CONNECTED":
-            scales = scales[0]
-        weights = self.chance.integers(-127, 128, weight_shape, np.int8)
-        bias = self.chance.integers(-2000, 2000, channels, np.int32)
-        inputs = [x, self.m.constant(weights, scales, axis=axis)]
-        inputs.append(self.m.constant(bias, scales * x.scale))
-        return self.m.op(name, inputs, self.output(shape), settings)
-
-    def conv(self, x, channels, size, stride=1, activation=0):
-        _, height, width, depth = x.shape
-        shape = [1, -(-height // stride), -(-width // stride), channels]
-        settings = options(
-            "Conv2D", stride_h=stride, stride_w=stride, fused_activation_function=activation
-        )
-        return self.layer("CONV_2D", x, [channels, size, size, depth], shape, settings)
-
-    def depthwise(self, x):
-        settings = options("DepthwiseConv2D", stride_h=1, stride_w=1, depth_multiplier=1)
-        return self.layer("DEPTHWISE_CONV_2D", x, [1, 3, 3, x.shape[3]], x.shape, settings, 3)
-
-    def pool(self, name, x):
-        _, height, width, depth = x.shape
-        settings = options(
-            "Pool2D", padding=VALID, stride_h=1, stride_w=1, filter_height=2, filter_width=2
-        )
-        return self.m.op(name, [x], self.m.like(x, [1, height - 1, width - 1, depth]), settings)
-
-
 def every_int8_layer():
     """Convolutions by patches, too deep for patches, and direct; and all that goes between."""
     net = Network()
     x = net.conv(net.m.input("int8", [1, 13, 9, 3], 0.04, 11), 18, 3, stride=2, activation=RELU)
     y = net.conv(net.depthwise(x), 18, 1)
-    x = net.m.op("ADD", [x, y], net.m.tensor("int8", x.shape, 0.08, -9), options("Add"))
+    x = net.add(x, y)
     x = net.conv(net.pool("MAX_POOL_2D", x), 67, 3, activation=RELU6)
     x = net.pool("AVERAGE_POOL_2D", net.conv(x, 7, 3))
-    settings = options("FullyConnected")
-    x = net.layer("FULLY_CONNECTED", x, [201, int(np.prod(x.shape))], [1, 201], settings)
-    net.m.output(x)
+    net.m.output(net.dense(x, 201))
     return net.m
 
 
@@ -138,8 +93,8 @@ def test_a_float_model_runs_and_its_soft_float_is_seen(tenon, tmp_path):
 @needs_boards
 @on_each_core
 @pytest.mark.parametrize("name", ["kws_int8", "resnet8_int8", "vww_int8", "anomaly_int8"])
-def test_mlperf_tiny_gives_tensorflows_bytes(tenon, corpus, tmp_path, name, core):
-    model = corpus / "models" / name / "model.tflite"
+def test_mlperf_tiny_gives_the_expected_bytes(tenon, public_model, tmp_path, name, core):
+    model = public_model(name) / "model.tflite"
     emitted = json.loads(tenon("emit-c", model, "-o", tmp_path, "--name", "model", "--json").stdout)
     case = stored_cases(model)[0]
     inference = boards.infer(core, tmp_path, case.inputs[0].tobytes())

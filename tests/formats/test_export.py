@@ -118,8 +118,8 @@ def test_round_trip_keeps_everything(tenon, tmp_path):
         "refuse_ethos_u",
     ],
 )
-def test_round_trip_of_real_models(tenon, corpus, tmp_path, name):
-    original = corpus / "models" / name / "model.tflite"
+def test_round_trip_of_real_models(tenon, public_model, tmp_path, name):
+    original = public_model(name) / "model.tflite"
     assert meaning(there_and_back(tenon, original, tmp_path)) == meaning(original)
 
 

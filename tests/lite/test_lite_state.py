@@ -72,13 +72,13 @@ def showing_its_insides(path) -> bytes:
 
 
 @pytest.mark.parametrize("name", ["okay_nabu_int8", "vad_int8", "dtln_int8", "svdf_int8"])
-def test_streaming_models_agree_over_100_runs_and_after_a_reset(session, corpus, name):
-    model = showing_its_insides(corpus / "models" / name / "model.tflite")
+def test_streaming_models_agree_over_100_runs_and_after_a_reset(session, public_model, name):
+    model = showing_its_insides(public_model(name) / "model.tflite")
     assert len(assert_streams_alike(session, model, 100)) > 50
 
 
-def test_a_streaming_model_of_mixed_types_agrees_too(session, corpus):
-    folder = corpus / "models/lyra_encoder"
+def test_a_streaming_model_of_mixed_types_agrees_too(session, public_model):
+    folder = public_model("lyra_encoder")
     tolerance = float((folder / "tolerance").read_text())
     assert_streams_alike(session, (folder / "model.tflite").read_bytes(), 100, tolerance)
 
@@ -97,8 +97,8 @@ def test_state_lasts_between_runs_until_a_reset(session, generator, seed):
         ("anomaly_int8", lambda stored: [5, *stored[1:]]),
     ],
 )
-def test_other_input_shapes_agree_with_litert(session, corpus, name, shape):
-    model = (corpus / "models" / name / "model.tflite").read_bytes()
+def test_other_input_shapes_agree_with_litert(session, public_model, name, shape):
+    model = (public_model(name) / "model.tflite").read_bytes()
     shape = shape(LiteRT(model).inputs()[0]["shape"].tolist())
     theirs = LiteRT(model, shape)
     inputs = theirs.draw(Case(name, 0))

@@ -45,8 +45,8 @@ def test_a_model_gives_what_the_command_does(command, tmp_path, kind, engine):
 
 
 @pytest.mark.parametrize("name", ["kws_int8", "ssd_mobilenet_v1_uint8", "two_signatures_f32"])
-def test_public_models_give_their_expected_outputs(corpus, name):
-    folder = corpus / "models" / name
+def test_public_models_give_their_expected_outputs(public_model, name):
+    folder = public_model(name)
     model = tenon.load(next(folder.glob("model.*")), threads=2)
     names = [tensor.name for tensor in model.inputs]
     got = model.run(dict(zip(names, numbered(folder / "0", "input"), strict=True)))

@@ -61,8 +61,8 @@ def test_a_script_runs_with_only_its_import_changed(tmp_path, make):
     ("name", "frames"),
     [("vww_int8", 2), ("ssd_mobilenet_v1_uint8", 1), ("okay_nabu_int8", 30), ("dtln_int8", 8)],
 )
-def test_it_does_on_public_models_too(corpus, name, frames):
-    assert_script_agrees(corpus / "models" / name / "model.tflite", frames)
+def test_it_does_on_public_models_too(public_model, name, frames):
+    assert_script_agrees(public_model(name) / "model.tflite", frames)
 
 
 def everything(interpreter):
@@ -86,8 +86,8 @@ def test_all_details_are_equal(make, compress):
 
 @pytest.mark.parametrize("name", ["face_detection_sparse", "kws_int16", "two_signatures_f32"])
 @pytest.mark.parametrize("compress", [False, True])
-def test_all_details_of_public_models_are_equal(corpus, name, compress):
-    contents = (corpus / "models" / name / "model.tflite").read_bytes()
+def test_all_details_of_public_models_are_equal(public_model, name, compress):
+    contents = (public_model(name) / "model.tflite").read_bytes()
     assert_alike(contents, everything, experimental_compress_quantization_zero_points=compress)
 
 
