@@ -89,8 +89,8 @@ peers: all ## Compare results with another tool's; WHAT=help lists them
 bench: python ## Time Tenon beside its peers; BENCH=--core is quick; WHAT=help lists other benchmarks
 	@scripts/bench "$(or $(WHAT),models)" $(BENCH) $(ARGS)
 
-docs: all ## Write the tables of docs/operators.md
-	@$(TEST_PATH) $(TEST_BIN)/python tests/docs/operators_page.py
+docs: python ## Write the tables of docs/operators.md
+	@$(TEST_PATH):python $(TEST_BIN)/python tests/docs/operators_page.py
 
 promises: python ## Record the C, command and Python interfaces that the manual shows
 	@TENON_RECORD_PROMISES=1 $(TEST_BIN)/pytest -q tests/compatibility

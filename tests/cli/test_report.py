@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from small_networks import network, save, save_image
-from tflite_builder import Model, options
+from tflite_builder import Model
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script>{{facts}}&amp;\u2028'
 
@@ -145,8 +145,8 @@ def test_an_old_tosa_file_keeps_its_operators(tenon, tmp_path):
 def test_values_that_are_not_finite_and_a_plan_that_does_not_fit(tenon, tmp_path):
     model = Model()
     x = model.input("float32", [3])
-    addend = np.float32([np.nan, np.inf, 1])
-    model.output(model.op("ADD", [x, addend], model.like(x), options("Add")))
+    others = np.float32([np.nan, np.inf, 1])
+    model.output(model.op("MAXIMUM", [x, others], model.like(x)))
     path, page = save(model, tmp_path / "model.tflite"), tmp_path / "report.html"
     tenon("report", path, "-o", page, "--runs", 1, "--max-ram", 1)
     facts = facts_of(page)

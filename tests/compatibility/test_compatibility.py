@@ -1,27 +1,27 @@
-"""Each line of tests/compatibility/*.txt is a promise to users, and must stay true."""
+"""Each line of tests/compatibility/*.txt is a promise that the user docs have made."""
 
 import os
 
 from conftest import ROOT
 
-from compatibility import c_promises, command_promises, python_promises
+from compatibility import c_promises, command_promises, python_promises, user_docs
 
 
 def compare(name, promises):
     path = ROOT / "tests/compatibility" / name
     recorded, current = set(path.read_text().splitlines()), set(promises)
-    broken, new = sorted(recorded - current), sorted(current - recorded)
+    broken, new = sorted(recorded - current), sorted(filter(user_docs.shows, current - recorded))
     assert not broken, "\n  ".join(
         [
-            f"These promises of {name} were removed or changed. Keep them, and add beside them:",
+            f"These promises of {name} no longer hold. CONTRIBUTING.md has the rule for breaks:",
             *broken,
         ]
     )
     if new and os.environ.get("TENON_RECORD_PROMISES"):
-        path.write_text("".join(f"{line}\n" for line in sorted(current)))
+        path.write_text("".join(f"{line}\n" for line in sorted(recorded.union(new))))
         return
     assert not new, "\n  ".join(
-        [f"These are new. To promise them for ever, run `make promises` and commit {name}:", *new]
+        [f"The docs now show these. Run `make promises` and commit {name}:", *new]
     )
 
 

@@ -1,18 +1,19 @@
 """Writes the tables of docs/operators.md: `make docs`.
 
 The operators come from src/lite/ops.def. The types are those of the differential test's models,
-and the command says which kernels the fast engine takes for a small such model.
+and Tenon says which kernels the fast engine takes for a small such model.
 """
 
 import functools
-import json
 import os
 import re
 import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from unittest import mock
 
+import tenon
 from differential import compare
 from differential.exact import EXACT
 
@@ -66,26 +67,10 @@ def examples() -> dict[str, dict[str, compare.Case]]:
 
 def has_kernels(name: str, case: compare.Case) -> bool:
     """Whether the fast engine leaves no step of this operator to the reference interpreter."""
-    with tempfile.TemporaryDirectory() as folder:
-        compare.write(case, "", Path(folder))
-        inputs = [word for k in range(len(case.inputs)) for word in ("-i", f"0/input-{k}.npy")]
-        done = subprocess.run(
-            [
-                compare.TENON.resolve(),
-                "bench",
-                "model.tflite",
-                *inputs,
-                "--runs=1",
-                "--layers",
-                "--json",
-            ],
-            cwd=folder,
-            env={**os.environ, "TENON_ISA": "portable"},
-            stdout=subprocess.PIPE,
-            check=True,
-        )
-    layers = json.loads(done.stdout)["layers"]
-    return not any(row["operator"] == name and row["kernel"] == "reference" for row in layers)
+    inputs = [case.feeds[tensor][0] for tensor in case.inputs]
+    with mock.patch.dict(os.environ, TENON_ISA="portable"):
+        layers = tenon.profile(case.pack(), *inputs, runs=1).layers
+    return not any(row.operator == name and row.kernel == "reference" for row in layers)
 
 
 @functools.cache
@@ -93,7 +78,9 @@ def is_emitted(case: compare.Case) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.tflite").write_bytes(case.pack())
         command = [compare.TENON.resolve(), "emit-c", "model.tflite", "-o", "."]
-        return subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+        status = subprocess.run(command, cwd=folder, capture_output=True).returncode
+    assert status in (0, 3), case.name
+    return status == 0
 
 
 def exactness(name: str, types: list[str]) -> str:

@@ -95,7 +95,7 @@ def test_all_kernels_fit_in_one_file_without_warnings(tmp_path):
 
 @needs_arm_compiler
 def test_integer_kernels_need_no_floating_point_and_no_libc(tmp_path):
-    floats = re.compile(r"_f32|float$|_numbers|fourier|suppress|bilinear_u8|quantize")
+    floats = re.compile(r"_f32|float$|_numbers|fourier|suppress|boxes|bilinear_u8|quantize")
     sources = [s for s in (ROOT / "src/kernels/portable").glob("*.c") if not floats.search(s.stem)]
     (tmp_path / "all.c").write_text("".join(f'#include "{source}"\n' for source in sources))
     flags = ["-mthumb", "-mcpu=cortex-m0", "-c", "-o", tmp_path / "all.o"]

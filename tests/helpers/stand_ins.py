@@ -124,7 +124,7 @@ MODELS = {
     "anomaly_int8": autoencoder,
     "dilated_conv_f32": dilated_conv,
     "dtln_int8": drawn(recurrent.integer_lstm),
-    "face_detection_sparse": drawn(weights.sparse_weights),
+    "face_detection_sparse": drawn(weights.sparse_weights, 1),
     "kws_int16": drawn(weights.narrow_sums),
     "kws_int8": keyword_spotter,
     "lstm_mnist_int8": drawn(recurrent.integer_lstm, 1),
