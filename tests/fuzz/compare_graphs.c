@@ -168,9 +168,14 @@ static void try_engines(trial *t, const char *compiler)
 {
     tn_program *program;
     tn_error err;
-    assert_ok(tn_program_compile(t->model, &(tn_options){TN_ENGINE_REFERENCE}, &program, &err),
-              &err);
-    tn_status verdict = run(t, program, t->wanted, &err);
+    tn_status verdict =
+        tn_program_compile(t->model, &(tn_options){TN_ENGINE_REFERENCE}, &program, &err);
+    if (verdict == TN_UNPREDICTABLE) { /* by its constants alone */
+        tally.unpredictable++;
+        return;
+    }
+    assert_ok(verdict, &err);
+    verdict = run(t, program, t->wanted, &err);
     tn_program_free(program);
     *(verdict == TN_OK ? &tally.compared : &tally.unpredictable) += 1;
 
