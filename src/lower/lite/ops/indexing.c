@@ -112,7 +112,10 @@ tn_value *tn_lower_scatter_nd(tn_lowering *l, const tn_node *node)
     if (node->inputs[1]->dtype == TN_COMPLEX64)
         return tn_refuse_types(l);
     indices = row_numbers(l, as_rows(l, tn_make_indices(l, indices), last), depth, shape);
-    tn_value *updates = as_rows(l, tn_make_numbers(l, node, 1), last);
+    tn_value *updates = tn_make_numbers(l, node, 1);
+    if (node->inputs[1]->dtype == TN_INT8) /* the sums wrap to bytes in the end */
+        updates = tn_make_cast(&l->b, updates, TN_INT8);
+    updates = as_rows(l, updates, last);
     tn_value *sums =
         tn_make_scatter_reduce(l, TN_COMBINE_ADD, tn_make_int(&l->b, updates->dtype, 0),
                                tn_shape_span(shape, 0, depth), indices, updates);

@@ -3,16 +3,32 @@
 #include "lower/lite/idioms.h"
 #include "lower/lite/row_counts.h"
 
-/* Keeps `count` elements, `step` apart, from the axis's first. */
-static tn_value *every_nth(tn_lowering *l, tn_value *x, int axis, int64_t count, int64_t step)
+/* An axis of which `count` elements are kept, `step` apart, from `phase` on. */
+typedef struct thinning {
+    int axis;
+    int64_t count, step, phase;
+} thinning;
+
+/* Splits one or two axes, in order, so that a SLICE can thin them. More would pass TOSA's rank. */
+static tn_value *every_nth(tn_lowering *l, tn_value *x, const thinning *axes, int count)
 {
-    tn_shape shape = x->shape;
-    int64_t amounts[2 * TN_MAX_RANK] = {0}, inner = tn_shape_span(&shape, axis + 1, shape.rank);
-    amounts[2 * axis + 1] = count * step - shape.dims[axis];
-    shape.dims[axis] = count;
+    tn_shape shape = x->shape, split = {2 * count + 1};
+    int64_t amounts[2 * TN_MAX_RANK] = {0}, corner[5] = {0};
+    int next = 0;
+    for (int i = 0; i < count; next = axes[i++].axis + 1) {
+        const int axis = axes[i].axis;
+        amounts[2 * axis + 1] = axes[i].count * axes[i].step - shape.dims[axis];
+        shape.dims[axis] = axes[i].count;
+        split.dims[2 * i] = tn_shape_span(&shape, next, axis + 1);
+        split.dims[2 * i + 1] = axes[i].step;
+        corner[2 * i + 1] = axes[i].phase;
+    }
+    split.dims[2 * count] = tn_shape_span(&shape, next, shape.rank);
     x = tn_make_pad(&l->b, x, amounts, tn_make_filled(&l->b, x->dtype, &(tn_shape){0}, 0));
-    x = tn_make_reshape(&l->b, x, &TN_SHAPE_OF(tn_shape_span(&shape, 0, axis + 1), step, inner));
-    return tn_make_reshape(&l->b, tn_make_slice_axis(&l->b, x, 1, 0, 1), &shape);
+    x = tn_make_reshape(&l->b, x, &split);
+    for (int i = 0; i < count; i++)
+        split.dims[2 * i + 1] = 1;
+    return tn_make_reshape(&l->b, tn_make_slice(&l->b, x, corner, &split), &shape);
 }
 
 static tn_value *from_run_time_start(tn_lowering *l, const tn_node *node, tn_value *x, int axis,
@@ -55,24 +71,30 @@ tn_value *tn_lower_slice(tn_lowering *l, const tn_node *node)
     if (slicing.is_bound)
         tn_set_row_count(l, 0, rows_from_data(l, node, &slicing.axes[0]));
 
-    /* One SLICE takes the box that holds everything wanted. */
+    /* One SLICE takes the box that holds everything wanted, in whole steps if there is room. */
     tn_shape box = x->shape;
-    int64_t corner[TN_MAX_RANK] = {0}, gaps[TN_MAX_RANK];
+    int64_t corner[TN_MAX_RANK] = {0};
+    thinning thinned[TN_MAX_RANK];
+    int count = 0;
     for (int axis = 0; axis < box.rank; axis++) {
         const tn_slice_axis *taken = &slicing.axes[axis];
-        gaps[axis] = taken->count == 1 ? 1 : tn_max(taken->step, -taken->step);
         if (taken->run_time_start != TN_START_KNOWN)
             continue;
-        corner[axis] = tn_min(taken->start, taken->start + (taken->count - 1) * taken->step);
-        box.dims[axis] = tn_min(taken->count * gaps[axis], box.dims[axis] - corner[axis]);
+        const int64_t gap = taken->count == 1 ? 1 : tn_max(taken->step, -taken->step);
+        const int64_t first = tn_min(taken->start, taken->start + (taken->count - 1) * taken->step);
+        const int64_t size = tn_min(taken->count * gap, box.dims[axis]);
+        corner[axis] = tn_min(first, box.dims[axis] - size);
+        box.dims[axis] = size;
+        if (gap > 1)
+            thinned[count++] = (thinning){axis, taken->count, gap, first - corner[axis]};
     }
     x = tn_make_slice(&l->b, x, corner, &box);
+    for (int i = 0; i < count && tn_lowering_ok(l); i += 2)
+        x = every_nth(l, x, &thinned[i], (int)tn_min(count - i, 2));
     for (int axis = 0; axis < box.rank && tn_lowering_ok(l); axis++) {
         const tn_slice_axis *taken = &slicing.axes[axis];
         if (taken->run_time_start != TN_START_KNOWN)
             x = from_run_time_start(l, node, x, axis, taken);
-        else if (gaps[axis] > 1)
-            x = every_nth(l, x, axis, taken->count, gaps[axis]);
         if (taken->step < 0)
             x = tn_make_reverse(&l->b, x, axis);
     }
