@@ -7,6 +7,8 @@
 #include "base/numbers.h"
 #include "kernels/portable/bytes.h"
 #include "kernels/portable/general.h"
+#include "kernels/portable/indexing.h"
+#include "kernels/portable/map.h"
 #include "kernels/portable/move.h"
 #include "kernels/portable/narrow_sums.h"
 #include "kernels/portable/pairs.h"
@@ -139,9 +141,50 @@ static void try_table(trial *t)
                   &(tn_lookup_layer){table}, count);
 }
 
+/* A leaky ReLU, with any slopes, of int8 or uint8. */
+static void fill_bent(trial *t, uint8_t table[256])
+{
+    const int32_t knee = any_byte(t), zero_point = any_byte(t), sign = between(t, 0, 3) ? 1 : -1;
+    const uint8_t flips[] = {between(t, 0, 2) ? 0 : 0x80, between(t, 0, 2) ? 0 : 0x80};
+    int32_t multipliers[2], shifts[2], min, max;
+    const double scale = any_scale(t, -2, 1);
+    set_scale(scale, &multipliers[0], &shifts[0]);
+    set_scale(between(t, 0, 1) ? scale : scale * any_scale(t, -5, -1), &multipliers[1], &shifts[1]);
+    any_range(t, &min, &max);
+    for (int32_t x = INT8_MIN; x <= INT8_MAX; x++) {
+        const int32_t y = tn_rescale(x - knee, multipliers[x < knee], shifts[x < knee], true);
+        table[(uint8_t)x ^ flips[0]] =
+            (uint8_t)tn_clamp(zero_point + sign * y, min, max) ^ flips[1];
+    }
+}
+
+static void try_bent_table(trial *t)
+{
+    uint8_t table[256];
+    const int32_t count = between(t, 4096, 4200);
+    fill_bent(t, table);
+    for (int32_t x = 0, bits = any_byte(t); t->seed % 16 == 0 && x < 256; x++)
+        table[x] = (uint8_t)(x ^ bits);
+    add_input(t, (size_t)count);
+    compare_bytes(t, TN_KERNEL_LOOKUP, &(tn_lookup_layer){table}, count);
+}
+
 TEST(tables_are_identical)
 {
     repeat(try_table, 200);
+    repeat(try_bent_table, 300);
+}
+
+TEST(most_leaky_relus_are_two_lines)
+{
+    int fitted = 0;
+    for (int seed = 0; seed < 200; seed++) {
+        trial t = {seed, {(uint64_t)seed}};
+        uint8_t table[256];
+        fill_bent(&t, table);
+        fitted += tn_fit_lines(table, &(tn_byte_lines){.knee = 0});
+    }
+    assert_in_range(fitted, 180, 200);
 }
 
 static int32_t any_element_size(trial *t)
@@ -212,6 +255,29 @@ TEST(gathers_are_identical)
     repeat(try_gather, 200);
 }
 
+static void try_adding_to_rows(trial *t)
+{
+    const int32_t size = t->seed % 2 ? 1 : 4, rows = between(t, 1, 9), width = any_size(t, 200);
+    const tn_combine_layer combine = {{size == 1 ? TN_S8 : TN_S32, 64},
+                                      TN_JOIN_ADD,
+                                      rows,
+                                      between(t, 1, 20),
+                                      width,
+                                      rows * width * size};
+    add_input(t, (size_t)combine.bytes);
+    int32_t *indices = add_input(t, (size_t)combine.indices * sizeof *indices);
+    for (int32_t i = 0; i < combine.indices; i++)
+        indices[i] = between(t, -1, rows - 1);
+    add_input(t, (size_t)(combine.indices * width * size));
+    add_output(t, combine.bytes, 1, false);
+    compare_forms(t, TN_KERNEL_COMBINE_ROWS_INT, &combine, 1, 0, 0);
+}
+
+TEST(scattered_sums_are_identical)
+{
+    repeat(try_adding_to_rows, 60);
+}
+
 static void try_nearest(trial *t)
 {
     const tn_resize_axis y = resized_axis(t), x = resized_axis(t);
@@ -266,7 +332,7 @@ static void try_int16_pool(trial *t)
 {
     const tn_window w = any_window(t);
     const tn_any_pool_layer pool = {.window = w,
-                                    .type = {TN_S16, 16},
+                                    .type = {TN_S16, 64},
                                     .averages = between(t, 0, 1),
                                     .min = INT16_MIN,
                                     .max = INT16_MAX};
@@ -372,6 +438,94 @@ TEST(narrowed_sums_are_identical)
     repeat(try_narrowing, 300);
 }
 
+/* Of any magnitude, and often at the edge of a range. */
+static int32_t any_integer(trial *t)
+{
+    const uint32_t bits = (uint32_t)between(t, 0, 31);
+    return between(t, 0, 1) ? (int32_t)random_bits(&t->random) >> bits
+                            : (int32_t)((UINT32_C(1) << bits) - (uint32_t)between(t, 0, 1));
+}
+
+static void try_integer_map(trial *t)
+{
+    static const uint8_t ops[] = {TN_MAP_ABS,
+                                  TN_MAP_GREATER,
+                                  TN_MAP_GREATER_EQUAL,
+                                  TN_MAP_SHIFT_LEFT,
+                                  TN_MAP_SHIFT_RIGHT,
+                                  TN_MAP_SHIFT_RIGHT_ROUNDING,
+                                  TN_MAP_SHIFT_IN_ZEROS,
+                                  TN_MAP_SIGN_EXTEND,
+                                  TN_MAP_LEADING_ZEROS,
+                                  TN_MAP_SCALE,
+                                  TN_MAP_SCALE_TWICE,
+                                  TN_MAP_SATURATE};
+    const int32_t count = between(t, 128, 600);
+    for (int input = 0; input < 2; input++) {
+        int32_t *values = add_input(t, (size_t)count * sizeof *values);
+        for (int32_t i = 0; i < count; i++)
+            values[i] = input && i % 2 ? between(t, -2, 34) : any_integer(t);
+    }
+    tn_map_instruction program[] = {
+        {TN_MAP_LOAD, TN_LANE_INT, 0, 0},
+        {TN_MAP_LOAD, TN_LANE_INT, 1, 1},
+        {TN_MAP_SPLAT, TN_LANE_INT, 2, 0, TN_MAP_IMMEDIATE, .integer = between(t, 1, 31)},
+        {ops[t->seed % TN_COUNT_OF(ops)], TN_LANE_INT, TN_MAP_OUTPUT, 0, 1, 2,
+         .integer = between(t, 1, 31)}};
+    tn_map_instruction *step = &program[3];
+    if (between(t, 0, 1) || step->op == TN_MAP_SATURATE) {
+        const bool scales = step->op == TN_MAP_SCALE || step->op == TN_MAP_SCALE_TWICE;
+        step->b = TN_MAP_IMMEDIATE;
+        step->c = (uint8_t)(scales ? between(t, 2, 62) : between(t, TN_S8, TN_U16));
+        step->integer = scales ? any_integer(t) & INT32_MAX : step->integer;
+    }
+    const tn_map_layer map = {program, (tn_map_input[]){{TN_S32}, {TN_S32}}, 4, 2, 512, 4 * 512};
+    add_output(t, count, 4, false);
+    compare_forms(t, TN_KERNEL_MAP_INT, &map, count, 0, 0);
+}
+
+TEST(integer_maps_are_identical)
+{
+    repeat(try_integer_map, 1200);
+}
+
+/* Some floats are ties, and a few have any bits at all. */
+static void try_conversion(trial *t)
+{
+    const int32_t count = any_size(t, 700), zero_point = between(t, 0, 127);
+    const uint8_t bytes = between(t, 0, 1) ? TN_S8 : TN_U8;
+    const float scale = (float)any_scale(t, -8, 2);
+    const tn_map_instruction to_bytes[] = {
+        {TN_MAP_LOAD, TN_LANE_FLOAT},
+        {TN_MAP_DIVIDE, TN_LANE_FLOAT, 1, 0, TN_MAP_IMMEDIATE, .real = scale},
+        {TN_MAP_QUANTIZE, TN_LANE_FLOAT, 0, 1, TN_MAP_IMMEDIATE, bytes, .integer = zero_point},
+        {TN_MAP_STORE, TN_LANE_INT, TN_MAP_OUTPUT, 0, bytes}};
+    const tn_map_instruction to_floats[] = {
+        {TN_MAP_LOAD, TN_LANE_INT},
+        {TN_MAP_SUBTRACT, TN_LANE_INT, 1, 0, TN_MAP_IMMEDIATE, .integer = zero_point},
+        {TN_MAP_CONVERT, TN_LANE_FLOAT, 0, 1, TN_LANE_INT},
+        {TN_MAP_MULTIPLY, TN_LANE_FLOAT, TN_MAP_OUTPUT, 0, TN_MAP_IMMEDIATE, .real = scale}};
+    const bool quantizes = between(t, 0, 1);
+    float *values = add_input(t, (size_t)count * (quantizes ? 4 : 1));
+    for (int32_t i = 0; quantizes && i < count; i++)
+        if (between(t, 0, 99))
+            values[i] = scale * (t->seed % 3 ? random_float(&t->random, -300, 300)
+                                             : (float)between(t, -600, 600) / 2);
+    const tn_map_layer map = {quantizes ? to_bytes : to_floats,
+                              &(tn_map_input){quantizes ? TN_F32 : bytes},
+                              4,
+                              1,
+                              512,
+                              4 * 512};
+    add_output(t, count, quantizes ? 1 : 4, !quantizes);
+    compare_forms(t, TN_KERNEL_MAP_FLOAT, &map, count, 0, 0);
+}
+
+TEST(conversions_are_identical)
+{
+    repeat(try_conversion, 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,10 +535,14 @@ int main(void)
         cmocka_unit_test(products_are_identical),
         cmocka_unit_test(extremes_are_identical),
         cmocka_unit_test(tables_are_identical),
+        cmocka_unit_test(most_leaky_relus_are_two_lines),
         cmocka_unit_test(copies_are_identical),
         cmocka_unit_test(gathers_are_identical),
         cmocka_unit_test(nearest_resizes_are_identical),
         cmocka_unit_test(pools_are_identical),
+        cmocka_unit_test(conversions_are_identical),
+        cmocka_unit_test(scattered_sums_are_identical),
+        cmocka_unit_test(integer_maps_are_identical),
         cmocka_unit_test(reductions_are_identical),
         cmocka_unit_test(softmaxes_are_identical),
         cmocka_unit_test(bilinear_resizes_are_identical),

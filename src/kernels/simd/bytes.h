@@ -13,9 +13,10 @@
  *   widen_in_order          the low or the high half of a vector of int16
  *   interleave_words        two vectors of int16, by turns and in order, as four of int32
  *   wide_products           of two vectors of int16, in the order of widen_s16
+ *   high_products           the upper halves of products of int16
  *   small_products          of int32 lanes, within int16, of which b's are not negative
- *   scaled_products         (a * multipliers + addend) >> bits, of 64-bit products; bits is 31 or
- * 32 weigh_bytes             start + a * one weight + b * another, in four vectors of that order
+ *   scaled_products         (a * multipliers + addend) >> 1 to 32 bits, of 64-bit products
+ *   weigh_bytes             start + a * one weight + b * another, in the order of widen_s16
  *   load_table, look_up     a table of 256 bytes
  *
  * A piece is one segment on its own.

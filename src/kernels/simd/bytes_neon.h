@@ -90,6 +90,11 @@ TEMPLATE vs32 wide_products(int half, vs16 a, vs16 b)
                        : vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)));
 }
 
+TEMPLATE vs16 high_products(vs16 a, vs16 b)
+{
+    return (vs16)vuzp2q_s16((int16x8_t)wide_products(0, a, b), (int16x8_t)wide_products(1, a, b));
+}
+
 TEMPLATE vs32 small_products(vs32 a, vs32 b)
 {
     return a * b;
@@ -101,8 +106,11 @@ TEMPLATE vs32 scaled_products(int bits, vs32 a, vs32 multipliers, int64_t addend
     int64x2_t low =
         vmlal_s32(start, vget_low_s32((int32x4_t)a), vget_low_s32((int32x4_t)multipliers));
     int64x2_t high = vmlal_high_s32(start, (int32x4_t)a, (int32x4_t)multipliers);
-    return (vs32)(bits == 32 ? vuzp2q_s32((int32x4_t)low, (int32x4_t)high)
-                             : vshrn_high_n_s64(vshrn_n_s64(low, 31), high, 31));
+    if (__builtin_constant_p(bits) && bits >= 31)
+        return (vs32)(bits == 32 ? vuzp2q_s32((int32x4_t)low, (int32x4_t)high)
+                                 : vshrn_high_n_s64(vshrn_n_s64(low, 31), high, 31));
+    const int64x2_t right = vdupq_n_s64(-bits);
+    return (vs32)vuzp1q_s32((int32x4_t)vshlq_s64(low, right), (int32x4_t)vshlq_s64(high, right));
 }
 
 TEMPLATE void weigh_bytes(vs8 a, vs8 b, const int32_t weights[2], vector start, vs32 sums[4])

@@ -152,6 +152,11 @@ TEMPLATE vs32 wide_products(int half, vs16 a, vs16 b)
     return (vs32)zip(2, half, (vector)((vu16)a * (vu16)b), (vector)BINARY(mulhi_epi16, a, b));
 }
 
+TEMPLATE vs16 high_products(vs16 a, vs16 b)
+{
+    return (vs16)BINARY(mulhi_epi16, a, b);
+}
+
 TEMPLATE vs32 small_products(vs32 a, vs32 b)
 {
     return (vs32)BINARY(madd_epi16, a, b);

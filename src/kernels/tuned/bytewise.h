@@ -1,5 +1,4 @@
-/* Elementwise operations from one or two int8 to an int8, on any run of bytes. They run as steps of
- * their own, or on what a layer has just finished. */
+/* Elementwise operations from one or two int8 to an int8, on any run of bytes. */
 #ifndef TN_KERNELS_TUNED_BYTEWISE_H
 #define TN_KERNELS_TUNED_BYTEWISE_H
 
@@ -10,18 +9,6 @@
 /* An operation with one operand takes it as `b` too. `out` may be `a` or `b`. */
 typedef void tn_byte_loop(const void *constants, const int8_t *a, const int8_t *b, int8_t *out,
                           ptrdiff_t count);
-
-typedef struct tn_byte_op {
-    tn_byte_loop *run;
-    const void *constants;
-    int32_t period; /* with which the step's second operand repeats; 0 if it has none */
-} tn_byte_op;
-
-/* The operation of a job that one of the tuners here has made, and otherwise NULL. */
-const tn_byte_op *tn_byte_op_of(const tn_job *job);
-
-/* Fills `count` bytes with repeats of the `period` bytes at `from`. */
-void tn_repeat_bytes(int8_t *to, size_t count, const int8_t *from, size_t period);
 
 /* The constants of the loops all start with the flips of tn_job: for a, b and the output. The two
  * extremes take nothing else. */
@@ -39,6 +26,16 @@ typedef struct tn_byte_clamp {
     tn_byte_flips flips;
     int32_t flip, min, max;
 } tn_byte_clamp;
+
+/* ((x * slope >> 8) + offset) >> shift in int16, clamped. From `knee` on, it is the second line. */
+typedef struct tn_byte_lines {
+    tn_byte_flips flips;
+    int32_t slopes[2], offsets[2], knee;
+    int32_t shift, min, max;
+} tn_byte_lines;
+
+/* Whether it finds that form for a table's 256 entries, with flips if it is one of uint8. */
+bool tn_fit_lines(const uint8_t *table, tn_byte_lines *lines);
 
 /* (start + a * weights[0] + b * weights[1]) >> shift, clamped. The weights have 24 bits. */
 typedef struct tn_linear_add {

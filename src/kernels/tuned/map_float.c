@@ -11,6 +11,7 @@
 enum {
     MOST_INSTRUCTIONS = 256,
     MOST_CONSTANTS = 32,
+    LEAST_INTEGERS = 128, /* fewer are mostly indices, which are not worth translating */
     LONGEST_PERIOD = 1024
 };
 
@@ -184,6 +185,13 @@ static size_t place_inputs(const tn_map_layer *map, int32_t lanes, tn_vector_inp
     return (size_t)floats * sizeof(float);
 }
 
+static bool spells(const translation *t, tn_vector_code first, tn_vector_code second,
+                   tn_vector_code third)
+{
+    return t->length == 3 && t->program[0].code == first && t->program[1].code == second &&
+           t->program[2].code == third && t->program[0].operands[0].base == TN_FROM_INPUTS;
+}
+
 bool tn_tune_map_float(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
     const tn_map_layer *map = layer;
@@ -210,5 +218,17 @@ bool tn_tune_map_float(const void *layer, const tn_tuning *tuning, tn_job *job)
     const int32_t output_size = t.program[t.length - 1].code == TN_VECTOR_STORE_BYTES ? 1 : 4;
     *tuned = (tn_vector_map){program, constants, inputs, map->input_count, output_size, tile};
     *job = (tn_job){"map_vectors", loops->map_floats, tuned, job->parts, scratch_bytes};
+    if (!tile && spells(&t, TN_VECTOR_LOAD_BYTES, TN_VECTOR_DEQUANTIZE, TN_VECTOR_STORE))
+        tuned->shortcut = TN_DEQUANTIZES;
+    if (!tile && map->input_count == 1 &&
+        spells(&t, TN_VECTOR_LOAD, TN_VECTOR_ROUND_QUOTIENT, TN_VECTOR_STORE_BYTES)) {
+        tuned->shortcut = TN_QUANTIZES;
+        job->flips[1] = &tuned->flip;
+    }
     return true;
+}
+
+bool tn_tune_map_int(const void *layer, const tn_tuning *tuning, tn_job *job)
+{
+    return job->parts < LEAST_INTEGERS || tn_tune_map_float(layer, tuning, job);
 }

@@ -53,12 +53,21 @@ typedef struct tn_vector_input {
     bool spread; /* each vector's lanes are alike, so its shape and its scratch count vectors */
 } tn_vector_input;
 
+/* A quantised model's first and last steps are too short for the accumulator's jumps. */
+typedef enum tn_vector_shortcut {
+    TN_NO_SHORTCUT,
+    TN_QUANTIZES,  /* LOAD, ROUND_QUOTIENT, STORE_BYTES */
+    TN_DEQUANTIZES /* LOAD_BYTES, DEQUANTIZE, STORE */
+} tn_vector_shortcut;
+
 typedef struct tn_vector_map {
     const tn_vector_instruction *program;
     const uint32_t *constants;
     const tn_vector_input *inputs;
     int32_t input_count, output_size;
     int32_t tile; /* 0 if no input is broadcast */
+    tn_vector_shortcut shortcut;
+    uint8_t flip; /* as in tn_job, of what TN_QUANTIZES writes */
 } tn_vector_map;
 
 /* Whether a job of TN_KERNEL_MAP_FLOAT, with this layer, is one of these. */

@@ -270,8 +270,13 @@ static const struct {
                            [TN_MAP_MIN] = {V(MIN), V(INT_MIN)},
                            [TN_MAP_MAX] = {V(MAX), V(INT_MAX)},
                            [TN_MAP_EQUAL] = {V(EQUAL), V(INT_EQUAL)},
-                           [TN_MAP_GREATER] = {V(GREATER)},
+                           [TN_MAP_GREATER] = {V(GREATER), V(INT_GREATER)},
                            [TN_MAP_GREATER_EQUAL] = {V(GREATER_EQUAL)},
+                           [TN_MAP_SHIFT_LEFT] = {0, V(SHIFT_LEFT)},
+                           [TN_MAP_SHIFT_RIGHT] = {0, V(SHIFT_RIGHT)},
+                           [TN_MAP_SHIFT_RIGHT_ROUNDING] = {0, V(SHIFT_ROUNDING)},
+                           [TN_MAP_SHIFT_IN_ZEROS] = {0, V(SHIFT_IN_ZEROS)},
+                           [TN_MAP_LEADING_ZEROS] = {0, V(LEADING_ZEROS)},
                            [TN_MAP_AND] = {0, V(AND)},
                            [TN_MAP_OR] = {0, V(OR)},
                            [TN_MAP_XOR] = {0, V(XOR)},
@@ -314,6 +319,46 @@ static int16_t operate_with_number(tn_vector_terms *t, int code, int16_t a,
     return MAKE(t, code, a, number_in(t, instruction));
 }
 
+static int16_t rescale(tn_vector_terms *t, const tn_map_instruction *instruction,
+                       const int16_t *registers)
+{
+    const bool has_numbers = instruction->b == TN_MAP_IMMEDIATE;
+    const int16_t a = registers[instruction->a];
+    const int16_t b =
+        (int16_t)(has_numbers ? number_in(t, instruction) : registers[instruction->b]);
+    const uint32_t shift = has_numbers ? instruction->c : bits_of(t, registers[instruction->c]);
+    const bool is_fixed = t->items[b].code == TN_TERM_NUMBER && bits_of(t, b) <= INT32_MAX;
+    t->declined |= (!has_numbers && t->items[registers[instruction->c]].code != TN_TERM_NUMBER) ||
+                   shift < 1 || shift > (is_fixed ? 62 : 31);
+    if (shift > 31)
+        return MAKE(t, V(SCALE_DOWN), a, b, bits(t, shift - 32),
+                    bits(t, instruction->op == TN_MAP_SCALE_TWICE));
+    if (!is_fixed || bits_of(t, b) % (UINT32_C(1) << shift))
+        return MAKE(t, V(SCALE), a, b, bits(t, shift));
+    const uint32_t factor = bits_of(t, b) >> shift;
+    return (int16_t)(factor == 1 ? a : MAKE(t, V(INT_MULTIPLY), a, bits(t, factor)));
+}
+
+/* Integer operations that take several instructions. Returns -1 for any other. */
+static int16_t spell_out(tn_vector_terms *t, const tn_map_instruction *instruction,
+                         const int16_t *registers)
+{
+    const int16_t a = registers[instruction->a];
+    int16_t b;
+    switch (instruction->op) {
+    case TN_MAP_ABS:
+        return MAKE(t, V(INT_MAX), MAKE(t, V(INT_MULTIPLY), a, bits(t, UINT32_MAX)), a);
+    case TN_MAP_GREATER_EQUAL:
+        b = (int16_t)(instruction->b == TN_MAP_IMMEDIATE ? number_in(t, instruction)
+                                                         : registers[instruction->b]);
+        return MAKE(t, V(XOR), MAKE(t, V(INT_LESS), a, b), bits(t, 1));
+    case TN_MAP_SIGN_EXTEND:
+        b = bits(t, (uint32_t)(32 - instruction->integer));
+        return MAKE(t, V(SHIFT_RIGHT), MAKE(t, V(SHIFT_LEFT), a, b), b);
+    default: return -1;
+    }
+}
+
 static int16_t operate(tn_vector_terms *t, const tn_map_instruction *instruction,
                        const int16_t *registers)
 {
@@ -327,16 +372,15 @@ static int16_t operate(tn_vector_terms *t, const tn_map_instruction *instruction
     case TN_MAP_SELECT:
         return MAKE(t, V(SELECT), registers[instruction->c], a,
                     (int16_t)(has_number ? number_in(t, instruction) : registers[instruction->b]));
-    case TN_MAP_SCALE: /* by 1, between uint8 and int8 */
-    case TN_MAP_SCALE_TWICE:
-        t->declined |= !has_number || instruction->c > 30 ||
-                       instruction->integer != INT64_C(1) << instruction->c;
-        return a;
+    case TN_MAP_SCALE:
+    case TN_MAP_SCALE_TWICE: return rescale(t, instruction, registers);
     case TN_MAP_SATURATE:
-        t->declined |= t->items[a].code != V(LOAD_BYTES) || !is_within(t, a, TN_S16);
         return saturate(t, add_integer(t, a, (uint32_t)instruction->integer), instruction->c);
     default: break;
     }
+    const int16_t spelt = (int16_t)(floats ? -1 : spell_out(t, instruction, registers));
+    if (spelt >= 0)
+        return spelt;
     const int code = floats ? codes[instruction->op].floats : codes[instruction->op].integers;
     t->declined |= !code;
     if (!tn_vector_forms[code].takes[1])

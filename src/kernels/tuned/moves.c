@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/portable/indexing.h"
 #include "kernels/tuned/tuners.h"
 #include "kernels/vector/loops.h"
 
@@ -203,4 +204,16 @@ bool tn_tune_resize_nearest(const void *layer, const tn_tuning *tuning, tn_job *
     *nearest = (tn_tuned_nearest){*resize, columns};
     return use_loop(job, "resize_nearest_vectors", tn_loops_for(tuning->isa)->nearest_pixels,
                     nearest, nearest->flips, 1);
+}
+
+bool tn_tune_combine_rows_int(const void *layer, const tn_tuning *tuning, tn_job *job)
+{
+    const tn_combine_layer *combine = layer;
+    const tn_int_type type = combine->type;
+    if (combine->join == TN_JOIN_ADD && type.bits == 64 &&
+        (type.element == TN_S8 || type.element == TN_S32)) {
+        job->name = "add_to_rows_vectors";
+        job->run = tn_loops_for(tuning->isa)->add_to_rows;
+    }
+    return true;
 }

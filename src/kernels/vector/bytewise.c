@@ -18,6 +18,35 @@ BYTE_LOOP(smaller_bytes)
     MAP_VECTORS(smaller_s8(x, y));
 }
 
+/* The first number where the mask is clear. */
+TEMPLATE vs16 either(const int32_t numbers[2], vs16 mask)
+{
+    return broadcast_s16(numbers[0]) ^ (mask & (int16_t)(numbers[0] ^ numbers[1]));
+}
+
+TEMPLATE vs8 on_lines(bool bends, const tn_byte_lines *lines, vs8 x)
+{
+    vs16 halves[2];
+    UNROLLED (i, 2) {
+        const vs16 raised = (vs16)zip(1, i, (vector){0}, (vector)x);
+        const vs16 second = bends ? raised > (int16_t)(lines->knee * 256 - 1) : (vs16){0};
+        halves[i] = add_saturated(high_products(raised, either(lines->slopes, second)),
+                                  either(lines->offsets, second)) >>
+                    lines->shift;
+    }
+    return clamp_s8(narrow_to_s8(halves[0], halves[1]), broadcast_s8(lines->min),
+                    broadcast_s8(lines->max));
+}
+
+BYTE_LOOP(follow_lines)
+{
+    const tn_byte_lines lines = *(const tn_byte_lines *)constants;
+    if (lines.knee > INT8_MAX)
+        MAP_VECTORS(on_lines(false, &lines, x));
+    else
+        MAP_VECTORS(on_lines(true, &lines, x));
+}
+
 TEMPLATE vs8 linear_sums(const tn_linear_add *add, vs32 shift, vs8 a, vs8 b)
 {
     vs32 sums[4];

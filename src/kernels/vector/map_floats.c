@@ -1,5 +1,6 @@
 #include "kernels/tuned/map_float.h"
 #include "kernels/vector/functions.h"
+#include "kernels/vector/map_integers.h"
 #include "kernels/vector/rare_functions.h"
 
 enum {
@@ -97,11 +98,54 @@ TEMPLATE void round_quotients(int count, vf32 *x, const tn_vector_number *number
 #define RUN_PROGRAM run_narrow
 #include "kernels/vector/map_machine.h"
 
+TEMPLATE vector quantized(const float *from, const tn_vector_number *numbers, vs8 flip)
+{
+    vf32 x[4];
+    UNROLLED (i, 4)
+        x[i] = load_floats(from + i * LANES);
+    round_quotients(4, x, numbers);
+    const vs16 low = narrow_to_s16((vs32)x[0], (vs32)x[1]),
+               high = narrow_to_s16((vs32)x[2], (vs32)x[3]);
+    return (vector)(bytes_in_order(narrow_to_s8(low, high)) ^ flip);
+}
+
+static void quantize_all(const tn_vector_map *map, const float *from, char *to, int32_t count)
+{
+    const tn_vector_instruction rounding = map->program[1];
+    const vs8 flip = (vs8)broadcast(map->program[2].numbers[0].bits) ^ (int8_t)map->flip;
+    for (; count >= VECTOR_BYTES; count -= VECTOR_BYTES, from += VECTOR_BYTES, to += VECTOR_BYTES)
+        store(to, quantized(from, rounding.numbers, flip));
+    if (count > 0) {
+        float rest[VECTOR_BYTES] = {0};
+        memcpy(rest, from, (size_t)count * sizeof *from);
+        store_bytes(to, quantized(rest, rounding.numbers, flip), count);
+    }
+}
+
+/* For whole vectors. */
+static void dequantize_all(const tn_vector_instruction *program, const char *from, float *to,
+                           int32_t count)
+{
+    const uint32_t mask = program[0].numbers[0].bits, addend = program[0].numbers[1].bits;
+    const float offset = program[1].numbers[0].real, scale = program[1].numbers[1].real;
+    _Pragma("GCC unroll 2") for (ptrdiff_t at = 0; at < count; at += LANES)
+    {
+        const vector levels = ((vector)load_as_s32(from + at) & mask) + addend;
+        store_floats(to + at, (floats_of((vs32)levels) + offset) * scale);
+    }
+}
+
 static inline void run_elements(const tn_vector_map *map, const char *const *bases, char *output,
                                 int32_t count)
 {
     const int32_t whole = count & -(WIDE * LANES);
-    if (whole)
+    if (map->shortcut == TN_QUANTIZES) {
+        quantize_all(map, (const float *)bases[TN_FROM_INPUTS], output, count);
+        return;
+    }
+    if (map->shortcut == TN_DEQUANTIZES)
+        dequantize_all(map->program, bases[TN_FROM_INPUTS], (float *)output, whole);
+    else if (whole)
         run_wide(map->program, bases, output, 0, whole);
     if (whole < count)
         run_narrow(map->program, bases, output, whole, count);

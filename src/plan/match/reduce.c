@@ -81,12 +81,20 @@ bool tn_match_top_k(tn_planner *p, const tn_node *node)
     enum {
         LARGEST_K = 128
     }; /* for the portable form, where inserting costs up to k for each element */
-    if (!tn_is_tosa(node, TN_TOSA_TOP_K) || node->inputs[0]->dtype != TN_FLOAT32 ||
+    if (!tn_is_tosa(node, TN_TOSA_TOP_K))
+        return false;
+    tn_value *input = node->inputs[0];
+    bool widens = p->has_vectors && (input->dtype == TN_INT8 || input->dtype == TN_INT16) &&
+                  tn_value_count(input) <= INT32_MAX / 8;
+    if ((input->dtype != TN_FLOAT32 && !widens) ||
         (node->outputs[0]->shape.dims[1] > LARGEST_K && !p->has_vectors))
         return false;
     const int64_t *dims = node->inputs[0]->shape.dims;
     tn_top_k_layer top = {(int32_t)dims[1], (int32_t)node->outputs[0]->shape.dims[1]};
-    tn_add_kernel(p, TN_KERNEL_TOP_K_F32, &top, sizeof top, dims[0], node->inputs, 1,
-                  node->outputs[0]);
+    if (widens) {
+        input = tn_build_value(&p->b, TN_FLOAT32, &input->shape);
+        tn_add_widening(p, node->inputs[0], input);
+    }
+    tn_add_kernel(p, TN_KERNEL_TOP_K_F32, &top, sizeof top, dims[0], &input, 1, node->outputs[0]);
     return true;
 }
