@@ -38,6 +38,14 @@ static unsigned detect(void)
     return sets;
 }
 
+static bool detect_spare_adders(void)
+{
+    unsigned version = 0, b, c, d;
+    const unsigned zen3 = 0x19;
+    return __builtin_cpu_is("amd") && __get_cpuid(1, &version, &b, &c, &d) &&
+           (version >> 8 & 15) + (version >> 20 & 255) >= zen3;
+}
+
 #elif defined(__AARCH64EL__)
 #ifdef __linux__
 #include <sys/auxv.h>
@@ -81,6 +89,18 @@ bool tn_isa_offered(tn_isa isa)
     if (!sets)
         sets = SET(PORTABLE) | detect();
     return sets >> isa & 1;
+}
+
+bool tn_cpu_has_spare_adders(void)
+{
+#if defined(__x86_64__)
+    static atomic_int answer; /* 1 more */
+    if (!answer)
+        answer = 1 + detect_spare_adders();
+    return answer > 1;
+#else
+    return false;
+#endif
 }
 
 tn_status tn_isa_allowed(tn_isa *isa, tn_error *err)

@@ -35,6 +35,8 @@ static inline bool tn_isa_has_bf16(tn_isa isa)
     return isa == TN_ISA_COUNT;
 #endif
 }
+/* Whether floats can be added at full speed beside two multiply-adds, as from Zen 3 on. */
+bool tn_cpu_has_spare_adders(void);
 /* The last set offered, up to the one that the environment variable TENON_ISA names. An unknown
  * name there is an error. */
 tn_status tn_isa_allowed(tn_isa *isa, tn_error *err);

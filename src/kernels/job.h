@@ -47,6 +47,7 @@ typedef struct tn_tuning {
     tn_arena *arena;   /* for packed weights */
     bool as_row_stage; /* the parts must stay the layer's own: see tuned/rows.h */
     bool bf16;         /* float products may round their factors to bfloat16 */
+    bool spare_adders; /* see tn_cpu_has_spare_adders */
 } tn_tuning;
 
 const char *tn_kernel_name(tn_kernel_id kernel);

@@ -30,7 +30,8 @@ static bool share_job(tn_step *step, const tn_step *first)
 static void create_job(tn_planner *p, tn_plan *plan, tn_step *step)
 {
     tn_tuning tuning = {plan->isa, p->checked || step->local_bound, &plan->module->arena,
-                        .bf16 = p->bf16 && !step->local_bound};
+                        .bf16 = p->bf16 && !step->local_bound,
+                        .spare_adders = tn_cpu_has_spare_adders()};
     tn_build_check(&p->b, tn_job_create(step->kernel, step->layer, step->parts, &tuning, &step->job,
                                         p->b.err));
 }

@@ -114,7 +114,7 @@ static const char *run_form(trial *t, tn_isa isa, tn_kernel_id kernel, const voi
                             int32_t parts, tensor *operands, size_t count)
 {
     tensor *output = &operands[count - 1];
-    tn_tuning tuning = {.isa = isa, .arena = &t->arena, .bf16 = t->bf16};
+    tn_tuning tuning = {.isa = isa, .arena = &t->arena, .bf16 = t->bf16, .spare_adders = true};
     tn_job job;
     tn_error err;
     assert_ok(tn_job_create(kernel, layer, parts, &tuning, &job, &err), &err);
@@ -161,6 +161,12 @@ static int32_t byte_gain(void)
     return best == TN_ISA_PORTABLE ? 0 : tn_loops_for(best)->traits()->byte_gain;
 }
 
+/* No CPU with 16-byte vectors takes the inner product. */
+static int32_t widest_vector(void)
+{
+    return tn_loops_for(sets[set_count - 1])->vector_bytes;
+}
+
 typedef enum window_style {
     ANY,
     POINTWISE,
@@ -203,8 +209,19 @@ static tn_window random_window(trial *t, bool depthwise, int32_t *groups)
     if (!depthwise && t->seed % 150 == 1) { /* large enough for any of Winograd's forms */
         const tn_axis axis = {16, 16, 3, 1, 1, 1};
         *groups = 1;
-        return (tn_window){1, between(t, 60, 70), between(t, 50, 64), axis, axis};
+        return (tn_window){1, 2 * between(t, 30, 35), between(t, 50, 64), axis, axis};
     }
+    if (!depthwise && t->seed % 25 == 2 && widest_vector() > 16) { /* and for the inner product */
+        const tn_axis one = {1, 1, 1, 1, 1, 0};
+        const int32_t rows = between(t, 40, t->seed % 2 ? 210 : 50);
+        *groups = 1;
+        return (tn_window){
+            1, 16 * between(t, 16, 20), between(t, 96, 130), {rows, rows, 1, 1, 1, 0}, one};
+    }
+    if (!depthwise && one_in(t, 5))
+        window.out_channels = between(t, 1, 9);
+    if (depthwise && one_in(t, 8))
+        window.x = (tn_axis){1, 1, 1, between(t, 1, 2), 1, 0};
     if (depthwise) {
         window.out_channels = window.in_channels * (one_in(t, 3) ? between(t, 2, 5) : 1);
         *groups = window.in_channels;
@@ -380,6 +397,7 @@ TEST(int8_convolutions_are_identical)
     expect_met(true, "gemm_s8_words");
     expect_met(byte_gain() > 1, "gemm_s8_bytes");
     expect_met(true, "gemv_s8");
+    expect_met(widest_vector() > 16, "dot_products_s8");
     expect_met(true, "winograd2_s8");
     expect_met(byte_gain() <= 2, "winograd4_s8");
 }
@@ -399,8 +417,52 @@ TEST(float_convolutions_agree)
     expect_met(true, "gemm_f32");
     expect_met(tn_isa_has_bf16(sets[set_count - 1]), "gemm_bf16");
     expect_met(true, "gemv_f32");
+    expect_met(true, "dot_products_f32");
+    expect_met(widest_vector() > 16, "inner_product_f32");
     expect_met(true, "winograd2_f32");
     expect_met(true, "winograd4_f32");
+}
+
+/* Inputs and weights of very different sizes, as before features are normalised, or with a large
+ * offset that the weights cancel. */
+static void try_unlike_sizes(trial *t)
+{
+    enum {
+        ROWS = 48,
+        DEPTH = 272,
+        CHANNELS = 96
+    };
+    const tn_axis one = {1, 1, 1, 1, 1, 0};
+    float *weights = random_data(t, CHANNELS * DEPTH, true);
+    const tn_conv_f32_layer conv = {{1, DEPTH, CHANNELS, {ROWS, ROWS, 1, 1, 1, 0}, one},
+                                    1,
+                                    weights,
+                                    TN_NEW(&t->arena, float, CHANNELS),
+                                    NULL,
+                                    -INFINITY,
+                                    INFINITY};
+    tensor operands[] = {input_of(t, &conv.window, 4), output_of(&conv.window, 4)};
+    float *input = operands[0].data;
+    const int spread = (int)t->seed % 12, odds = t->seed % 2 ? 1 : 100;
+    for (int32_t k = 0; k < DEPTH; k++) {
+        const float size = one_in(t, odds) ? ldexpf(1, between(t, -spread, spread)) : 1;
+        for (int32_t row = 0; row < ROWS; row++)
+            input[row * DEPTH + k] =
+                (t->seed % 3 ? input[row * DEPTH + k] : fabsf(input[row * DEPTH + k])) * size;
+        for (int32_t channel = 0; channel < CHANNELS; channel++)
+            weights[channel * DEPTH + k] /= size;
+    }
+    run_form(t, TN_ISA_PORTABLE, TN_KERNEL_CONV_F32, &conv, ROWS, operands, 2);
+    float largest = 0;
+    for (int32_t i = 0; i < ROWS * CHANNELS; i++)
+        largest = fmaxf(largest, fabsf(((const float *)operands[1].data)[i]));
+    compare_forms(t, TN_KERNEL_CONV_F32, &conv, ROWS, operands, 2, 1e-5F * largest);
+}
+
+TEST(the_inner_product_keeps_small_results)
+{
+    FOR_TRIALS (widest_vector() > 16 ? 40 : 0)
+        try_unlike_sizes(&t);
 }
 
 TEST(float_depthwise_agrees)
@@ -442,6 +504,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(int8_convolutions_are_identical),
         cmocka_unit_test(int8_depthwise_is_identical),
         cmocka_unit_test(float_convolutions_agree),
+        cmocka_unit_test(the_inner_product_keeps_small_results),
         cmocka_unit_test(float_depthwise_agrees),
         cmocka_unit_test(products_of_two_inputs_agree),
         cmocka_unit_test(peak_loops_count_their_work),

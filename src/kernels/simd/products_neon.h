@@ -184,9 +184,10 @@ TEMPLATE void add_quads(int steps, vector *sums, const char *input, const char *
     int32x4_t pairs[PANEL_VECTORS][2];
     UNROLLED (step, steps) {
         const int8x16_t quad = (int8x16_t)broadcast_4(input + 4 * step);
+        const int8x16x4_t all = vld1q_s8_x4((const int8_t *)weights + step * TN_STEP_WEIGHTS);
         int16x8_t products[PANEL_VECTORS][2];
         UNROLLED (v, PANEL_VECTORS) {
-            int8x16_t w = (int8x16_t)load(weights + step * TN_STEP_WEIGHTS + v * VECTOR_BYTES);
+            const int8x16_t w = all.val[v];
             products[v][0] = vmull_s8(vget_low_s8(w), vget_low_s8(quad));
             products[v][1] = vmull_high_s8(w, quad);
         }

@@ -29,6 +29,8 @@ static bool tune_conv(tn_filter filter, tn_job *job)
     if (outcome == TN_DECLINED)
         outcome = tn_use_winograd(&filter, job);
     if (outcome == TN_DECLINED)
+        outcome = tn_use_inner_product(&filter, job);
+    if (outcome == TN_DECLINED)
         outcome = tn_use_gemm(&filter, job);
     job->packed_bytes = filter.packed_bytes;
     return outcome != TN_OUT_OF_MEMORY;
@@ -36,7 +38,13 @@ static bool tune_conv(tn_filter filter, tn_job *job)
 
 static bool tune_depthwise(tn_filter filter, tn_job *job)
 {
-    const tn_window *window = &filter.window;
+    /* Tiles lie along rows, and a single column is the same in memory as a single row. */
+    tn_window *window = &filter.window;
+    if (window->x.in == 1 && reads_each_pixel_once(&window->x)) {
+        tn_axis column = window->y;
+        window->y = window->x;
+        window->x = column;
+    }
     bool direct = filter.f32 && window->in_channels == window->out_channels;
     /* With so few pixels there is no tile to fill, and the plain form runs along channels. */
     if (direct && window->y.out * window->x.out <= FEW_PIXELS)

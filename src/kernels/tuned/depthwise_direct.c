@@ -73,6 +73,6 @@ tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job)
                             .ending = tn_float_ending_of(filter->f32),
                             .out = {NULL, pixel_bytes, TN_STEP_WEIGHTS}},
                            filter->loops->depthwise_row};
-    *job = (tn_job){"depthwise_f32_direct", run_direct, direct, job->parts};
+    *job = (tn_job){"depthwise_f32_direct", run_direct, direct, window->batch * window->y.out};
     return TN_TUNED;
 }

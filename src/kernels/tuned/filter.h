@@ -102,6 +102,7 @@ static inline uintptr_t tn_to_residual(const tn_call *call, bool has_residual)
 tn_outcome tn_use_dots(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_gemv(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job);
+tn_outcome tn_use_inner_product(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_staged_depthwise(tn_filter *filter, tn_job *job);
 tn_outcome tn_use_direct_depthwise(tn_filter *filter, tn_job *job);

@@ -28,6 +28,7 @@ typedef struct input_view {
 typedef struct gemm_job {
     tn_bands bands;
     tn_step_form form;
+    tn_gemm_floats_loop *loop;
     int32_t group_panels, group_channels, group_depth;
     bool staged;
     int32_t unit_rows;
@@ -78,7 +79,8 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
                     .row_offsets = view->row_offsets,
                     .rows = band->rows * bands->window.x.out,
                     .depth = view->depth,
-                    .panel_bytes = (ptrdiff_t)job->weights.panel_bytes};
+                    .panel_bytes = (ptrdiff_t)job->weights.panel_bytes,
+                    .tail_steps = job->weights.tail_steps};
     for (int32_t panel = band->first_panel; panel < band->last_panel; panel += gemm.panels) {
         int32_t group = panel / job->group_panels, within = panel % job->group_panels;
         gemm.a = a + group * job->group_depth * bands->staged_size;
@@ -90,7 +92,7 @@ static void run_band(const gemm_job *job, const tn_band *band, const tn_call *ca
         gemm.finishes = &job->finishes[panel];
         gemm.out =
             tn_band_outputs(bands, band, call, group * job->group_channels + within * TN_PANEL);
-        (job->form <= TN_TWO_BF16 ? bands->loops->gemm_floats : bands->loops->gemm_integers)(&gemm);
+        job->loop(&gemm);
     }
 }
 
@@ -207,6 +209,9 @@ static int64_t lay_out(const tn_filter *filter, gemm_job *gemm)
     const tn_window *window = &filter->window;
     tn_bands *bands = &gemm->bands;
     gemm->form = filter->form;
+    gemm->loop = gemm->weights.as_dots ? filter->loops->dot_products
+                 : filter->f32         ? filter->loops->gemm_floats
+                                       : filter->loops->gemm_integers;
     gemm->group_panels = tn_panels_per_group(filter);
     gemm->group_channels = window->out_channels / filter->groups;
     gemm->group_depth = window->in_channels / filter->groups;
@@ -250,8 +255,10 @@ tn_outcome tn_use_gemm(tn_filter *filter, tn_job *job)
 
     *job = (tn_job){tn_gemm_name(gemm->form), .layer = gemm,
                     .scratch_bytes = gemm->band_offset + (size_t)staging};
+    if (gemm->weights.as_dots)
+        job->name = filter->f32 ? "dot_products_f32" : "dot_products_s8";
     choose_parts(filter, gemm, job);
-    if (filter->pointwise && filter->groups == 1)
+    if (filter->pointwise && filter->groups == 1 && !gemm->weights.as_dots)
         tn_offer_blocked(&gemm->bands, 0, job);
     if (gemm->group_channels % TN_PANEL == 0)
         tn_offer_blocked(&gemm->bands, 1, job);

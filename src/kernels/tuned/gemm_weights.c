@@ -1,5 +1,6 @@
 #include "kernels/tuned/gemm_weights.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -48,12 +49,54 @@ static int32_t add_pieces(const tn_filter *filter, int32_t from, int32_t to, int
     return count;
 }
 
+static tn_step_form form_of_dots(const tn_filter *filter)
+{
+    return filter->f32 ? TN_ONE_FLOAT : filter->traits->byte_tap_form;
+}
+
+double tn_cost_as_dots(const tn_filter *filter)
+{
+    const tn_step_form form = form_of_dots(filter);
+    const int32_t lanes = filter->loops->vector_bytes / 4, channels = filter->window.out_channels;
+    if (filter->groups > 1 || channels > lanes || form == TN_ONE_INT16 ||
+        (form == TN_FOUR_BYTES && (filter->input_size > 1 || filter->s8->weight_zero_point)))
+        return INFINITY;
+    const int32_t length = tn_segment_length(filter), segments = depth_of(filter) / length;
+    const double vectors = (double)tn_divide_up(length, (int64_t)lanes * tn_products_in_step(form));
+    const double waiting = channels == 1 ? 0.7 : 0.2, folding = 5, finishing = 8;
+    return segments * vectors * (channels + waiting) * 0.85 + channels * folding + finishing;
+}
+
+static bool order_as_dots(tn_filter *filter, tn_gemm_weights *w)
+{
+    filter->form = form_of_dots(filter);
+    const int32_t length = tn_segment_length(filter), segments = depth_of(filter) / length;
+    const int32_t step = tn_products_in_step(filter->form), lanes = filter->loops->vector_bytes / 4;
+    const int32_t steps = (int32_t)tn_divide_up(length, step);
+    const int32_t in_runs = tn_least(steps / lanes * lanes * step, length);
+    w->as_dots = true;
+    w->tail_steps = steps % lanes;
+    w->runs = segments * (steps / lanes);
+    w->steps = w->tail_steps ? segments : 0;
+    w->panel_bytes =
+        (size_t)(w->runs + w->steps) * (size_t)(filter->window.out_channels * 4 * lanes);
+    w->pieces = tn_filter_alloc(filter, (size_t)w->runs + (size_t)w->steps, sizeof *w->pieces);
+    if (!w->pieces)
+        return false;
+    add_pieces(filter, 0, in_runs, lanes * step, NULL, w->pieces);
+    add_pieces(filter, in_runs, length, lanes * step, NULL, w->pieces + w->runs);
+    return true;
+}
+
 bool tn_order_gemm_weights(tn_filter *filter, tn_gemm_weights *w)
 {
     const int32_t length = tn_segment_length(filter), segments = depth_of(filter) / length;
     const uint8_t *overflows = NULL;
     filter->form = tn_best_gemm_form(filter);
     w->zero_point = filter->s8 ? filter->s8->weight_zero_point : 0;
+    if (tn_cost_as_dots(filter) <
+        segments * (double)tn_divide_up(length, tn_products_in_step(filter->form)))
+        return order_as_dots(filter, w);
     if (filter->form >= TN_FOUR_BYTES && w->zero_point) {
         overflows = find_overflows(filter);
         if (!overflows)
@@ -116,11 +159,9 @@ interleave(ptrdiff_t size, const tn_gemm_weights *w, panel_source source, char *
     for (const tn_piece *piece = w->pieces; piece < w->pieces + w->runs + w->steps; piece++) {
         const char *from = source.weights + piece->first * source.element_size;
         ptrdiff_t left = piece->count * source.element_size;
-        if (size == 4 && left == 16 && source.channels == TN_PANEL) {
+        for (; size == 4 && left >= 16 && source.channels == TN_PANEL;
+             left -= 16, from += 16, to += 16 * TN_PANEL)
             transpose_run(from, source.pitch, to);
-            to += 16 * TN_PANEL;
-            continue;
-        }
         for (; left >= size; left -= size, from += size, to += size * TN_PANEL)
 #pragma GCC unroll 16
             for (ptrdiff_t lane = 0; lane < source.channels; lane++)
@@ -159,7 +200,7 @@ static void scale_lanes(const float *scales, int32_t channels, int per_step, siz
 
 /* In the weights' own type. */
 static void pack_panel(const tn_filter *filter, const tn_gemm_weights *w, int32_t first,
-                       int32_t channels, char *to)
+                       int32_t channels, const float *factors, char *to)
 {
     const ptrdiff_t size = filter->f32 ? 4 : 1, pitch = depth_of(filter) * size;
     const char *all =
@@ -174,9 +215,35 @@ static void pack_panel(const tn_filter *filter, const tn_gemm_weights *w, int32_
         interleave(8, w, source, to);
     if (filter->form >= TN_FOUR_BYTES && w->zero_point)
         subtract_zero_point(w, per_step, (int8_t *)to);
-    if (filter->f32 && filter->f32->scales)
-        scale_lanes(filter->f32->scales + first, channels, per_step,
-                    w->panel_bytes / 4 * (size_t)per_step, (float *)to);
+    if (factors)
+        scale_lanes(factors, channels, per_step, w->panel_bytes / 4 * (size_t)per_step,
+                    (float *)to);
+}
+
+void tn_pack_straight_panel(const tn_filter *filter, int32_t first, const float *factors, char *to)
+{
+    tn_piece all = {0, depth_of(filter)};
+    const tn_gemm_weights w = {&all, 1, .panel_bytes = (size_t)all.count * TN_STEP_WEIGHTS};
+    pack_panel(filter, &w, first, tn_least(TN_PANEL, filter->window.out_channels - first), factors,
+               to);
+}
+
+static void pack_dots(const tn_filter *filter, const tn_gemm_weights *w, char *to)
+{
+    const ptrdiff_t depth = depth_of(filter);
+    for (const tn_piece *piece = w->pieces; piece < w->pieces + w->runs + w->steps; piece++) {
+        for (int32_t c = 0; c < filter->window.out_channels;
+             c++, to += filter->loops->vector_bytes) {
+            for (ptrdiff_t i = 0, at = c * depth + piece->first; i < piece->count; i++, at++) {
+                if (filter->f32)
+                    ((float *)to)[i] = tn_scaled_weight(filter->f32, c, at);
+                else if (filter->form == TN_TWO_INT16)
+                    ((int16_t *)to)[i] = (int16_t)(filter->s8->weights[at] - w->zero_point);
+                else
+                    ((int8_t *)to)[i] = filter->s8->weights[at];
+            }
+        }
+    }
 }
 
 static void convert(const tn_loops *loops, tn_conversion conversion, const char *from, size_t bytes,
@@ -188,6 +255,14 @@ static void convert(const tn_loops *loops, tn_conversion conversion, const char 
 
 bool tn_pack_gemm_weights(tn_filter *filter, tn_gemm_weights *w)
 {
+    if (w->as_dots) {
+        char *dots = tn_filter_alloc(filter, 1, w->panel_bytes);
+        if (dots)
+            pack_dots(filter, w, dots);
+        w->packed = dots;
+        return dots != NULL;
+    }
+    const float *scales = filter->f32 ? filter->f32->scales : NULL;
     const int32_t per_group = filter->window.out_channels / filter->groups;
     const size_t panels = (size_t)tn_panels_per_group(filter) * (size_t)filter->groups;
     const size_t own_bytes = filter->form == TN_TWO_INT16  ? w->panel_bytes / 2
@@ -202,7 +277,7 @@ bool tn_pack_gemm_weights(tn_filter *filter, tn_gemm_weights *w)
     for (int32_t start = 0; start < filter->window.out_channels; start += per_group) {
         for (int32_t within = 0; within < per_group; within += TN_PANEL, packed += kept_bytes) {
             pack_panel(filter, w, start + within, tn_least(TN_PANEL, per_group - within),
-                       own ? own : packed);
+                       scales ? scales + start + within : NULL, own ? own : packed);
             if (own)
                 convert(filter->loops, filter->f32 ? TN_TO_BF16 : TN_WIDEN, own, own_bytes,
                         w->zero_point, packed);

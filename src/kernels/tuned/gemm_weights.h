@@ -15,6 +15,8 @@ typedef struct tn_gemm_weights {
     /* An int8 weight less its zero point may not fit int8. Then it is clipped, and one of these
      * last steps takes the same input again, times what was left over. */
     int32_t repeated_steps;
+    int32_t tail_steps;
+    bool as_dots; /* for dot_products, whose runs are vectors */
     size_t panel_bytes;
     /* Larger int16 weights are kept as int8, and each strip is widened as it is needed. That halves
      * both the memory and the traffic from the outer caches. */
@@ -26,6 +28,14 @@ typedef struct tn_gemm_weights {
 /* Chooses filter->form too. Each returns false when memory runs out. */
 bool tn_order_gemm_weights(tn_filter *filter, tn_gemm_weights *weights);
 bool tn_pack_gemm_weights(tn_filter *filter, tn_gemm_weights *weights);
+
+/* One panel in the filter's own order and type, in steps of filter->form. Floats are multiplied by
+ * their channel's entry of `factors`, unless that is NULL. */
+void tn_pack_straight_panel(const tn_filter *filter, int32_t first, const float *factors, char *to);
+
+/* What one pixel costs with the depth in the lanes, in the time of a GEMM's step for one vector, or
+ * infinity if the layer cannot be done so. */
+double tn_cost_as_dots(const tn_filter *filter);
 
 /* Those of `count` panels from `first`: where they lie, or else widened into `room`. */
 const char *tn_gemm_strip(const tn_gemm_weights *weights, const tn_loops *loops, int32_t first,

@@ -97,6 +97,9 @@ struct tn_gemm {
     ptrdiff_t panel_bytes;
     const tn_finish *finishes;
     tn_outputs out;
+    /* For dot_products, a run is a vector and `steps` counts the vectors that have only this many
+     * steps. The weights of the one panel are [run][channel][vector]. */
+    int32_t tail_steps;
     int32_t more; /* products after the first, each of which moves on by these: */
     ptrdiff_t next_a, next_weights, next_out;
 };

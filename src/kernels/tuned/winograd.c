@@ -7,15 +7,15 @@
  *
  * The transforms would spread a NaN or an infinity over its tile, so such tiles are done again the
  * plain way. */
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "kernels/tuned/bands.h"
+#include "kernels/tuned/gemm_weights.h"
 
 enum {
-    CYCLE_BYTES = 32, /* of the vector that the costs below are for */
-    MOST_SIDE = 6,
+    CYCLE_BYTES = 32,        /* of the vector that the costs below are for */
     CHUNK_BYTES = 24 * 1024, /* of transformed inputs and products, for the first-level cache */
     MOST_CHUNK_TILES = 24,
     MOST_TILE_ROWS = 8,
@@ -27,30 +27,14 @@ enum {
 typedef struct tile_form {
     const char *names[2]; /* for integers and floats */
     int32_t size;
-    int32_t transform[MOST_SIDE][3]; /* whole numbers */
-    double divisors[MOST_SIDE];      /* what floats divide its rows by */
     int64_t sum_limit;
     int32_t weight_growth;
     double input_cycles, output_cycles; /* for a vector of a tile's inputs; for a tile's panel */
 } tile_form;
 
 static const tile_form forms[] = {
-    {{"winograd2_s8", "winograd2_f32"},
-     2,
-     {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}},
-     {2, 2, 2, 2},
-     1 << 29,
-     9,
-     20,
-     25},
-    {{"winograd4_s8", "winograd4_f32"},
-     4,
-     {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}},
-     {24, 24, 24, 24, 24, 6},
-     1 << 25,
-     144,
-     80,
-     100},
+    {{"winograd2_s8", "winograd2_f32"}, 2, 1 << 29, 9, 20, 25},
+    {{"winograd4_s8", "winograd4_f32"}, 4, 1 << 25, 144, 80, 100},
 };
 
 typedef struct winograd_job {
@@ -61,7 +45,7 @@ typedef struct winograd_job {
     size_t position_bytes, panel_bytes; /* of weights */
     size_t products_offset, products_bytes, band_offset;
     const char *weights;
-    const float *plain_weights; /* NULL for integers */
+    const float *plain_weights; /* [panel][tap][channel][16], or NULL for integers */
     const tn_finish *finishes;
 } winograd_job;
 
@@ -93,14 +77,14 @@ static void multiply_positions(const winograd_job *job, const tn_winograd *chunk
                    .next_out = TN_STEP_WEIGHTS});
 }
 
-static float plain_sum(const tn_winograd *chunk, const char *pixel, const float *weights)
+static void add_plain_sums(const tn_winograd *chunk, const char *pixel, const float *weights,
+                           float *restrict sums)
 {
-    const ptrdiff_t length = 3 * chunk->pixel_bytes / 4;
-    float sum = 0;
-    for (int ky = 0; ky < 3; ky++, weights += length)
-        for (ptrdiff_t i = 0; i < length && !isnan(sum); i++)
-            sum += ((const float *)(pixel + ky * chunk->pitch))[i] * weights[i];
-    return sum;
+    for (int ky = 0; ky < 3; ky++, pixel += chunk->pitch)
+        for (ptrdiff_t i = 0; i < 3 * chunk->pixel_bytes / 4; i++, weights += TN_PANEL)
+            TN_KEEP_LOOP
+    for (int lane = 0; lane < TN_PANEL; lane++)
+        sums[lane] += ((const float *)pixel)[i] * weights[lane];
 }
 
 static void redo_plainly(const winograd_job *job, const tn_winograd *chunk, int32_t panel)
@@ -113,11 +97,10 @@ static void redo_plainly(const winograd_job *job, const tn_winograd *chunk, int3
         int32_t x = tile % job->tiles_across * job->size + i % job->size;
         if (y >= chunk->out_rows || x >= chunk->out_columns)
             continue;
-        float sums[TN_PANEL] = {0};
-        for (int32_t lane = 0; lane < chunk->finish->channels; lane++)
-            sums[lane] = chunk->finish->float_bias[lane] +
-                         plain_sum(chunk, chunk->band + y * chunk->pitch + x * chunk->pixel_bytes,
-                                   weights + lane * filter_size);
+        float sums[TN_PANEL];
+        memcpy(sums, chunk->finish->float_bias, sizeof sums);
+        add_plain_sums(chunk, chunk->band + y * chunk->pitch + x * chunk->pixel_bytes, weights,
+                       sums);
         tn_outputs out = chunk->out;
         out.at += (y * chunk->out_columns + x) * out.stride;
         job->bands.loops->finish_rows(chunk->finish, sums, TN_PANEL, 1, &out);
@@ -179,87 +162,33 @@ static int run_winograd(const void *layer, const tn_call *call)
     return 0;
 }
 
-/* The 3x3 kernels that make one step: 16 channels of floats, or 16 pairs of integers. Floats hold
- * the integers exactly, and let one transform serve both. */
-enum {
-    STEP_LANES = 2 * TN_PANEL
-};
-
-static void gather_step(const tn_filter *filter, int32_t panel, int32_t step,
-                        float kernels[9][STEP_LANES])
+/* Floats keep each panel's plain weights. Integers pass through one panel of int16, and of int8. */
+static bool pack_weights(tn_filter *filter, winograd_job *job)
 {
-    int32_t depth = filter->window.in_channels, per_step = filter->s8 ? 2 : 1;
-    int32_t channels = tn_least(TN_PANEL, filter->window.out_channels - panel * TN_PANEL);
-    for (int32_t lane = 0; lane < channels * per_step; lane++) {
-        int32_t channel = panel * TN_PANEL + (filter->s8 ? lane / 2 : lane);
-        int32_t at = channel * 9 * depth + step * per_step + (filter->s8 ? lane % 2 : 0);
-        bool exists = !filter->s8 || 2 * step + lane % 2 < depth;
-        for (int tap = 0; tap < 9; tap++, at += depth)
-            kernels[tap][lane] =
-                !exists      ? 0
-                : filter->s8 ? (float)(filter->s8->weights[at] - filter->s8->weight_zero_point)
-                             : tn_scaled_weight(filter->f32, channel, at);
-    }
-}
-
-static void combine(const int32_t *row, const float *a, const float *b, const float *c, int lanes,
-                    float *restrict result)
-{
-    float x = (float)row[0], y = (float)row[1], z = (float)row[2];
-    for (int lane = 0; lane < lanes; lane++)
-        result[lane] = x * a[lane] + y * b[lane] + z * c[lane];
-}
-
-static void pack_step(const tn_filter *filter, const tile_form *form, float kernels[9][STEP_LANES],
-                      char *to, size_t position_bytes)
-{
-    int side = form->size + 2, lanes = filter->s8 ? STEP_LANES : TN_PANEL;
-    for (int i = 0; i < side; i++) {
-        float columns[3][STEP_LANES], result[STEP_LANES];
-        for (int y = 0; y < 3; y++)
-            combine(form->transform[i], kernels[3 * y], kernels[3 * y + 1], kernels[3 * y + 2],
-                    lanes, columns[y]);
-        for (int j = 0; j < side; j++, to += position_bytes) {
-            combine(form->transform[j], columns[0], columns[1], columns[2], lanes, result);
-            float divisor = (float)(form->divisors[i] * form->divisors[j]);
-            if (filter->s8)
-                for (int lane = 0; lane < STEP_LANES; lane++)
-                    ((int16_t *)to)[lane] = (int16_t)result[lane];
-            else
-                for (int lane = 0; lane < TN_PANEL; lane++)
-                    ((float *)to)[lane] = result[lane] / divisor;
-        }
-    }
-}
-
-static bool keep_plain_weights(tn_filter *filter, winograd_job *job)
-{
-    const ptrdiff_t size = 9 * (ptrdiff_t)filter->window.in_channels;
-    float *weights = tn_filter_alloc(filter, (size_t)filter->window.out_channels,
-                                     (size_t)size * sizeof *weights);
-    for (int32_t channel = 0; weights && channel < filter->window.out_channels; channel++)
-        for (ptrdiff_t at = channel * size; at < (channel + 1) * size; at++)
-            weights[at] = tn_scaled_weight(filter->f32, channel, at);
-    job->plain_weights = weights;
-    return weights != NULL;
-}
-
-static bool pack_weights(tn_filter *filter, const tile_form *form, winograd_job *job)
-{
-    char *packed = tn_filter_alloc(filter, (size_t)job->bands.panels, job->panel_bytes);
-    int32_t steps = (int32_t)(job->position_bytes / TN_STEP_WEIGHTS);
-    for (int32_t panel = 0; packed && panel < job->bands.panels; panel++) {
-        float kernels[9][STEP_LANES] = {0};
-        for (int32_t step = 0; step < steps; step++) {
-            gather_step(filter, panel, step, kernels);
-            pack_step(filter, form, kernels,
-                      packed + (size_t)panel * job->panel_bytes + (size_t)step * TN_STEP_WEIGHTS,
-                      (size_t)steps * TN_STEP_WEIGHTS);
-        }
-    }
+    const size_t panels = (size_t)job->bands.panels, plain_bytes = 9 * job->position_bytes;
+    char *packed = tn_filter_alloc(filter, panels, job->panel_bytes);
+    char *plain = tn_filter_alloc(filter, filter->s8 ? 3 : 2 * panels, plain_bytes / 2);
+    if (!packed || !plain)
+        return false;
     job->weights = packed;
-    return packed && tn_straight_depth(filter->tuning->arena, 4 * steps, &job->depth) &&
-           (filter->s8 || keep_plain_weights(filter, job));
+    job->plain_weights = filter->s8 ? NULL : (const float *)plain;
+    for (int32_t first = 0; first < filter->window.out_channels; first += TN_PANEL) {
+        if (filter->s8) {
+            tn_pack_straight_panel(filter, first, NULL, plain + plain_bytes);
+            filter->loops->stage(&(tn_staging){TN_WIDEN, plain, plain + plain_bytes,
+                                               .bytes = (ptrdiff_t)plain_bytes / 2, .rows = 1,
+                                               .zero_point = filter->s8->weight_zero_point});
+        } else {
+            tn_pack_straight_panel(filter, first,
+                                   filter->f32->scales ? filter->f32->scales + first : NULL, plain);
+        }
+        filter->loops->winograd_weights(!filter->s8, job->size, plain,
+                                        (ptrdiff_t)job->position_bytes, packed);
+        packed += job->panel_bytes;
+        plain += filter->s8 ? 0 : plain_bytes;
+    }
+    return tn_straight_depth(filter->tuning->arena, (int32_t)(job->position_bytes / TN_PANEL),
+                             &job->depth);
 }
 
 /* Cycles to bring in a step's weights: from an outer cache, or for a large layer from memory. */
@@ -278,13 +207,17 @@ static double cycles_of(const tn_filter *filter, const tile_form *form)
     double panels = tn_panels_per_group(filter), steps = bytes / 4.0;
     if (!form && tn_best_gemm_form(filter) != filter->form)
         steps /= filter->s8 ? filter->traits->byte_gain : 2;
-    if (!form)
-        return (double)window->batch * window->y.out * window->x.out * (9 * steps + 2) * panels;
+    if (!form) {
+        double pixel = (9 * steps + 2) * panels;
+        double as_dots = tn_cost_as_dots(filter) * filter->loops->vector_bytes / TN_STEP_WEIGHTS;
+        return (double)window->batch * window->y.out * window->x.out *
+               (as_dots < pixel ? as_dots : pixel);
+    }
     double tiles = (double)tn_divide_up(window->y.out, form->size) *
                    (double)tn_divide_up(window->x.out, form->size);
     double positions = (form->size + 2) * (form->size + 2);
     double per_tile =
-        panels * (positions * (ceil(steps) + 2.5) + form->output_cycles) +
+        panels * (positions * (steps + 2.5) + form->output_cycles) +
         form->input_cycles * (double)tn_round_up((size_t)bytes, (size_t)vector_bytes) / CYCLE_BYTES;
     return tiles * per_tile * window->batch +
            fetch_cycles(positions * steps * panels) * vector_bytes / CYCLE_BYTES;
@@ -303,7 +236,8 @@ static bool suits(const tn_filter *filter)
     return y->kernel == 3 && x->kernel == 3 && y->stride == 1 && x->stride == 1 &&
            y->dilation == 1 && x->dilation == 1 && filter->groups == 1 &&
            filter->window.in_channels * tn_element_bytes(filter->form) >= CYCLE_BYTES &&
-           (filter->s8 ? filter->input_size == 1 : !filter->tuning->plain_floats);
+           (filter->s8 ? filter->input_size == 1 && filter->window.in_channels % 2 == 0
+                       : !filter->tuning->plain_floats);
 }
 
 /* Returns the scratch that the job needs. */
@@ -318,7 +252,7 @@ static int64_t lay_out(const tn_filter *filter, const tile_form *form, winograd_
         (int32_t)tn_round_up((size_t)pixel_bytes, (size_t)filter->loops->vector_bytes);
     for (size_t tile = 0; tile < TN_COUNT_OF(job->tile_offsets); tile++)
         job->tile_offsets[tile] = (int32_t)tile * job->input_stride;
-    job->position_bytes = tn_round_up((size_t)pixel_bytes, 4) * TN_PANEL;
+    job->position_bytes = (size_t)pixel_bytes * TN_PANEL;
     job->panel_bytes = (size_t)positions * job->position_bytes;
     /* Weights from the outer caches must serve more tiles each time that they are fetched. */
     bool cached = job->panel_bytes * (size_t)tn_panels_per_group(filter) <= CACHED_WEIGHT_BYTES;
@@ -360,7 +294,7 @@ tn_outcome tn_use_winograd(tn_filter *filter, tn_job *job)
     if (!is_exact(filter, form, largest_sum) || scratch > TN_MOST_SCRATCH ||
         cycles_of(filter, form) >= cycles_of(filter, NULL))
         return TN_DECLINED;
-    if (!pack_weights(filter, form, winograd))
+    if (!pack_weights(filter, winograd))
         return TN_OUT_OF_MEMORY;
     *job = (tn_job){form->names[!filter->s8], run_winograd, winograd,
                     tn_band_parts(&winograd->bands), (size_t)scratch};

@@ -26,7 +26,7 @@ typedef struct gemm_rows {
     int32_t count, vectors;
     tile_ending ending;
     int32_t lanes; /* of the last vector */
-    uint32_t turn; /* how many tiles came before */
+    uint32_t turn; /* how many tiles came before, or more where there is nothing to prefetch */
     tn_outputs out;
 } gemm_rows;
 
@@ -43,12 +43,12 @@ TEMPLATE void sum_tile(tn_step_form form, int rows, int vectors, const tn_gemm *
                 load((const char *)g->finishes->bias + place_in_strip(v, sizeof *g->finishes));
     }
     reorder_tile(form, rows, vectors, tile);
-    /* Each tile fetches its share of the upcoming strip. Otherwise it fetches what it has. */
+    /* The first tiles each prefetch a share of the upcoming strip, and the rest what they have. */
     const bool prefetches = PREFETCHES && vectors == TILE_VECTORS;
-    const uintptr_t share = r->turn / RUN_LINES % STRIP_PANELS * (uintptr_t)panel_bytes +
-                            r->turn % RUN_LINES * TN_CACHE_LINE;
-    const uintptr_t ahead =
-        g->upcoming ? (uintptr_t)g->upcoming - (uintptr_t)g->weights + share : 0;
+    uintptr_t ahead = 0;
+    if (prefetches && r->turn < RUN_LINES * STRIP_PANELS)
+        ahead = (uintptr_t)g->upcoming - (uintptr_t)g->weights +
+                r->turn / RUN_LINES * (uintptr_t)panel_bytes + r->turn % RUN_LINES * TN_CACHE_LINE;
     const int32_t *offset = g->depth.offsets, *end = offset + g->depth.runs;
     for (; offset != end; offset++, weights += RUN_WEIGHTS) {
         OPAQUE(weights);
@@ -141,8 +141,14 @@ TEMPLATE void multiply(rows_function *multiply_some, const tn_gemm *g)
     const uint32_t channels =
         (uint32_t)((g->panels - 1) * TN_PANEL + g->finishes[g->panels - 1].channels);
     const int32_t vectors = (int32_t)((channels - 1) / (VECTOR_STEP * LANES) + 1) * VECTOR_STEP;
-    gemm_rows r = {g->a,    g->weights,     g->row_offsets, g->rows,
-                   vectors, .lanes = LANES, .out = g->out};
+    gemm_rows r = {g->a,
+                   g->weights,
+                   g->row_offsets,
+                   g->rows,
+                   vectors,
+                   .lanes = LANES,
+                   .turn = g->upcoming ? 0 : RUN_LINES * STRIP_PANELS,
+                   .out = g->out};
     if (choose_ending(g, &r)) {
         multiply_some(g, &r);
         return;
@@ -153,6 +159,7 @@ TEMPLATE void multiply(rows_function *multiply_some, const tn_gemm *g)
     for (int32_t row = 0; row < g->rows; row += r.count, r.offsets += r.count) {
         r.count = g->rows - row < BUFFER_ROWS + TILE_ROWS ? g->rows - row : BUFFER_ROWS;
         multiply_some(g, &r);
+        r.turn += BUFFER_ROWS / TILE_ROWS;
         tn_outputs out = g->out;
         out.at += row * out.stride;
         for (int32_t i = 0; i < g->panels; i++, out.at += out.panel_stride)

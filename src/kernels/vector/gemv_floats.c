@@ -46,17 +46,25 @@ TEMPLATE void sum_strip(int panels, const tn_gemv *g, int32_t first, int32_t ter
         add_term(vectors, chains, input, weights, indices[i]);
 
     const tn_finish *finishes = g->finishes + first;
-    vector totals[STRIP_PANELS * PANEL_VECTORS];
-    UNROLLED (v, vectors) {
-        vf32 total = (vf32)load((const char *)finishes->bias + place_in_strip(v, sizeof *finishes));
-        UNROLLED (way, ways)
-            total += (vf32)chains[way * vectors + v];
-        totals[v] = (vector)total;
-    }
-    for (int panel = 0; panel < panels; panel++) {
-        tn_outputs out = g->out;
-        out.at += (first + panel) * out.panel_stride;
-        LOOP(finish_rows)(&finishes[panel], totals + panel * PANEL_VECTORS, TN_PANEL, 1, &out);
+    UNROLLED (panel, panels) {
+        vector totals[1][TILE_VECTORS], row[PANEL_VECTORS];
+        UNROLLED (v, PANEL_VECTORS) {
+            vf32 total = (vf32)load(finishes[panel].bias + v * LANES);
+            UNROLLED (way, ways)
+                total += (vf32)chains[way * vectors + panel * PANEL_VECTORS + v];
+            totals[0][v] = (vector)total;
+        }
+        float_tile tile = {1, PANEL_VECTORS, false, 1, LANES, totals, g->out};
+        tile.out.at += (first + panel) * TN_STEP_WEIGHTS;
+        if (panel < panels - 1 || finishes[panel].channels == TN_PANEL) {
+            end_floats(tile, &finishes->ending, finishes[panel].slopes);
+            store_tile(tile, 1);
+            continue;
+        }
+        const tn_outputs out = tile.out;
+        UNROLLED (v, PANEL_VECTORS)
+            row[v] = totals[0][v];
+        LOOP(finish_rows)(&finishes[panel], row, TN_PANEL, 1, &out);
     }
 }
 

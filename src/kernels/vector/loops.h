@@ -16,6 +16,8 @@ typedef struct tn_staging tn_staging;
 typedef struct tn_outputs tn_outputs;
 typedef struct tn_gemm tn_gemm;
 typedef struct tn_gemv tn_gemv;
+typedef struct tn_inner_rows tn_inner_rows;
+typedef struct tn_inner_product tn_inner_product;
 typedef struct tn_winograd tn_winograd;
 typedef struct tn_plane tn_plane;
 typedef struct tn_depthwise tn_depthwise;

@@ -1,4 +1,4 @@
-/* Winograd's input and output transforms. */
+/* Winograd's transforms. */
 #include "kernels/vector/ending.h"
 
 enum {
@@ -43,6 +43,51 @@ TEMPLATE vector true_sum(lane_type type, int size, vector scaled, vector bias)
     if (type != FLOAT)
         scaled = (vector)(size == 2 ? (vs32)scaled >> 2 : (vs32)(scaled * inverse_of_9) >> 6);
     return add(type, scaled, bias);
+}
+
+/* Times whole / divisor. Integers are not divided, and so come out too large by a known factor. */
+TEMPLATE vector times(lane_type type, vector x, int whole, int divisor)
+{
+    return type == FLOAT ? (vector)((vf32)x * ((float)whole / (float)divisor))
+                         : (vector)((vu16)x * (uint16_t)whole);
+}
+
+/* One axis of the weight transform, from the first three places. */
+TEMPLATE void transform_weight(lane_type type, int size, vector *g)
+{
+    const vector first = g[0], middle = g[1], last = g[2], ends = add(type, first, last);
+    const int scale = size == 2 ? 2 : 24, inner = size == 2 ? 1 : -4, outer = size == 2 ? 2 : 6;
+    g[0] = times(type, first, outer, scale);
+    g[1] = times(type, add(type, ends, middle), inner, scale);
+    g[2] = times(type, subtract(type, ends, middle), inner, scale);
+    g[size + 1] = times(type, last, outer, outer);
+    if (size == 4) {
+        const vector even = add_times(type, first, 4, last);
+        g[3] = times(type, add_times(type, even, 2, middle), 1, scale);
+        g[4] = times(type, add_times(type, even, -2, middle), 1, scale);
+    }
+}
+
+TEMPLATE void transform_weights(lane_type type, int size, const char *taps,
+                                ptrdiff_t position_bytes, char *packed)
+{
+    for (ptrdiff_t at = 0; at < position_bytes; at += VECTOR_BYTES) {
+        vector rows[3][MOST_SIDE];
+        UNROLLED (y, 3) {
+            UNROLLED (x, 3)
+                rows[y][x] = load(taps + (3 * y + x) * position_bytes + at);
+            transform_weight(type, size, rows[y]);
+        }
+        char *to = packed + at;
+        for (int x = 0; x < size + 2; x++) {
+            vector column[MOST_SIDE] = {rows[0][x], rows[1][x], rows[2][x]};
+            transform_weight(type, size, column);
+            UNROLLED (y, size + 2) {
+                store(to, column[y]);
+                to += position_bytes;
+            }
+        }
+    }
 }
 
 /* One axis of the input transform, in place. */
@@ -186,6 +231,19 @@ TEMPLATE bool transform_outputs(lane_type type, int size, const tn_winograd *win
             LOOP(finish_rows)(w.finish, buffer[y], TN_PANEL, width, &out);
     }
     return !lanes_not_less(total * 0, broadcast_float(1));
+}
+
+void LOOP(winograd_weights)(bool floats, int32_t size, const char *taps, ptrdiff_t position_bytes,
+                            char *to)
+{
+    if (floats && size == 2)
+        transform_weights(FLOAT, 2, taps, position_bytes, to);
+    else if (floats)
+        transform_weights(FLOAT, 4, taps, position_bytes, to);
+    else if (size == 2)
+        transform_weights(INT16, 2, taps, position_bytes, to);
+    else
+        transform_weights(INT16, 4, taps, position_bytes, to);
 }
 
 void LOOP(winograd_inputs)(const tn_winograd *w)

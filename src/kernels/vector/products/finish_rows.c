@@ -64,15 +64,18 @@ TEMPLATE void finish_words(tn_finish_kind kind, int32_t width, const tn_finish *
     }
 }
 
-TEMPLATE void finish_vectors(bool masked, int32_t lane, int32_t width, const tn_finish *finish,
-                             const char *from, int32_t count, tn_outputs out)
+TEMPLATE void finish_vectors(int vectors, bool masked, int32_t lane, int32_t width,
+                             const tn_finish *finish, const char *from, int32_t count,
+                             tn_outputs out)
 {
     const tn_float_ending ending = finish->ending;
     const int32_t lanes = finish->channels - lane;
     out.at += 4 * lane;
     for (ptrdiff_t i = 0; i < count; i++, out.at += out.stride) {
-        vector sums[1][TILE_VECTORS] = {{load(from + i * width * VECTOR_BYTES + 4 * lane)}};
-        const float_tile tile = {1, 1, masked, 1, lanes, sums, out};
+        vector sums[1][TILE_VECTORS];
+        UNROLLED (v, vectors)
+            sums[0][v] = load(from + (i * width + v) * VECTOR_BYTES + 4 * lane);
+        const float_tile tile = {1, vectors, masked, 1, lanes, sums, out};
         end_floats(tile, &ending, finish->slopes + lane);
         store_tile(tile, 1);
     }
@@ -82,11 +85,15 @@ TEMPLATE void finish_vectors(bool masked, int32_t lane, int32_t width, const tn_
 static void finish_wide(int32_t width, const tn_finish *finish, const char *from, int32_t count,
                         const tn_outputs *out)
 {
+    if (finish->channels == TN_PANEL) {
+        finish_vectors(PANEL_VECTORS, false, 0, PANEL_VECTORS, finish, from, count, *out);
+        return;
+    }
     int32_t lane = 0;
-    for (; lane + LANES <= finish->channels; lane += LANES)
-        finish_vectors(false, lane, width, finish, from, count, *out);
+    for (; PANEL_VECTORS > 1 && lane + LANES <= finish->channels; lane += LANES)
+        finish_vectors(1, false, lane, width, finish, from, count, *out);
     if (lane < finish->channels)
-        finish_vectors(true, lane, width, finish, from, count, *out);
+        finish_vectors(1, true, lane, width, finish, from, count, *out);
 }
 
 void LOOP(finish_rows)(const tn_finish *finish, const void *sums, int32_t channels, int32_t count,

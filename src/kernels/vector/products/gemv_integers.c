@@ -4,17 +4,20 @@
 void LOOP(gemv_integers)(const tn_gemv *gemv)
 {
     const tn_gemv g = *gemv;
+    const char *input = BYTE_OFFSET || g.depth % 4 ? g.scratch : g.input;
     char *prepared = g.scratch;
-    for (ptrdiff_t at = 0; at < g.depth; at += VECTOR_BYTES, prepared += PREPARED_BYTES)
+    for (ptrdiff_t at = 0; input != g.input && at < g.depth;
+         at += VECTOR_BYTES, prepared += PREPARED_BYTES)
         prepare_quads(prepared, load_up_to(g.input + at, g.depth - at));
     const int32_t steps = (g.depth + 3) / 4;
-    const char *weights = g.weights, *end = g.scratch + steps / LANES * PREPARED_BYTES;
+    const char *weights = g.weights, *end = input + steps / LANES * PREPARED_BYTES;
     tn_outputs out = g.out;
     for (const tn_finish *finish = g.finishes; finish < g.finishes + g.panels; finish++) {
         vector sums[PANEL_VECTORS], row[PANEL_VECTORS + SPARE_ROWS];
         UNROLLED (v, PANEL_VECTORS)
             sums[v] = load(finish->bias + v * LANES) + (uint32_t)g.correction;
-        for (const char *at = g.scratch; at != end; at += PREPARED_BYTES) {
+#pragma GCC unroll 2
+        for (const char *at = input; at != end; at += PREPARED_BYTES) {
             add_quads(LANES, sums, at, weights);
             weights += LANES * TN_STEP_WEIGHTS;
         }

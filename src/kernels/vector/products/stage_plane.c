@@ -87,6 +87,7 @@ TEMPLATE void stage_bytes(tn_step_form form, byte_source source, const tn_plane 
         safe -= SEGMENTS - 1 + (source == GATHERED ? 15 / (int32_t)p->pixel_stride + 1 : 0);
     vector pixels[MOST_SPAN];
     int32_t x = 0;
+#pragma GCC unroll 2
     for (; x < safe; x += SEGMENTS, to += SEGMENTS * pixel_bytes(form)) {
         UNROLLED (i, span) {
             pixels[i] = source == NEIGHBOURS ? load(rows.at[i])
