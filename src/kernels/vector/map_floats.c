@@ -73,21 +73,25 @@ TEMPLATE vf32 truth_of(vs32 holds)
 TEMPLATE void round_quotients(int count, vf32 *x, const tn_vector_number *numbers)
 {
     const tn_vector_number shifter = {12582912.0F};
-    vf32 below[GROUP];
+    const vf32 shifters = broadcast_float(shifter.real), limit = broadcast_float(0x1p20F);
+    const uint32_t addend = numbers[3].bits;
     vector gaps = {0};
     EACH
     {
-        below[i] = times_plus(x[i], numbers[1].real, broadcast_float(shifter.real));
-        gaps |=
-            (vector)(times_plus(x[i], numbers[2].real, broadcast_float(shifter.real)) - below[i]);
+        gaps |= (vector)(times_plus(x[i], numbers[2].real, shifters) -
+                         times_plus(x[i], numbers[1].real, shifters));
+        PIN(gaps);
     }
     if (__builtin_expect(any_reaches((vf32)gaps, FLT_MIN), 0)) {
-        const vf32 limit = broadcast_float(0x1p20F);
-        EACH below[i] =
-            floats_of(round_halves_away(clamp_floats(x[i] / numbers[0].real, -limit, limit))) +
-            shifter.real;
+        EACH x[i] =
+            (vf32)((vector)round_halves_away(clamp_floats(x[i] / numbers[0].real, -limit, limit)) +
+                   addend);
+        return;
     }
-    EACH x[i] = (vf32)((vector)below[i] + (numbers[3].bits - shifter.bits));
+    /* Multiplying again costs less than keeping the products, for want of registers. */
+    vf32 reciprocal = broadcast_float(numbers[1].real);
+    PIN(reciprocal);
+    EACH x[i] = (vf32)((vector)multiply_add(x[i], reciprocal, shifters) + (addend - shifter.bits));
 }
 
 #define VECTORS WIDE

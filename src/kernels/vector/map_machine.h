@@ -22,14 +22,13 @@
     }                                                                                              \
     NEXT
 /* Or as a statement on each group `x` of `count` vectors. */
-#define IN_GROUPS_OF(size, statement)                                                              \
-    UNROLLED (group, (VECTORS + (size)-1) / (size)) {                                              \
-        const int count = tn_least(VECTORS, size);                                                 \
-        vf32 *x = values + group * (size);                                                         \
+#define GROUPED(statement)                                                                         \
+    UNROLLED (group, (VECTORS + TOGETHER - 1) / TOGETHER) {                                        \
+        const int count = tn_least(VECTORS, TOGETHER);                                             \
+        vf32 *x = values + group * TOGETHER;                                                       \
         statement;                                                                                 \
     }                                                                                              \
     NEXT
-#define GROUPED(statement) IN_GROUPS_OF(TOGETHER, statement)
 /* Or as a call, which takes the accumulator through memory. */
 #define CALL(function)                                                                             \
     UNROLLED (i, VECTORS)                                                                          \
@@ -149,7 +148,7 @@ DO_OR: BINARY((vector)a | (vector)b);
 DO_XOR: BINARY((vector)a ^ (vector)b);
 DO_TO_FLOAT: UNARY(floats_of((vs32)a));
 DO_TO_INT: CALL_UNLESS(fit_integers, take_any_integers) UNARY(integers_of(round_to_even(a)));
-DO_ROUND_QUOTIENT: IN_GROUPS_OF(GROUP, round_quotients(count, x, op->numbers));
+DO_ROUND_QUOTIENT: round_quotients(VECTORS, values, op->numbers); NEXT;
 
 DO_ABS: UNARY(magnitude_of(a));
 DO_CEIL: UNARY(-round_down(-a));
