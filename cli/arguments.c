@@ -1,10 +1,8 @@
 /* The one option parser. getopt_long would accept abbreviations, which every later option could
  * then break. */
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
 #include "cli.h"
@@ -13,11 +11,42 @@ enum {
     HELP_COLUMN = 28
 };
 
+static const struct {
+    tn_option_group group;
+    cli_option option;
+} shared_options[] = {
+#define TN_OPTION(name, type, kind, most, group, setter, flag, value, help)                        \
+    {TN_FOR_##group, {flag, 0, value, help}},
+#include "model/options.def"
+#undef TN_OPTION
+};
+
+static bool has_own(const cli_command *command, const char *name)
+{
+    for (const cli_option *own = command->options; own && own->name; own++)
+        if (strcmp(own->name, name) == 0)
+            return true;
+    return false;
+}
+
+const cli_option *cli_option_at(const cli_command *command, size_t index)
+{
+    for (const cli_option *own = command->options; own && own->name; own++)
+        if (index-- == 0)
+            return own;
+    for (size_t i = 0; i < TN_COUNT_OF(shared_options); i++)
+        if (command->shared & shared_options[i].group &&
+            !has_own(command, shared_options[i].option.name) && index-- == 0)
+            return &shared_options[i].option;
+    return NULL;
+}
+
 /* Finds "--name", "--name=value", "-n" or "-nvalue", and points *attached at any such value. */
 static const cli_option *find_option(const cli_command *command, const char *word,
                                      const char **attached)
 {
-    for (const cli_option *option = command->options; option && option->name; option++) {
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++) {
         size_t length = strlen(option->name);
         if (word[1] == '-' && strncmp(word + 2, option->name, length) == 0 &&
             (word[2 + length] == '\0' || word[2 + length] == '=')) {
@@ -30,6 +59,18 @@ static const cli_option *find_option(const cli_command *command, const char *wor
         }
     }
     return NULL;
+}
+
+static void record(cli_args *args, const cli_option *option, const char *value)
+{
+    bool is_repeated = cli_flag(args, option->name);
+    int at = args->given_count++;
+    for (; is_repeated && args->given[at - 1] != option; at--) {
+        args->given[at] = args->given[at - 1];
+        args->values[at] = args->values[at - 1];
+    }
+    args->given[at] = option;
+    args->values[at] = value;
 }
 
 /* Moves *at past a separate value. */
@@ -46,7 +87,7 @@ static tn_status parse_option(cli_args *args, int argc, char **argv, int *at, tn
         return tn_fail(err, TN_BAD_ARGUMENT, "%s needs a value: %s", word, option->value);
     if (!value)
         value = option->value ? argv[++*at] : "";
-    args->given[args->given_count++] = (struct cli_given){option, value};
+    record(args, option, value);
     return TN_OK;
 }
 
@@ -55,8 +96,9 @@ tn_status cli_parse(const cli_command *command, int argc, char **argv, cli_args 
 {
     *args = (cli_args){.command = command,
                        .operands = tn_alloc((size_t)argc, sizeof *args->operands),
-                       .given = tn_alloc((size_t)argc, sizeof *args->given)};
-    if (!args->operands || !args->given)
+                       .given = tn_alloc((size_t)argc, sizeof *args->given),
+                       .values = tn_alloc((size_t)argc, sizeof *args->values)};
+    if (!args->operands || !args->given || !args->values)
         return tn_fail_memory(err);
     bool options_ended = false;
     for (int at = 1; at < argc && !args->wants_help; at++) {
@@ -87,6 +129,7 @@ void cli_args_free(cli_args *args)
 {
     tn_free(args->operands);
     tn_free(args->given);
+    tn_free(args->values);
 }
 
 static void print_lines(const char *text, int first_indent, int indent)
@@ -102,7 +145,8 @@ void cli_print_help(const cli_command *command)
 {
     printf("%s.\n\nUsage: tenon %s %s%s[OPTIONS]\n\nOptions:\n", command->summary, command->name,
            command->operands, *command->operands ? " " : "");
-    for (const cli_option *option = command->options; option && option->name; option++) {
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++) {
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s %s", option->name, option->value ? option->value : "");
         if (width >= HELP_COLUMN) {
@@ -115,20 +159,19 @@ void cli_print_help(const cli_command *command)
     print_lines(command->examples, 2, 2);
 }
 
-const char *cli_text_at(const cli_args *args, const char *name, int index)
+tn_words cli_words(const cli_args *args, const char *name)
 {
+    tn_words words = {0};
     for (int i = 0; i < args->given_count; i++)
-        if (strcmp(args->given[i].option->name, name) == 0 && index-- == 0)
-            return args->given[i].value;
-    return NULL;
+        if (strcmp(args->given[i]->name, name) == 0 && words.count++ == 0)
+            words.items = &args->values[i];
+    return words;
 }
 
 const char *cli_text(const cli_args *args, const char *name)
 {
-    for (int i = args->given_count - 1; i >= 0; i--)
-        if (strcmp(args->given[i].option->name, name) == 0)
-            return args->given[i].value;
-    return NULL;
+    tn_words words = cli_words(args, name);
+    return words.count ? words.items[words.count - 1] : NULL;
 }
 
 bool cli_flag(const cli_args *args, const char *name)
@@ -167,42 +210,9 @@ tn_status cli_real(const cli_args *args, const char *name, double min, double ma
     return TN_OK;
 }
 
-tn_status cli_amount(const cli_args *args, const char *name, int thousand, uint64_t *value,
-                     tn_error *err)
-{
-    static const char prefixes[] = "kmgt";
-    const char *text = cli_text(args, name);
-    if (!text)
-        return TN_OK;
-    char *end;
-    double amount = strtod(text, &end);
-    const char *prefix = *end ? strchr(prefixes, tolower((unsigned char)*end)) : NULL;
-    for (const char *at = prefixes; prefix && at <= prefix; at++)
-        amount *= thousand;
-    end += prefix != NULL;
-    bool ends = !*end || (thousand == 1024 && (!strcasecmp(end, "b") || !strcasecmp(end, "ib")));
-    if (!ends || !(amount >= 1 && amount < 0x1p63))
-        return tn_fail(err, TN_BAD_ARGUMENT,
-                       "--%s is '%s', wanted a positive number, which may end in k, M, G or T",
-                       name, text);
-    *value = (uint64_t)amount;
-    return TN_OK;
-}
-
 tn_status cli_choice(const cli_args *args, const char *name, const char *choices, int *value,
                      tn_error *err)
 {
     const char *text = cli_text(args, name);
-    if (!text)
-        return TN_OK;
-    const char *choice = choices;
-    for (int position = 0; *choice; position++) {
-        size_t length = strcspn(choice, "|");
-        if (strlen(text) == length && strncmp(text, choice, length) == 0) {
-            *value = position;
-            return TN_OK;
-        }
-        choice += length + (choice[length] == '|');
-    }
-    return tn_fail(err, TN_BAD_ARGUMENT, "--%s is '%s', wanted %s", name, text, choices);
+    return text ? tn_parse_choice(cli_dashed(name).text, text, choices, value, err) : TN_OK;
 }

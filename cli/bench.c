@@ -29,15 +29,6 @@ static uint64_t peak_resident_bytes(void)
     return bytes;
 }
 
-static tn_status time_steps(cli_runner *runner, timings *t, tn_error *err)
-{
-    TN_TRY(tn_time_steps(runner->context, &runner->arena, &t->taken, err));
-    tn_isa isa;
-    TN_TRY(tn_isa_allowed(&isa, err));
-    t->peak = tn_peak_measure(isa);
-    return TN_OK;
-}
-
 static double share_of_peak(const timings *t, tn_step_summary step, double seconds)
 {
     double most = (step.floats ? t->peak.floats : t->peak.integers) * t->threads * seconds;
@@ -131,11 +122,11 @@ static json_t *timings_json(const tn_program *program, const timings *t)
     /* clang-format on */
 }
 
-static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err)
+static tn_status measure(const cli_args *args, tn_runner *runner, tn_error *err)
 {
     double start = tn_seconds_now();
-    TN_TRY(cli_runner_open(args, true, runner, err));
-    TN_TRY(cli_runner_run(runner, NULL, err));
+    TN_TRY(cli_open_runner(args, TN_INVENT_FOR_TIMING, runner, err));
+    TN_TRY(tn_runner_run(runner, err));
     timings t = {.load = tn_seconds_now() - start - runner->input_seconds};
     t.peak_bytes = peak_resident_bytes();
 
@@ -145,11 +136,13 @@ static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err
     TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));
     if (program->plan)
         t.plan = tn_plan_summarise(program->plan);
-    else if (cli_flag(args, "layers"))
-        return tn_fail(err, TN_BAD_ARGUMENT, "--layers times the steps of --engine fast");
-    TN_TRY(tn_time_runs(runner->context, (size_t)runs, t.load, &runner->arena, &t.taken, err));
-    if (cli_flag(args, "layers"))
-        TN_TRY(time_steps(runner, &t, err));
+    bool by_step = cli_flag(args, "layers");
+    TN_TRY(tn_time(runner->context, (size_t)runs, t.load, by_step, &runner->arena, &t.taken, err));
+    if (by_step) {
+        tn_isa isa;
+        TN_TRY(tn_isa_allowed(&isa, err));
+        t.peak = tn_peak_measure(isa);
+    }
     if (cli_flag(args, "json"))
         return cli_print_json(timings_json(program, &t), err);
     print_text(program, &t);
@@ -158,10 +151,10 @@ static tn_status measure(const cli_args *args, cli_runner *runner, tn_error *err
 
 static tn_status bench(const cli_args *args, tn_error *err)
 {
-    cli_runner runner;
+    tn_runner runner;
     tn_status status = measure(args, &runner, err);
-    status = cli_runner_explain(&runner, status, err);
-    cli_runner_close(&runner);
+    status = tn_runner_explain(&runner, status, err);
+    tn_runner_close(&runner);
     return status;
 }
 
@@ -176,11 +169,11 @@ const cli_command cli_bench = {
             {"runs", 0, "N", "How many runs to time (default: as many as fill a second)"},
             {"layers", 0, NULL, "Show each step's kernel, time and share of the CPU's peak"},
             CLI_JSON_OPTION,
-            CLI_ENGINE_OPTIONS,
-            CLI_MODEL_OPTIONS,
+            CLI_PORT_OPTIONS,
             CLI_INPUT_OPTIONS,
             {0},
         },
+    .shared = CLI_RUN_GROUPS,
     .examples = "tenon bench model.tflite --layers\n"
                 "tenon bench model.tflite --threads 2 --runs 200 --json\n",
     .run = bench,

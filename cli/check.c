@@ -1,21 +1,5 @@
-#include <string.h>
-#include <strings.h>
-
 #include "cli.h"
 #include "jobs/verdict.h"
-
-static tn_status parse_target(const cli_args *args, tn_check_options *target, tn_error *err)
-{
-    const char *level = cli_text(args, "level"), *list;
-    if (level && strcasecmp(level, "8k") == 0)
-        target->level = TN_LEVEL_8K;
-    else if (level && strcasecmp(level, "none") != 0)
-        return tn_fail(err, TN_BAD_ARGUMENT, "--level is '%s', wanted 8k or none", level);
-    for (int i = 0; (list = cli_text_at(args, "profile", i)); i++)
-        if (tn_tosa_parse_features(list, &target->features, err) != TN_OK)
-            return tn_error_within(err, "--profile");
-    return TN_OK;
-}
 
 static void print_text(const tn_model *model, const tn_verdict *verdict)
 {
@@ -71,12 +55,12 @@ static json_t *verdict_json(const tn_verdict *verdict)
 
 static tn_status check(const cli_args *args, tn_error *err)
 {
-    tn_check_options target = {0};
-    TN_TRY(parse_target(args, &target, err));
+    tn_check_options target;
+    TN_TRY(tn_parse_target(cli_text(args, "level"), cli_words(args, "profile"), &target, err));
     tn_options options;
     tn_model *model;
     tn_verdict verdict = {0};
-    tn_status status = cli_load_model(args, args->operands[0], &options, &model, err);
+    tn_status status = cli_load_model(args, &options, &model, err);
     if (status == TN_OK)
         status = tn_model_judge(model, &options, &target, &verdict, err);
     else if (cli_flag(args, "json") && (status == TN_INVALID_MODEL || status == TN_UNPREDICTABLE))
@@ -105,9 +89,10 @@ const cli_command cli_check = {
             {"level", 0, "8k|none", "The TOSA level to hold the model to (default none)"},
             {"profile", 0, "LIST", "The profiles and extensions on offer (default all)"},
             CLI_JSON_OPTION,
-            CLI_GRAPH_OPTIONS,
+            CLI_SHAPE_OPTION,
             {0},
         },
+    .shared = CLI_MODEL_GROUPS,
     .examples = "tenon check model.tosa\n"
                 "tenon check model.tflite --level 8k --profile pro-int,ext-doubleround\n",
     .run = check,

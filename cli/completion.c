@@ -67,7 +67,8 @@ static void print_bash_value(value_kind kind, const char *choices)
 static void print_bash_command(const cli_command *command)
 {
     printf("    %s)\n        case $previous,$word in\n", command->name);
-    for (const cli_option *option = command->options; option && option->name; option++) {
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++) {
         if (!option->value)
             continue;
         printf("        --%s,*", option->name);
@@ -77,7 +78,7 @@ static void print_bash_command(const cli_command *command)
         print_bash_value(kind_of(option->value), option->value);
     }
     printf("        *,-*) offer=(-W '");
-    for (const cli_option *option = command->options; option && option->name; option++)
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++)
         printf("--%s ", option->name);
     printf("--help') ;;\n        *) ");
     print_bash_value(kind_of_operands(command), command->operands);
@@ -139,7 +140,8 @@ static void print_zsh_option(const cli_option *option, bool is_short)
 static void print_zsh_command(const cli_command *command)
 {
     printf("    %s) _arguments -S \\\n", command->name);
-    for (const cli_option *option = command->options; option && option->name; option++) {
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++) {
         print_zsh_option(option, false);
         if (option->letter)
             print_zsh_option(option, true);
@@ -201,7 +203,8 @@ static void print_fish_command(const cli_command *command)
     printf("complete -c tenon -n '__tenon_command_is %s'", command->name);
     print_fish_value(kind_of_operands(command), command->operands);
     putchar('\n');
-    for (const cli_option *option = command->options; option && option->name; option++) {
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++) {
         printf("complete -c tenon -n '__tenon_command_is %s' -l %s", command->name, option->name);
         if (option->letter)
             printf(" -s %c", option->letter);

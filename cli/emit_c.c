@@ -1,35 +1,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "firmware.h"
 #include "jobs/emit.h"
-
-static tn_status compile(const cli_args *args, const tn_firmware *firmware,
-                         tn_program **out_program, tn_error *err)
-{
-    tn_options options;
-    tn_model *model;
-    TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
-    options.firmware = firmware;
-    tn_status status = tn_program_compile(model, &options, out_program, err);
-    tn_model_free(model);
-    return status;
-}
-
-static tn_status run_on_host(const cli_args *args, const tn_program *program, cli_runner *runner,
-                             tn_emit_options *options, tn_error *err)
-{
-    const tn_graph *interface = program->interface;
-    TN_TRY(cli_runner_open(args, true, runner, err));
-    for (size_t i = 0; i < interface->input_count; i++) {
-        const tn_shape *given = &runner->graph->inputs[i]->shape;
-        if (!tn_shape_equal(given, &interface->inputs[i]->shape))
-            return tn_fail(err, TN_BAD_ARGUMENT, "input %zu is %s, wanted %s; see --shape", i,
-                           tn_shape_text(given).text,
-                           tn_shape_text(&interface->inputs[i]->shape).text);
-    }
-    return tn_prepare_selftest(program, runner->context, options, err);
-}
 
 static tn_status report(const cli_args *args, const tn_emitted *emitted, json_t *paths,
                         tn_error *err)
@@ -52,23 +24,28 @@ static tn_status report(const cli_args *args, const tn_emitted *emitted, json_t 
     return TN_OK;
 }
 
-static tn_status emit(const cli_args *args, const tn_program *program,
-                      const tn_emit_options *options, tn_error *err)
+static tn_status plan(const cli_args *args, tn_emission *job, tn_error *err)
 {
-    tn_emitted emitted;
-    tn_buffer paths[TN_FILE_COUNT] = {0};
-    tn_status status =
-        tn_emit_folder(program, options, cli_text(args, "output"), &emitted, paths, err);
+    tn_options options;
+    tn_model *model;
+    TN_TRY(cli_load_model(args, &options, &model, err));
+    tn_status status = tn_prepare_emission(model, &options, job, err);
+    tn_model_free(model);
+    return status;
+}
+
+static tn_status emit(const cli_args *args, tn_emission *job, tn_runner *host, tn_error *err)
+{
+    TN_TRY(plan(args, job, err));
+    if (cli_flag(args, "selftest"))
+        TN_TRY(cli_open_runner(args, TN_INVENT_FOR_TIMING, host, err));
+    TN_TRY(tn_write_emission(job, host->context, err));
     json_t *written = json_array();
-    for (int file = 0; file < TN_FILE_COUNT; file++) {
-        if (paths[file].size)
-            written = tn_json_push(written, tn_json_text(paths[file].data));
-        tn_buffer_free(&paths[file]);
-    }
-    if (status == TN_OK)
-        status = written ? report(args, &emitted, written, err) : tn_fail_memory(err);
+    for (int file = 0; file < TN_FILE_COUNT; file++)
+        if (job->paths[file].size)
+            written = tn_json_push(written, tn_json_text(job->paths[file].data));
+    tn_status status = written ? report(args, &job->emitted, written, err) : tn_fail_memory(err);
     json_decref(written);
-    tn_emitted_free(&emitted);
     return status;
 }
 
@@ -79,23 +56,14 @@ static tn_status emit_c(const cli_args *args, tn_error *err)
         return tn_fail(err, TN_BAD_ARGUMENT, "emit-c needs -o DIR; see `tenon emit-c --help`");
     if (cli_flag(args, "input") && !cli_flag(args, "selftest"))
         return tn_fail(err, TN_BAD_ARGUMENT, "--input is for the self-test; give --selftest too");
-    tn_emit_options options = {.name = cli_flag(args, "name") ? cli_text(args, "name") : "model",
-                               .source = slash ? slash + 1 : args->operands[0],
-                               .main = cli_flag(args, "main")};
-    TN_TRY(tn_emit_check_name(options.name, err));
-    tn_firmware firmware;
-    TN_TRY(cli_read_firmware(args, &firmware, err));
-    tn_program *program;
-    TN_TRY(compile(args, &firmware, &program, err));
-    options.interface = program->interface;
-
-    cli_runner runner = {0};
-    tn_status status =
-        cli_flag(args, "selftest") ? run_on_host(args, program, &runner, &options, err) : TN_OK;
-    if (status == TN_OK)
-        status = emit(args, program, &options, err);
-    cli_runner_close(&runner);
-    tn_program_free(program);
+    tn_emission job = {folder,
+                       {.name = cli_flag(args, "name") ? cli_text(args, "name") : "model",
+                        .source = slash ? slash + 1 : args->operands[0],
+                        .main = cli_flag(args, "main")}};
+    tn_runner host = {0};
+    tn_status status = emit(args, &job, &host, err);
+    tn_runner_close(&host);
+    tn_emission_free(&job);
     return status;
 }
 
@@ -109,15 +77,14 @@ const cli_command cli_emit_c = {
         (const cli_option[]){
             {"output", 'o', "DIR", "Where to write the sources"},
             {"name", 0, "NAME", "What files, functions and macros start with (default model)"},
-            CLI_FIRMWARE_OPTIONS,
             {"main", 0, NULL, "Add a host program that takes raw input files, then output files"},
             {"selftest", 0, NULL, "Add NAME_selftest(), with one input and its expected output"},
             CLI_INPUT_OPTIONS,
-            CLI_LOOP_LIMIT_OPTION,
-            CLI_MODEL_OPTIONS,
+            CLI_PORT_OPTIONS,
             CLI_JSON_OPTION,
             {0},
         },
+    .shared = CLI_MODEL_GROUPS | TN_FOR_RUNNING | TN_FOR_FIRMWARE,
     .examples = "tenon emit-c kws.tflite -o firmware/kws --name kws --selftest\n"
                 "tenon emit-c model.tflite -o out --main && cc -O2 out/*.c -lm\n",
     .run = emit_c,

@@ -1,20 +1,11 @@
 #include <math.h>
 
 #include "cli.h"
-#include "firmware.h"
+#include "jobs/inspect/overview.h"
+#include "memory_print.h"
 #include "tools/listing.h"
-#include "tools/summary.h"
 
-typedef struct facts {
-    const tn_model *model;
-    tn_program *program; /* NULL when the model cannot run */
-    tn_error obstacle;
-    const tn_graph *graph;
-    tn_model_summary summary;
-    tn_plan_summary plan;
-} facts;
-
-static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
+static void describe_tensors(tn_buffer *text, const tn_overview *f, const char *title,
                              tn_value *const *values, size_t count)
 {
     tn_buffer_printf(text, "\n%s\n", title);
@@ -29,7 +20,7 @@ static void describe_tensors(tn_buffer *text, const facts *f, const char *title,
     }
 }
 
-static tn_status print_text(const facts *f, tn_error *err)
+static tn_status print_text(const tn_overview *f, tn_error *err)
 {
     const tn_model *model = f->model;
     const tn_model_summary *summary = &f->summary;
@@ -64,7 +55,7 @@ static tn_status print_text(const facts *f, tn_error *err)
     return cli_print_buffer(stdout, &text, err);
 }
 
-static json_t *tensor_json(const facts *f, const tn_value *value)
+static json_t *tensor_json(const tn_overview *f, const tn_value *value)
 {
     json_t *shape = json_array(), *dynamic = json_array();
     json_t *scales = json_array(), *zero_points = json_array();
@@ -84,7 +75,7 @@ static json_t *tensor_json(const facts *f, const tn_value *value)
                      (int)tn_tensor_quantized_axis(tn_tensor_of(value)));
 }
 
-static json_t *tensors_json(const facts *f, tn_value *const *values, size_t count)
+static json_t *tensors_json(const tn_overview *f, tn_value *const *values, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
@@ -92,7 +83,7 @@ static json_t *tensors_json(const facts *f, tn_value *const *values, size_t coun
     return list;
 }
 
-static json_t *facts_json(const facts *f)
+static json_t *facts_json(const tn_overview *f)
 {
     json_t *operators = json_object();
     for (size_t i = 0; i < f->summary.operator_kinds; i++) {
@@ -127,23 +118,11 @@ static json_t *facts_json(const facts *f)
 static tn_status print_facts(const cli_args *args, const tn_model *model, const tn_options *options,
                              tn_error *err)
 {
-    facts f = {.model = model};
-    TN_TRY(tn_model_entry(model, options->signature, &f.graph, err));
-    const tn_module *module = tn_model_module(model, options->signature);
-    if (tn_program_compile(model, options, &f.program, &f.obstacle) == TN_OK) {
-        f.plan = tn_plan_summarise(f.program->plan);
-        f.graph = f.program->interface;
-        module = f.program->source ? f.program->source : module;
-    } else if (f.obstacle.status == TN_NO_MEMORY) { /* which says nothing of the model */
-        *err = f.obstacle;
-        return TN_NO_MEMORY;
-    }
-    tn_arena arena = {0};
-    tn_status status = tn_summarise_module(module, &arena, &f.summary, err);
+    tn_overview f;
+    tn_status status = tn_make_overview(model, options, &f, err);
     if (status == TN_OK)
         status = cli_flag(args, "json") ? cli_print_json(facts_json(&f), err) : print_text(&f, err);
-    tn_arena_free(&arena);
-    tn_program_free(f.program);
+    tn_overview_free(&f);
     return status;
 }
 
@@ -167,7 +146,7 @@ static tn_status info(const cli_args *args, tn_error *err)
 {
     tn_options options;
     tn_model *model;
-    TN_TRY(cli_load_model(args, args->operands[0], &options, &model, err));
+    TN_TRY(cli_load_model(args, &options, &model, err));
     tn_status status;
     if (cli_flag(args, "graph") || cli_flag(args, "lowered"))
         status = print_listing(args, model, &options, err);
@@ -191,11 +170,11 @@ const cli_command cli_info = {
             {"graph", 0, NULL, "List every node with its operands and attributes"},
             {"lowered", 0, NULL, "List the TOSA graph that the model becomes"},
             {"memory", 0, NULL, "Show where the RAM of the code from emit-c goes"},
-            CLI_FIRMWARE_OPTIONS,
             CLI_JSON_OPTION,
-            CLI_MODEL_OPTIONS,
+            CLI_PORT_OPTIONS,
             {0},
         },
+    .shared = CLI_MODEL_GROUPS | TN_FOR_FIRMWARE,
     .examples = "tenon info model.tflite\n"
                 "tenon info model.tosa --graph\n",
     .run = info,

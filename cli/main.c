@@ -44,10 +44,10 @@ static int finish(tn_status status, tn_error *err)
 /* The limit takes in the command's own buffers, such as the inputs and outputs. */
 static tn_status run_within_memory(const cli_args *args, tn_error *err)
 {
-    uint64_t limit = 0;
-    TN_TRY(cli_amount(args, "max-memory", 1024, &limit, err));
+    tn_options options = {0};
+    TN_TRY(cli_shared_option(args, tn_option_named("max_memory"), &options, err));
     tn_budget budget;
-    tn_budget_open(&budget, limit, 0);
+    tn_budget_open(&budget, options.max_memory, 0);
     return tn_budget_close(&budget, args->command->run(args, err), err);
 }
 

@@ -44,7 +44,8 @@ static void print_command(const cli_command *command)
     if (command->program_name)
         print_between("A link to tenon named \\fB", command->program_name,
                       "\\fR runs this command.\n");
-    for (const cli_option *option = command->options; option && option->name; option++)
+    const cli_option *option;
+    for (size_t place = 0; (option = cli_option_at(command, place)); place++)
         print_option(option);
     print_between(".PP\nExamples:\n.RS 4\n.nf\n", command->examples, ".fi\n.RE\n");
 }

@@ -1,18 +1,8 @@
-#include "firmware.h"
+#include "memory_print.h"
 
-#include <limits.h>
-
+#include "jobs/emit.h"
 #include "plan/memory/report.h"
 #include "tools/listing.h"
-
-tn_status cli_read_firmware(const cli_args *args, tn_firmware *firmware, tn_error *err)
-{
-    int max_ram = 0;
-    TN_TRY(cli_integer(args, "max-ram", 1, INT_MAX, &max_ram, err));
-    *firmware = (tn_firmware){.caller_buffers = cli_flag(args, "caller-buffers"),
-                              .max_ram = (size_t)max_ram};
-    return TN_OK;
-}
 
 static const char *or_empty(const char *text)
 {
@@ -88,19 +78,15 @@ static json_t *report_json(const tn_plan *plan, const tn_memory_report *report)
     /* clang-format on */
 }
 
-tn_status cli_print_memory(const cli_args *args, const tn_model *model, tn_options *options,
+tn_status cli_print_memory(const cli_args *args, const tn_model *model, const tn_options *options,
                            tn_error *err)
 {
-    tn_firmware firmware;
     tn_program *program;
-    TN_TRY(cli_read_firmware(args, &firmware, err));
-    options->firmware = &firmware;
-    tn_status status = tn_program_compile(model, options, &program, err);
-    options->firmware = NULL;
-    TN_TRY(status);
+    TN_TRY(tn_compile_for_firmware(model, options, &program, err));
     tn_memory_report report = tn_report_memory(program->plan);
-    status = cli_flag(args, "json") ? cli_print_json(report_json(program->plan, &report), err)
-                                    : print_text(program->plan, &report, err);
+    tn_status status = cli_flag(args, "json")
+                           ? cli_print_json(report_json(program->plan, &report), err)
+                           : print_text(program->plan, &report, err);
     tn_program_free(program);
     return status;
 }

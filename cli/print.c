@@ -72,6 +72,13 @@ tn_status cli_print_json(json_t *json, tn_error *err)
     return TN_OK;
 }
 
+cli_label cli_dashed(const char *name)
+{
+    cli_label label;
+    snprintf(label.text, sizeof label.text, "--%s", name);
+    return label;
+}
+
 /* Three digits, in the largest unit that leaves a whole part. Each unit is 1000 of the last. */
 static cli_label in_units(double value, const char *const *units, size_t unit_count)
 {

@@ -55,8 +55,9 @@ static tn_status read_log_topics(const cli_args *args, unsigned *topics, tn_erro
         const char *name;
         unsigned topics;
     } masks[] = {{"CONFIG", TN_LOG_CONFIG}, {"GT", TN_LOG_GT}, {"OP", TN_LOG_OP}, {"ALL", ~0U}};
-    const char *text;
-    for (int i = 0; (text = cli_text_at(args, "debugmask", i)); i++) {
+    tn_words lists = cli_words(args, "debugmask");
+    for (size_t i = 0; i < lists.count; i++) {
+        const char *text = lists.items[i];
         for (size_t length, m; *text; text += length + (text[length] == ',')) {
             length = strcspn(text, ",");
             for (m = 0; m < TN_COUNT_OF(masks); m++)
@@ -116,16 +117,10 @@ static tn_status read_options(const cli_args *args, tn_refmodel_options *options
         .custom_op_library = text_of(args, "custom_op_lib_path"),
         .has_level = cli_flag(args, "tosa_level"),
     };
-    int level = TN_LEVEL_NONE, engine = TN_ENGINE_FAST;
+    int level = TN_LEVEL_NONE;
     TN_TRY(cli_choice(args, "tosa_level", "NONE|EIGHTK", &level, err));
-    TN_TRY(cli_choice(args, "engine", "fast|reference", &engine, err));
-    if (cli_flag(args, "tosa-version"))
-        TN_TRY(tn_tosa_parse_version(cli_text(args, "tosa-version"), &options->tosa_versions, err));
     options->level = (tn_tosa_level)level;
-    options->engine = (tn_engine)engine;
-    TN_TRY(cli_integer(args, "threads", 1, TN_MAX_THREADS, &options->threads, err));
-    TN_TRY(cli_amount(args, "max-memory", 1024, &options->max_memory, err));
-    TN_TRY(cli_amount(args, "loop-limit", 1000, &options->loop_limit, err));
+    TN_TRY(cli_shared_options(args, &options->shared, err));
     TN_TRY(read_switch(args, "eval", true, &options->skip_evaluation, err));
     TN_TRY(read_switch(args, "output_tensors", true, &options->skip_outputs, err));
     TN_TRY(read_switch(args, "validate_only", false, &options->validate_only, err));
@@ -222,9 +217,6 @@ static const cli_option flags[] = {
     {"operator_fbs", 0, "FILE", "No effect: JSON graphs need no schema"},
     {"custom_op_lib_path", 0, "FILE", "Not loaded: only Tenon's own CUSTOM operators run"},
     {"version", 'v', NULL, "Print the version"},
-    CLI_TOSA_VERSION_OPTION,
-    CLI_MAX_MEMORY_OPTION,
-    CLI_LOOP_LIMIT_OPTION,
     {"engine", 0, "fast|reference",
      "Tuned kernels (the default), or the specification's plain loops"},
     {"batch", 0, "DIR", "Run every test under DIR, and compare with what each expects"},
@@ -239,6 +231,7 @@ const cli_command cli_refmodel = {
     .operands = "--test_desc FILE",
     .max_operands = INT_MAX, /* Arm's ignores them */
     .options = flags,
+    .shared = TN_FOR_READING | TN_FOR_RUNNING,
     .examples = "tenon refmodel --test_desc case/desc.json\n"
                 "tenon refmodel --tosa_file add.tosa --ifm_name a,b --ifm_file a.npy,b.npy \\\n"
                 "  --ofm_name sum --ofm_file sum.npy\n"

@@ -1,21 +1,8 @@
 #include <sys/stat.h>
 
-#include "firmware.h"
+#include "cli.h"
 #include "jobs/report/report.h"
 #include "jobs/timing.h"
-
-static tn_status open_runner(const cli_args *args, cli_runner *runner, tn_error *err)
-{
-    TN_TRY(cli_runner_load(args, args->operands[0], runner, err));
-    if (!runner->options.threads)
-        runner->options.threads = 1;
-    runner->invents_narrow_integers = true;
-    TN_TRY(cli_runner_name_inputs(args, runner, err));
-    TN_TRY(cli_runner_compile(runner, err));
-    TN_TRY(cli_runner_read_inputs(args, true, runner, err));
-    cli_runner_bind_inputs(runner);
-    return TN_OK;
-}
 
 static bool is_same_file(const char *first, const char *second)
 {
@@ -24,7 +11,7 @@ static bool is_same_file(const char *first, const char *second)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error *err)
+static tn_status write_report(const cli_args *args, tn_runner *runner, tn_error *err)
 {
     const char *path = cli_text(args, "output");
     if (!path)
@@ -33,20 +20,18 @@ static tn_status write_report(const cli_args *args, cli_runner *runner, tn_error
         return tn_fail(err, TN_BAD_ARGUMENT, "%s: is the model, which the page would replace",
                        path);
     int runs = 0;
-    tn_firmware firmware;
     TN_TRY(cli_integer(args, "runs", 1, TN_MAX_TIMED_RUNS, &runs, err));
-    TN_TRY(cli_read_firmware(args, &firmware, err));
-    TN_TRY(open_runner(args, runner, err));
-    tn_report_job job = {runner->context, &runner->options, &firmware, .runs = (size_t)runs};
+    TN_TRY(cli_open_runner(args, TN_INVENT_FOR_COMPARING, runner, err));
+    tn_report_job job = {runner->context, &runner->options, .runs = (size_t)runs};
     job.has_random_inputs = runner->has_invented_inputs;
     return tn_write_report(&job, path, err);
 }
 
 static tn_status report(const cli_args *args, tn_error *err)
 {
-    cli_runner runner = {0};
-    tn_status status = cli_runner_explain(&runner, write_report(args, &runner, err), err);
-    cli_runner_close(&runner);
+    tn_runner runner = {0};
+    tn_status status = tn_runner_explain(&runner, write_report(args, &runner, err), err);
+    tn_runner_close(&runner);
     return status;
 }
 
@@ -62,11 +47,10 @@ const cli_command cli_report = {
             CLI_INPUT_OPTIONS,
             {"runs", 0, "N", "How many runs to time (default: as many as fill a second)"},
             {"threads", 0, "N", "The most threads for one run (default 1)"},
-            CLI_LOOP_LIMIT_OPTION,
-            CLI_FIRMWARE_OPTIONS,
-            CLI_MODEL_OPTIONS,
+            CLI_PORT_OPTIONS,
             {0},
         },
+    .shared = CLI_MODEL_GROUPS | TN_FOR_RUNNING | TN_FOR_FIRMWARE,
     .examples = "tenon report model.tflite -o report.html\n"
                 "tenon report model.tflite -i photo.jpg --max-ram 65536 -o report.html\n",
     .run = report,

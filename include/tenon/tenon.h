@@ -87,6 +87,16 @@ TN_API const tn_tensor *tn_model_find_tensor(const tn_model *model, const char *
 TN_API size_t tn_model_signature_count(const tn_model *model);
 TN_API const char *tn_model_signature_name(const tn_model *model, size_t index);
 
+/* Inputs and outputs as a signature names them, or else as their tensors do. A NULL `signature`
+ * is the first graph. The index is that of a program compiled for the same signature. */
+TN_API const char *tn_model_input_name(const tn_model *model, const char *signature, size_t index);
+TN_API const char *tn_model_output_name(const tn_model *model, const char *signature, size_t index);
+/* These take either name. */
+TN_API tn_status tn_model_find_input(const tn_model *model, const char *signature, const char *name,
+                                     size_t *out_index);
+TN_API tn_status tn_model_find_output(const tn_model *model, const char *signature,
+                                      const char *name, size_t *out_index);
+
 /* Tensors: descriptions, without contents. Data is dense and row-major. */
 
 TN_API const char *tn_tensor_name(const tn_tensor *tensor);

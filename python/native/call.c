@@ -87,7 +87,7 @@ static bool work_watched(py_runner *self, py_seat *seat, py_work *work, void *da
 static tn_status run_once(tn_context *context, void *seconds, tn_error *err)
 {
     double start = seconds ? tn_seconds_now() : 0;
-    TN_TRY(tn_context_execute(context, context->inputs, context->outputs, NULL, err));
+    TN_TRY(tn_context_run_bound(context, NULL, err));
     if (seconds)
         *(double *)seconds = tn_seconds_now() - start;
     return TN_OK;
@@ -115,12 +115,12 @@ static bool bind_arrays(py_runner *self, py_seat *seat, PyObject *const *args, s
     for (size_t i = 0; i < self->input_count; i++, ++*held) {
         if (!view_input(self, &self->ports[i], args[i], &seat->views[i]))
             return false;
-        seat->context->inputs[i] = seat->views[i].buf;
+        tn_context_use_input(seat->context, i, seat->views[i].buf);
     }
     for (size_t i = 0; i < self->output_count; i++, ++*held) {
         if (!view_output(self, &self->ports[*held], &seat->views[*held]))
             return false;
-        seat->context->outputs[i] = seat->views[*held].buf;
+        tn_context_use_output(seat->context, i, seat->views[*held].buf);
     }
     return true;
 }
@@ -201,9 +201,9 @@ PyObject *py_runner_run_bound(py_runner *self, PyObject *unused)
     if (!seat)
         return NULL;
     for (size_t i = 0; i < self->input_count; i++)
-        seat->context->inputs[i] = self->bound[i].buf;
+        tn_context_use_input(seat->context, i, self->bound[i].buf);
     for (size_t i = 0; i < self->output_count; i++)
-        seat->context->outputs[i] = self->bound[self->input_count + i].buf;
+        tn_context_use_output(seat->context, i, self->bound[self->input_count + i].buf);
     PyObject *result = run(self, seat) ? row_counts(self, seat) : NULL;
     py_leave_seat(self, seat);
     return result;

@@ -1,13 +1,10 @@
-/* check, convert, emit and profile: each hands its arguments to src/api, and its results back. */
+/* check, convert, emit and profile: each hands its arguments to src/jobs, and its results back. */
 #include "runner.h"
 
-#include <string.h>
-
+#include "jobs/convert.h"
 #include "jobs/emit.h"
-#include "jobs/equivalence.h"
 #include "jobs/timing.h"
 #include "jobs/verdict.h"
-#include "tools/model_files.h"
 
 static PyObject *describe_finding(const tn_finding *finding)
 {
@@ -34,13 +31,12 @@ static PyObject *describe_needs(const tn_tosa_needs *needs)
                          feature_names(needs->features & ~(tn_tosa_features)TN_PROFILES));
 }
 
-static PyObject *judge(const tn_model *model, const tn_options *options, bool is_level_8k,
+static PyObject *judge(const tn_model *model, const tn_options *options, const char *level,
                        const char *features)
 {
-    tn_check_options target = {.level = is_level_8k ? TN_LEVEL_8K : TN_LEVEL_NONE};
+    tn_check_options target;
     tn_error err;
-    if (tn_model_check_file(model, &err) != TN_OK ||
-        (features && tn_tosa_parse_features(features, &target.features, &err) != TN_OK))
+    if (tn_parse_target(level, (tn_words){&features, features != NULL}, &target, &err) != TN_OK)
         return py_raise(&err);
     tn_verdict verdict = {0};
     tn_status status;
@@ -59,110 +55,66 @@ static PyObject *judge(const tn_model *model, const tn_options *options, bool is
 PyObject *py_source_check(py_source *self, PyObject *args)
 {
     tn_options options = {0};
-    int is_level_8k;
-    const char *features;
+    const char *level, *features;
     PyObject *result = NULL;
-    if (PyArg_ParseTuple(args, "O&pz", py_read_options, &options, &is_level_8k, &features))
-        result = judge(self->model, &options, is_level_8k, features);
+    if (PyArg_ParseTuple(args, "O&sz", py_read_options, &options, &level, &features))
+        result = judge(self->model, &options, level, features);
     tn_arena_free(&options.arena);
     return result;
 }
 
-typedef struct conversion {
-    tn_options options;
-    const char *path; /* "" for `contents` */
-    const char *format, *passes;
-    int optimise, verify, exact;
-    tn_buffer contents, notes;
-} conversion;
-
-static tn_status write_model(const tn_model *model, const tn_format *format, conversion *c,
-                             tn_error *err)
+static PyObject *convert(const tn_model *model, const tn_options *options, tn_conversion *job)
 {
-    tn_write_options how = {.compile = &c->options, .exact = c->exact, .notes = &c->notes};
-    TN_TRY(*c->path ? tn_write_model_file(model, format, &how, c->path, err)
-                    : format->write(format, model, &how, &c->contents, err));
-    TN_TRY(tn_buffer_status(&c->contents, err));
-    return tn_buffer_status(&c->notes, err);
-}
-
-static tn_status convert(const tn_model *model, conversion *c, tn_error *err)
-{
-    const tn_format *format;
-    TN_TRY(tn_model_check_file(model, err));
-    TN_TRY(tn_choose_output_format(c->format, c->path, &format, err));
-    if (!c->optimise && !c->passes)
-        return write_model(model, format, c, err);
-    tn_pass_options passes = {.standard = c->optimise,
-                              .for_tflite = strcmp(format->name, "tflite") == 0,
-                              .rounding = c->options.rounding};
-    if (c->passes)
-        TN_TRY(tn_name_passes(c->passes, &passes, err));
-    tn_model *optimised;
-    TN_TRY(tn_model_optimise(model, &passes, &optimised, &c->notes, err));
-    tn_status status =
-        c->verify ? tn_check_passes(model, optimised, &passes, &c->options, &c->notes, err) : TN_OK;
+    tn_error err;
+    tn_status status = tn_prepare_conversion(job, &err);
     if (status == TN_OK)
-        status = write_model(optimised, format, c, err);
-    tn_model_free(optimised);
-    return status;
+        PY_WITHOUT_GIL(status = tn_convert(model, options, job, &err));
+    if (status != TN_OK)
+        return py_raise(&err);
+    return Py_BuildValue("y#N", tn_buffer_text(&job->contents), (Py_ssize_t)job->contents.size,
+                         py_text(tn_buffer_text(&job->notes)));
 }
 
 PyObject *py_source_convert(py_source *self, PyObject *args)
 {
-    conversion c = {0};
+    tn_options options = {0};
+    tn_conversion job = {0};
+    const char *passes;
+    int optimise, verify, exact;
     PyObject *result = NULL;
-    if (PyArg_ParseTuple(args, "O&yzzppp", py_read_options, &c.options, &c.path, &c.format,
-                         &c.passes, &c.optimise, &c.verify, &c.exact)) {
-        tn_error err;
-        tn_status status;
-        PY_WITHOUT_GIL(status = convert(self->model, &c, &err));
-        result = status != TN_OK ? py_raise(&err)
-                                 : Py_BuildValue("y#N", tn_buffer_text(&c.contents),
-                                                 (Py_ssize_t)c.contents.size,
-                                                 py_text(tn_buffer_text(&c.notes)));
+    if (PyArg_ParseTuple(args, "O&yzzppp", py_read_options, &options, &job.path, &job.format_name,
+                         &passes, &optimise, &verify, &exact)) {
+        job.pass_lists = (tn_words){&passes, passes != NULL};
+        job.optimise = optimise;
+        job.verify = verify;
+        job.exact = exact;
+        result = convert(self->model, &options, &job);
     }
-    tn_buffer_free(&c.contents);
-    tn_buffer_free(&c.notes);
-    tn_arena_free(&c.options.arena);
+    tn_conversion_free(&job);
+    tn_arena_free(&options.arena);
     return result;
 }
 
-typedef struct emission {
-    tn_options options;
-    tn_firmware firmware;
-    tn_emit_options how;
-    const tn_model *model;
-    const char *folder;
-    tn_emitted emitted;
-    tn_buffer paths[TN_FILE_COUNT];
-} emission;
-
-/* `host` is NULL without a self-test. */
-static tn_status emit(tn_context *host, void *data, tn_error *err)
+static tn_status write_with_selftest(tn_context *host, void *job, tn_error *err)
 {
-    emission *e = data;
-    TN_TRY(tn_emit_check_name(e->how.name, err));
-    e->options.firmware = &e->firmware;
-    tn_program *program;
-    TN_TRY(tn_program_compile(e->model, &e->options, &program, err));
-    e->how.interface = program->interface;
-    tn_status status = host ? tn_prepare_selftest(program, host, &e->how, err) : TN_OK;
-    if (status == TN_OK)
-        status = tn_emit_folder(program, &e->how, e->folder, &e->emitted, e->paths, err);
-    tn_program_free(program);
-    return status;
+    return tn_write_emission(job, host, err);
 }
 
-static bool emit_alone(emission *e)
+/* `inputs` is NULL without a self-test. */
+static bool emit(const tn_model *model, const tn_options *options, tn_emission *job,
+                 py_runner *host, PyObject *inputs)
 {
     tn_error err;
     tn_status status;
-    PY_WITHOUT_GIL(status = emit(NULL, e, &err));
+    PY_WITHOUT_GIL(status = tn_prepare_emission(model, options, job, &err));
+    if (status == TN_OK && inputs)
+        return py_work_on(host, inputs, write_with_selftest, job);
+    if (status == TN_OK)
+        PY_WITHOUT_GIL(status = tn_write_emission(job, NULL, &err));
     return status == TN_OK || py_raise(&err);
 }
 
-static PyObject *describe_emission(const emission *e)
+static PyObject *describe_emission(const tn_emission *e)
 {
     PyObject *paths = PyList_New(0);
     for (int file = 0; paths && file < TN_FILE_COUNT; file++)
@@ -175,23 +127,20 @@ static PyObject *describe_emission(const emission *e)
 
 PyObject *py_source_emit(py_source *self, PyObject *args)
 {
-    emission e = {.model = self->model};
-    int with_main, caller_buffers;
-    Py_ssize_t max_ram;
+    tn_options options = {0};
+    tn_emission job = {0};
+    int with_main;
     py_runner *host = NULL;
     PyObject *inputs = NULL, *result = NULL;
-    if (PyArg_ParseTuple(args, "O&ysyppn|O!O!", py_read_options, &e.options, &e.folder, &e.how.name,
-                         &e.how.source, &with_main, &caller_buffers, &max_ram, py_runner_type,
-                         &host, &PyTuple_Type, &inputs)) {
-        e.how.main = with_main;
-        e.firmware = (tn_firmware){.caller_buffers = caller_buffers, .max_ram = (size_t)max_ram};
-        if (inputs ? py_work_on(host, inputs, emit, &e) : emit_alone(&e))
-            result = describe_emission(&e);
+    if (PyArg_ParseTuple(args, "O&ysyp|O!O!", py_read_options, &options, &job.folder, &job.how.name,
+                         &job.how.source, &with_main, py_runner_type, &host, &PyTuple_Type,
+                         &inputs)) {
+        job.how.main = with_main;
+        if (emit(self->model, &options, &job, host, inputs))
+            result = describe_emission(&job);
     }
-    for (int file = 0; file < TN_FILE_COUNT; file++)
-        tn_buffer_free(&e.paths[file]);
-    tn_emitted_free(&e.emitted);
-    tn_arena_free(&e.options.arena);
+    tn_emission_free(&job);
+    tn_arena_free(&options.arena);
     return result;
 }
 
@@ -204,13 +153,7 @@ typedef struct profile {
 static tn_status measure(tn_context *context, void *data, tn_error *err)
 {
     profile *p = data;
-    if (p->runs < 0 || p->runs > TN_MAX_TIMED_RUNS)
-        return tn_fail(err, TN_BAD_ARGUMENT, "runs is %zd, wanted 0 to %d", p->runs,
-                       TN_MAX_TIMED_RUNS);
-    if (!context->program->plan)
-        return tn_fail(err, TN_BAD_ARGUMENT, "a profile times the steps of the fast engine");
-    TN_TRY(tn_time_runs(context, (size_t)p->runs, 0, &p->arena, &p->taken, err));
-    return tn_time_steps(context, &p->arena, &p->taken, err);
+    return tn_time(context, (size_t)p->runs, 0, true, &p->arena, &p->taken, err);
 }
 
 static PyObject *describe_profile(const tn_plan *plan, const tn_timings *taken)

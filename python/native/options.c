@@ -43,27 +43,34 @@ static bool read_shapes(PyObject *shapes, tn_options *options)
     return true;
 }
 
+/* None and 0 leave the default. A str is borrowed. */
+static bool read_row(PyObject *value, const tn_option *option, tn_options *options)
+{
+    if (!value || value == Py_None)
+        return true;
+    tn_error err;
+    const char *text;
+    if (PyUnicode_Check(value) && option->kind != TN_OPTION_SWITCH)
+        return PyArg_Parse(value, "s", &text) &&
+               succeeds(tn_option_set_text(options, option, option->name, text, &err), &err);
+    long long number =
+        option->kind == TN_OPTION_SWITCH ? PyObject_IsTrue(value) : PyLong_AsLongLong(value);
+    if (PyErr_Occurred())
+        return false;
+    if (number < 0)
+        return succeeds(
+            tn_fail(&err, TN_BAD_ARGUMENT, "%s is %lld, wanted 0 or more", option->name, number),
+            &err);
+    return !number || succeeds(tn_option_set_number(options, option, (uint64_t)number, &err), &err);
+}
+
 int py_read_options(PyObject *given, void *out_options)
 {
     tn_options *options = out_options;
-    int engine, threads, rounding, keep_intermediates, precision;
-    const char *signature, *tosa_version;
-    PyObject *shapes, *io_quant; /* the latter is for source.c */
-    long long max_memory, loop_limit;
-    if (!PyArg_ParseTuple(given, "iiizzO!LLpOi", &engine, &threads, &rounding, &signature,
-                          &tosa_version, &PyTuple_Type, &shapes, &max_memory, &loop_limit,
-                          &keep_intermediates, &io_quant, &precision))
-        return false;
-    options->keep_intermediates = keep_intermediates;
-    options->max_memory = (uint64_t)max_memory;
-    options->loop_limit = (uint64_t)loop_limit;
-    tn_error err;
-    return is_set(tn_options_set_engine(options, (tn_engine)engine)) &&
-           (!threads || is_set(tn_options_set_threads(options, threads))) &&
-           is_set(tn_options_set_rounding(options, (tn_rounding)rounding)) &&
-           is_set(tn_options_set_precision(options, (tn_precision)precision)) &&
-           is_set(tn_options_set_signature(options, signature)) &&
-           (!tosa_version ||
-            succeeds(tn_tosa_parse_version(tosa_version, &options->tosa_versions, &err), &err)) &&
-           read_shapes(shapes, options);
+    for (const tn_option *option = tn_option_table; option->name; option++)
+        if (!read_row(PyDict_GetItemString(given, option->name), option, options))
+            return false;
+    options->keep_intermediates = PyDict_GetItemString(given, "keep_intermediates") == Py_True;
+    PyObject *shapes = PyDict_GetItemString(given, "shapes");
+    return !shapes || read_shapes(shapes, options);
 }

@@ -1,8 +1,8 @@
 /* Source: a model as its file has it. */
 #include "native.h"
 
-#include "lite/details.h"
 #include "model/io_quant.h"
+#include "model/ports.h"
 #include "tools/model_files.h"
 
 static bool open_path(py_source *self, PyObject *path, const tn_options *options)
@@ -31,7 +31,7 @@ static bool open_bytes(py_source *self, PyObject *contents, const tn_options *op
 
 static bool set_io_quant(py_source *self, PyObject *options)
 {
-    PyObject *rows = PyObject_GetAttrString(options, "io_quant");
+    PyObject *rows = PyDict_GetItemString(options, "io_quant");
     for (Py_ssize_t i = 0; rows && !PyErr_Occurred() && i < PyTuple_Size(rows); i++) {
         const char *name;
         double scale;
@@ -41,7 +41,6 @@ static bool set_io_quant(py_source *self, PyObject *options)
             tn_model_set_io_quant(self->model, name, scale, zero_point, &err) != TN_OK)
             py_raise(&err);
     }
-    Py_XDECREF(rows);
     return !PyErr_Occurred();
 }
 
@@ -103,16 +102,35 @@ static PyObject *source_format(py_source *self, PyObject *unused)
     return py_text(self->model->format->name);
 }
 
-static PyObject *source_inputs(py_source *self, PyObject *args)
+static PyObject *source_port_names(py_source *self, PyObject *args)
 {
     const char *signature;
-    const tn_graph *graph;
+    int are_outputs;
+    tn_ports ports;
     tn_error err;
-    if (!PyArg_ParseTuple(args, "z", &signature))
+    if (!PyArg_ParseTuple(args, "zp", &signature, &are_outputs))
         return NULL;
-    if (tn_model_entry(self->model, signature, &graph, &err) != TN_OK)
+    if (tn_model_ports(self->model, signature, are_outputs, &ports, &err) != TN_OK)
         return py_raise(&err);
-    return py_describe_all(graph->inputs, graph->input_count);
+    PyObject *names = PyList_New(0);
+    for (size_t i = 0; names && i < ports.count; i++)
+        py_append(&names, py_text(tn_port_name(&ports, i)));
+    return names;
+}
+
+static PyObject *source_find_input(py_source *self, PyObject *args)
+{
+    const char *signature, *name;
+    Py_ssize_t length;
+    size_t index;
+    tn_ports inputs;
+    tn_error err;
+    if (!PyArg_ParseTuple(args, "zs#", &signature, &name, &length))
+        return NULL;
+    if (tn_model_ports(self->model, signature, false, &inputs, &err) != TN_OK ||
+        tn_find_port(&inputs, name, (size_t)length, &index, &err) != TN_OK)
+        return py_raise(&err);
+    return PyLong_FromSize_t(index);
 }
 
 static PyObject *source_leaves_open(py_source *self, PyObject *args)
@@ -177,7 +195,8 @@ static PyMethodDef methods[] = {
     {"contents", PY_METHOD(source_contents), METH_NOARGS},
     {"path", PY_METHOD(source_path), METH_NOARGS},
     {"format", PY_METHOD(source_format), METH_NOARGS},
-    {"inputs", PY_METHOD(source_inputs), METH_VARARGS},
+    {"port_names", PY_METHOD(source_port_names), METH_VARARGS},
+    {"find_input", PY_METHOD(source_find_input), METH_VARARGS},
     {"signatures", PY_METHOD(source_signatures), METH_NOARGS},
     {"leaves_open", PY_METHOD(source_leaves_open), METH_VARARGS},
     {"check", PY_METHOD(py_source_check), METH_VARARGS},

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from tenon import _native
 from tenon._model import Model, resolve
-from tenon._options import LoadOptions, ModelFile, choice, count_of
+from tenon._options import LoadOptions, ModelFile
 from tenon._tensor import Array, filled
 from tenon.errors import ArgumentError, InvalidModelError, UnpredictableError
 
@@ -112,13 +112,12 @@ def check(
     **options: Unpack[LoadOptions],
 ) -> Verdict:
     """Every violation. `profiles` lists the profiles and extensions on offer (default all)."""
-    is_8k = bool(choice("level", level.lower(), ("none", "8k")))
     try:
         source, settings = resolve(model, options)
     except (InvalidModelError, UnpredictableError) as error:
         outcome: Outcome = "error" if isinstance(error, InvalidModelError) else "unpredictable"
         return Verdict(outcome, [Finding(outcome, "structure", str(error))], [], None)
-    status, rows, needs = source.check(settings, is_8k, _joined(profiles))
+    status, rows, needs = source.check(settings, level, _joined(profiles))
     findings = [Finding(*row) for row in rows]
     return Verdict(
         status,
@@ -165,21 +164,14 @@ def emit(
 ) -> Emitted:
     """Writes the model as plain C. `selftest` is True for invented inputs, or a list of inputs."""
     source, settings = resolve(model, options)
-    settings = settings._replace(engine=0)
+    settings = settings | {"engine": "fast", "max_ram": max_ram, "caller_buffers": caller_buffers}
     test: tuple[Any, ...] = ()
     if selftest is not False:
         test = _call_for(Model(source, settings), () if selftest is True else list(selftest))
-        settings = settings._replace(shapes=tuple(array.shape for array in test[1]))
+        settings = settings | {"shapes": tuple(array.shape for array in test[1])}
     file_name = os.fsencode(os.path.basename(source.path()) or "a model in memory")
     arena, state, weights, paths = source.emit(
-        settings,
-        _path(folder),
-        name,
-        file_name,
-        main,
-        caller_buffers,
-        count_of("max_ram", max_ram),
-        *test,
+        settings, _path(folder), name, file_name, main, *test
     )
     return Emitted(arena, state, weights, [Path(path) for path in paths])
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from tenon import _native
 from tenon._options import (
-    InputNames,
+    DEFAULTS,
+    InputPlaces,
     LoadOptions,
     ModelFile,
     Options,
@@ -48,10 +49,10 @@ class Model:
         self._run = self._runner.run  # of the shapes that were used last
         self._reshaped: dict[tuple[Shape, ...], _native.Runner] = {}  # the latest at the end
         self._lock = threading.Lock()
-        self._names = InputNames(source, options.signature)
+        self._places = InputPlaces(source, options["signature"])
         inputs, outputs = self._runner.interface()
-        self.inputs = tuple(map(described, inputs, self._names.names))
-        names = output_names(source, options.signature, [fields["name"] for fields in outputs])
+        self.inputs = tuple(map(described, inputs, self._places.names))
+        names = output_names(source, options["signature"])
         self.outputs = tuple(map(described, outputs, names))
 
     def __call__(self, /, *inputs: ArrayLike, **named: ArrayLike) -> Any:
@@ -102,7 +103,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = read_state(self._runner)
-        return _unpickle, (self._source.contents(), self._options._asdict(), state)
+        return _unpickle, (self._source.contents(), self._options, state)
 
     def __repr__(self) -> str:
         def listed(tensors: Sequence[Tensor]) -> str:
@@ -115,7 +116,7 @@ class Model:
     ) -> tuple[ArrayLike, ...]:
         ordered: list[Any] = [*inputs, *[None] * (len(self.inputs) - len(inputs))]
         for name, value in named.items():
-            place = self._names.place(name)
+            place = self._places[name]
             if ordered[place] is not None:
                 raise ArgumentError(f'input "{name}" is given twice')
             ordered[place] = value
@@ -135,7 +136,7 @@ class Model:
             return self._runner, arrays
         # Outside the lock, so that calls with known shapes need not wait for a compilation.
         runner = self._reshaped.get(shapes) or _native.Runner(
-            self._source, self._options._replace(shapes=shapes)
+            self._source, self._options | {"shapes": shapes}
         )
         with self._lock:
             runner = self._reshaped.pop(shapes, runner)
@@ -157,7 +158,7 @@ class Model:
         if tensor.shape in (shape, (1, *shape)):
             return array.reshape(tensor.shape)
         is_open = len(shape) == len(tensor.shape) and self._source.leaves_open(
-            self._options.signature, place, shape
+            self._options["signature"], place, shape
         )
         if is_open and not self.has_state:
             return array
@@ -171,8 +172,7 @@ class Model:
         raise ArgumentError(f'input "{tensor.name}" {found}; {hint}')
 
 
-def _unpickle(contents: bytes, fields: Mapping[str, Any], state: State) -> Model:
-    options = Options(**fields)
+def _unpickle(contents: bytes, options: Options, state: State) -> Model:
     model = Model(_native.Source(contents, options), options)
     write_state(model._runner, state)
     return model
@@ -181,29 +181,20 @@ def _unpickle(contents: bytes, fields: Mapping[str, Any], state: State) -> Model
 def resolve(model: ModelFile | Model, given: LoadOptions) -> tuple[_native.Source, Options]:
     """A Model brings its own options, which those given override."""
     if not isinstance(model, Model):
-        options = updated(Options(), given)
+        options = updated(DEFAULTS, given)
         source = open_source(model, options)
     else:
         options, source = updated(model._options, given), model._source
         if "tosa_version" in given or "io_quant" in given:  # these change how it is read
             source = _native.Source(source.contents(), options)
-        if "shapes" not in given and options.signature == model._options.signature:
+        if "shapes" not in given and options["signature"] == model._options["signature"]:
             return source, options
     return source, with_shapes(options, source, given.get("shapes"))
 
 
 def load(model: ModelFile | Model, **options: Unpack[LoadOptions]) -> Model:
-    """Compiles a model, given its path or its bytes, or a Model to compile with other options.
-
-    signature     one of the model's signatures, in place of its first graph
-    shapes        input shapes in place of the file's, by name or in order
-    threads       the most for one call (default 1; 0 for the CPUs, up to 8)
-    engine        "fast" (the default) or "reference"
-    rounding      whose reference kernels to equal: "tensorflow" (the default), "litert", "micro"
-    precision     "fp32" (the default), or "bf16" for the CPU's faster, coarser float products
-    tosa_version  what wrote a .tosa file that does not say
-    io_quant      {name: (scale, zero_point)}, for a TOSA model's inputs and outputs
-    max_memory    the most bytes for the model and one running call
-    loop_limit    the most loop iterations and branches in one call
-    """
+    """Compiles a model, given its path or its bytes, or a Model to compile with other options."""
     return Model(*resolve(model, options))
+
+
+load.__doc__ = f"{load.__doc__}\n\n    {LoadOptions.__doc__}"

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tenon import _native
-from tenon._options import Options
 from tenon._tensor import Array, Tensor, described
 from tenon.errors import ArgumentError, UnsupportedError
 
@@ -175,7 +174,7 @@ def _operator(node: _Node) -> Operator:
 def _graph(program: Any, call: _Node) -> Graph:
     delegate = _delegate(call)
     tosa = bytes(delegate.processed_bytes)
-    input_fields, output_fields = _native.tosa_interface(_native.Source(tosa, Options()))
+    input_fields, output_fields = _native.tosa_interface(_native.Source(tosa, {}))
     # ExecuTorch's passes may strip the conversions outside. The delegate has their twins.
     inside = delegate.original_module
     placeholders = {node.name: node for node in inside.graph.nodes}

@@ -17,7 +17,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from tenon import _native
-from tenon._options import Options, choice
+from tenon._options import choice
 from tenon._tensor import Array, numpy_dtype
 from tenon.errors import ArgumentError, BadFileError, InvalidModelError
 
@@ -90,7 +90,7 @@ def run(
     in_doubles = bool(precise_mode or bounds_mode)
     contents = tosa_binary.encode() if isinstance(tosa_binary, str) else bytes(tosa_binary)
     with _blaming_the_graph():
-        source = _native.Source(contents, Options())
+        source = _native.Source(contents, {})
         wanted, results = _native.tosa_interface(source)
         if len(inputs) != len(wanted):
             raise ArgumentError(f"Invalid inputs. Got {len(inputs)}; the graph takes {len(wanted)}")

@@ -95,7 +95,7 @@ tn_status tn_context_run(tn_context *context)
     if (context->is_running && tn_program_has_state(context->program))
         return tn_publish(tn_fail_state_lost(&err), &err);
     context->is_running = true;
-    tn_status status = tn_context_execute(context, context->inputs, context->outputs, NULL, &err);
+    tn_status status = tn_context_run_bound(context, NULL, &err);
     context->is_running = false;
     return tn_publish(status, &err);
 }

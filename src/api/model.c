@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "api/api.h"
+#include "model/ports.h"
 
 tn_status tn_model_load(const char *path, const tn_options *options, tn_model **out_model)
 {
@@ -77,4 +78,53 @@ size_t tn_model_signature_count(const tn_model *model)
 const char *tn_model_signature_name(const tn_model *model, size_t index)
 {
     return index < tn_model_signature_count(model) ? tn_signature_key(model, index) : NULL;
+}
+
+static const char *port_name(const tn_model *model, const char *signature, bool is_output,
+                             size_t index)
+{
+    tn_ports ports;
+    tn_error err;
+    if (!model || tn_model_ports(model, signature, is_output, &ports, &err) != TN_OK)
+        return NULL;
+    return index < ports.count ? tn_port_name(&ports, index) : NULL;
+}
+
+static tn_status find_port(const tn_model *model, const char *signature, bool is_output,
+                           const char *name, size_t *out_index)
+{
+    tn_ports ports;
+    tn_error err;
+    tn_status status = tn_model_ports(model, signature, is_output, &ports, &err);
+    if (status == TN_OK)
+        status = tn_find_port(&ports, name, strlen(name), out_index, &err);
+    return tn_publish(status, &err);
+}
+
+const char *tn_model_input_name(const tn_model *model, const char *signature, size_t index)
+{
+    return port_name(model, signature, false, index);
+}
+
+tn_status tn_model_find_input(const tn_model *model, const char *signature, const char *name,
+                              size_t *out_index)
+{
+    TN_NEED(model);
+    TN_NEED(name);
+    TN_NEED(out_index);
+    return find_port(model, signature, false, name, out_index);
+}
+
+const char *tn_model_output_name(const tn_model *model, const char *signature, size_t index)
+{
+    return port_name(model, signature, true, index);
+}
+
+tn_status tn_model_find_output(const tn_model *model, const char *signature, const char *name,
+                               size_t *out_index)
+{
+    TN_NEED(model);
+    TN_NEED(name);
+    TN_NEED(out_index);
+    return find_port(model, signature, true, name, out_index);
 }

@@ -18,66 +18,37 @@ void tn_options_free(tn_options *options)
     tn_free(options);
 }
 
-tn_status tn_options_set_engine(tn_options *options, tn_engine engine)
+static tn_status set_number(const char *function, tn_options *options, const char *name,
+                            uint64_t number)
 {
-    TN_NEED(options);
-    if (engine != TN_ENGINE_FAST && engine != TN_ENGINE_REFERENCE)
-        return tn_publish_misuse(__func__, "%d is not a tn_engine", (int)engine);
-    options->engine = engine;
-    return TN_OK;
-}
-
-tn_status tn_options_set_threads(tn_options *options, int threads)
-{
-    TN_NEED(options);
-    if (threads < 1 || threads > TN_MAX_THREADS)
-        return tn_publish_misuse(__func__, "%d threads, wanted 1 to %d", threads, TN_MAX_THREADS);
-    options->threads = threads;
-    return TN_OK;
-}
-
-tn_status tn_options_set_rounding(tn_options *options, tn_rounding rounding)
-{
-    TN_NEED(options);
-    if ((unsigned)rounding > TN_ROUNDING_MICRO)
-        return tn_publish_misuse(__func__, "%d is not a tn_rounding", (int)rounding);
-    options->rounding = rounding;
-    return TN_OK;
-}
-
-tn_status tn_options_set_precision(tn_options *options, tn_precision precision)
-{
-    TN_NEED(options);
-    if (precision != TN_PRECISION_FP32 && precision != TN_PRECISION_BF16)
-        return tn_publish_misuse(__func__, "%d is not a tn_precision", (int)precision);
-    options->precision = precision;
-    return TN_OK;
-}
-
-tn_status tn_options_set_max_memory(tn_options *options, uint64_t bytes)
-{
-    TN_NEED(options);
-    options->max_memory = bytes;
-    return TN_OK;
-}
-
-tn_status tn_options_set_loop_limit(tn_options *options, uint64_t iterations)
-{
-    TN_NEED(options);
-    options->loop_limit = iterations;
-    return TN_OK;
-}
-
-tn_status tn_options_set_signature(tn_options *options, const char *name)
-{
-    TN_NEED(options);
     tn_error err;
-    const char *copy = name ? tn_arena_string(&options->arena, name, strlen(name)) : NULL;
-    if (name && !copy)
-        return tn_publish(tn_fail_memory(&err), &err);
-    options->signature = copy;
+    if (tn_option_set_number(options, tn_option_named(name), number, &err) != TN_OK)
+        return tn_publish_misuse(function, "%s", err.message);
     return TN_OK;
 }
+
+static tn_status set_text(const char *function, tn_options *options, const char *name,
+                          const char *text)
+{
+    tn_error err;
+    const char *copy = text ? tn_arena_string(&options->arena, text, strlen(text)) : NULL;
+    if (text && !copy)
+        return tn_publish(tn_fail_memory(&err), &err);
+    if (tn_option_set_text(options, tn_option_named(name), name, copy, &err) != TN_OK)
+        return tn_publish_misuse(function, "%s", err.message);
+    return TN_OK;
+}
+
+/* tn_options_set_engine, tn_options_set_threads and the rest. */
+#define SETTER(name, type)                                                                                    \
+    tn_status tn_options_set_##name(tn_options *options, type value)                                          \
+    {                                                                                                         \
+        TN_NEED(options);                                                                                     \
+        return _Generic(value, const char *: set_text, default: set_number)(__func__, options, #name, value); \
+    }
+#define NO_SETTER(name, type)
+#define TN_OPTION(name, type, kind, most, group, setter, ...) setter(name, type)
+#include "model/options.def"
 
 tn_status tn_options_set_input_shape(tn_options *options, size_t index, const int64_t *shape,
                                      size_t rank)

@@ -1,6 +1,5 @@
 /* tn_model_check_tosa, which is the job of `check` under a public name. */
 #include <string.h>
-#include <strings.h>
 
 #include <tenon/builder.h>
 
@@ -15,11 +14,9 @@ static tn_status parse_target(const char *version, const char *level, const char
 {
     if (version && strcmp(version, "1.0") != 0 && strcmp(version, "1.1") != 0)
         return tn_fail(err, TN_BAD_ARGUMENT, "the version is '%.80s'; wanted 1.0 or 1.1", version);
-    if (level && strcasecmp(level, "8k") != 0 && strcasecmp(level, "none") != 0)
-        return tn_fail(err, TN_BAD_ARGUMENT, "the level is '%.80s'; wanted 8k or none", level);
+    TN_TRY(tn_parse_target(level, (tn_words){&features, features != NULL}, target, err));
     target->spec = version && strcmp(version, "1.0") == 0 ? TN_SPEC_1_0 : TN_SPEC_1_1;
-    target->level = level && strcasecmp(level, "8k") == 0 ? TN_LEVEL_8K : TN_LEVEL_NONE;
-    return features ? tn_tosa_parse_features(features, &target->features, err) : TN_OK;
+    return TN_OK;
 }
 
 /* Fails with the first of the gravest findings. */

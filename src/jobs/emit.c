@@ -14,9 +14,16 @@ static bool has_floats(const tn_module *module)
 
 /* Integers are expected as the host's own plan gives them. That plan sums floats in another order,
  * which could flip a later rounding, so with floats the firmware's plan runs here instead. */
-tn_status tn_prepare_selftest(const tn_program *program, tn_context *host, tn_emit_options *options,
-                              tn_error *err)
+static tn_status prepare_selftest(const tn_program *program, tn_context *host,
+                                  tn_emit_options *options, tn_error *err)
 {
+    for (size_t i = 0; i < program->interface->input_count; i++) {
+        const tn_shape *given = &host->program->interface->inputs[i]->shape;
+        const tn_shape *wanted = &program->interface->inputs[i]->shape;
+        if (!tn_shape_equal(given, wanted))
+            return tn_fail(err, TN_BAD_ARGUMENT, "input %zu is %s, wanted %s; see --shape", i,
+                           tn_shape_text(given).text, tn_shape_text(wanted).text);
+    }
     options->test_inputs = host->inputs;
     options->test_outputs = (const void *const *)host->outputs;
     if (!has_floats(program->tosa))
@@ -67,17 +74,44 @@ static tn_status write_sources(const tn_emitted *emitted, const char *folder, co
     return tn_file_set_finish(&sources, add_sources(emitted, paths, &sources, err), err);
 }
 
-tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,
-                         const char *folder, tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
-                         tn_error *err)
+tn_status tn_compile_for_firmware(const tn_model *model, const tn_options *options,
+                                  tn_program **out_program, tn_error *err)
 {
+    tn_options firmware = *options;
+    firmware.engine = TN_ENGINE_FAST;
+    firmware.for_firmware = true;
+    return tn_program_compile(model, &firmware, out_program, err);
+}
+
+tn_status tn_prepare_emission(const tn_model *model, const tn_options *options, tn_emission *job,
+                              tn_error *err)
+{
+    TN_TRY(tn_emit_check_name(job->how.name, err));
+    TN_TRY(tn_compile_for_firmware(model, options, &job->program, err));
+    job->how.interface = job->program->interface;
+    return TN_OK;
+}
+
+tn_status tn_write_emission(tn_emission *job, tn_context *host, tn_error *err)
+{
+    const tn_program *program = job->program;
+    if (host)
+        TN_TRY(prepare_selftest(program, host, &job->how, err));
     tn_budget budget;
     tn_model_open_budget(program->model, program->options.max_memory, &budget);
     tn_callers_mode mode;
     tn_round_to_nearest(&mode);
-    tn_status status = tn_emit_plan(program->plan, options, emitted, err);
+    tn_status status = tn_emit_plan(program->plan, &job->how, &job->emitted, err);
     tn_restore_mode(&mode);
     if (tn_budget_close(&budget, status, err) != TN_OK)
         return tn_error_in_model(err, program->model);
-    return write_sources(emitted, folder, options->name, paths, err);
+    return write_sources(&job->emitted, job->folder, job->how.name, job->paths, err);
+}
+
+void tn_emission_free(tn_emission *job)
+{
+    for (int file = 0; file < TN_FILE_COUNT; file++)
+        tn_buffer_free(&job->paths[file]);
+    tn_emitted_free(&job->emitted);
+    tn_program_free(job->program);
 }

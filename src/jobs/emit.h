@@ -5,17 +5,27 @@
 #include "emit/emit.h"
 #include "model/model.h"
 
-/* Computes what the self-test of `program` must give. `host` is a context of the same model,
- * compiled for the host, with its buffers bound; `options` is pointed at those. */
-tn_status tn_prepare_selftest(const tn_program *program, tn_context *host, tn_emit_options *options,
-                              tn_error *err);
+/* `options` are copied. */
+tn_status tn_compile_for_firmware(const tn_model *model, const tn_options *options,
+                                  tn_program **out_program, tn_error *err);
 
-/* Writes the files, and removes those of an earlier model that would clash with them. Fails
- * rather than replace a file that the emitter did not write. `paths` has
- * a zeroed buffer for each tn_emitted_file, and gets the path of each that is written. Free the
- * paths and `emitted` whatever the result. */
-tn_status tn_emit_folder(const tn_program *program, const tn_emit_options *options,
-                         const char *folder, tn_emitted *emitted, tn_buffer paths[TN_FILE_COUNT],
-                         tn_error *err);
+typedef struct tn_emission {
+    const char *folder;
+    tn_emit_options how; /* its name, source and main */
+
+    /* Set by the functions below. */
+    tn_program *program;
+    tn_emitted emitted;
+    tn_buffer paths[TN_FILE_COUNT]; /* empty for a file that is not written */
+} tn_emission;
+
+/* Plans the model. Free the emission whatever the result. */
+tn_status tn_prepare_emission(const tn_model *model, const tn_options *options, tn_emission *job,
+                              tn_error *err);
+/* Writes the files, and removes those of an earlier model that would clash with them. Fails rather
+ * than replace a file that the emitter did not write. `host` is NULL, or for a self-test a context
+ * of the same model with its buffers bound. */
+tn_status tn_write_emission(tn_emission *job, tn_context *host, tn_error *err);
+void tn_emission_free(tn_emission *job);
 
 #endif

@@ -124,7 +124,7 @@ static tn_status run_both(comparison *c, const tn_model *const models[2], const 
             fill_input(c, graph->inputs[i], (void *)c->contexts[0]->inputs[i]);
         for (size_t side = 0; side < 2; side++) {
             tn_context *context = c->contexts[side];
-            TN_TRY(tn_context_execute(context, context->inputs, context->outputs, NULL, err));
+            TN_TRY(tn_context_run_bound(context, NULL, err));
         }
         for (size_t i = 0; i < graph->output_count; i++)
             TN_TRY(compare_output(c, i, err));

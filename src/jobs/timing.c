@@ -15,28 +15,23 @@ enum {
 #define DEFAULT_SECONDS 1.0
 #define WARM_UP_SECONDS 0.05
 
-static tn_status run(tn_context *context, double *step_seconds, tn_error *err)
-{
-    return tn_context_execute(context, context->inputs, context->outputs, step_seconds, err);
-}
-
 static int compare_seconds(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-tn_status tn_time_runs(tn_context *context, size_t runs, double warm_seconds, tn_arena *arena,
-                       tn_timings *timings, tn_error *err)
+static tn_status time_runs(tn_context *context, size_t runs, double warm_seconds, tn_arena *arena,
+                           tn_timings *timings, tn_error *err)
 {
     size_t most = runs ? runs : DEFAULT_MAX_RUNS, least = runs ? runs : DEFAULT_MIN_RUNS, count = 0;
     double *seconds = TN_NEW(arena, double, most);
     if (!seconds)
         return tn_fail_memory(err);
     for (double end = tn_seconds_now() + WARM_UP_SECONDS - warm_seconds; tn_seconds_now() < end;)
-        TN_TRY(run(context, NULL, err));
+        TN_TRY(tn_context_run_bound(context, NULL, err));
     double start = tn_seconds_now(), end = start + DEFAULT_SECONDS;
     while (count < least || (count < most && start < end)) {
-        TN_TRY(run(context, NULL, err));
+        TN_TRY(tn_context_run_bound(context, NULL, err));
         double finish = tn_seconds_now();
         seconds[count++] = finish - start;
         start = finish;
@@ -46,16 +41,30 @@ tn_status tn_time_runs(tn_context *context, size_t runs, double warm_seconds, tn
     return TN_OK;
 }
 
-tn_status tn_time_steps(tn_context *context, tn_arena *arena, tn_timings *timings, tn_error *err)
+static tn_status time_steps(tn_context *context, tn_arena *arena, tn_timings *timings,
+                            tn_error *err)
 {
     size_t step_count = tn_plan_summarise(context->program->plan).step_count;
     if (!(timings->steps = TN_NEW(arena, double, step_count)))
         return tn_fail_memory(err);
     for (size_t i = 0; i < timings->run_count; i++)
-        TN_TRY(run(context, timings->steps, err));
+        TN_TRY(tn_context_run_bound(context, timings->steps, err));
     for (size_t i = 0; i < step_count; i++)
         timings->steps[i] /= (double)timings->run_count;
     return TN_OK;
+}
+
+tn_status tn_time(tn_context *context, size_t runs, double warm_seconds, bool by_step,
+                  tn_arena *arena, tn_timings *timings, tn_error *err)
+{
+    if (runs > TN_MAX_TIMED_RUNS)
+        return tn_fail(err, TN_BAD_ARGUMENT, "runs is %td, wanted 0 to %d", (ptrdiff_t)runs,
+                       TN_MAX_TIMED_RUNS);
+    if (by_step && !context->program->plan)
+        return tn_fail(err, TN_BAD_ARGUMENT,
+                       "only the fast engine (--engine fast) has steps to time");
+    TN_TRY(time_runs(context, runs, warm_seconds, arena, timings, err));
+    return by_step ? time_steps(context, arena, timings, err) : TN_OK;
 }
 
 double tn_median_seconds(const tn_timings *timings)

@@ -11,16 +11,14 @@ enum {
 typedef struct tn_timings {
     double *runs; /* seconds, sorted */
     size_t run_count;
-    double *steps; /* the mean seconds of each step of the plan, after tn_time_steps */
+    double *steps; /* the mean seconds of each step of the plan, if asked for */
 } tn_timings;
 
 /* Warms up first, unless the context has run for long enough: `warm_seconds`. `runs` of 0 fills a
- * second. */
-tn_status tn_time_runs(tn_context *context, size_t runs, double warm_seconds, tn_arena *arena,
-                       tn_timings *timings, tn_error *err);
-/* For the fast engine. Makes timings->run_count runs of its own, so that reading the clock between
- * steps does not touch the totals. */
-tn_status tn_time_steps(tn_context *context, tn_arena *arena, tn_timings *timings, tn_error *err);
+ * second. `by_step` makes as many runs again, so that reading the clock between steps does not
+ * touch the totals. */
+tn_status tn_time(tn_context *context, size_t runs, double warm_seconds, bool by_step,
+                  tn_arena *arena, tn_timings *timings, tn_error *err);
 double tn_median_seconds(const tn_timings *timings);
 
 /* Fills zeroed room for input `index`, which `tensor` describes, the same on every call. Integers

@@ -1,6 +1,7 @@
 #include "jobs/verdict.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
@@ -261,10 +262,24 @@ static tn_status judge_lite(const tn_model *model, const tn_options *options,
     return status;
 }
 
+tn_status tn_parse_target(const char *level, tn_words features, tn_check_options *out_target,
+                          tn_error *err)
+{
+    *out_target = (tn_check_options){0};
+    if (level && strcasecmp(level, "8k") == 0)
+        out_target->level = TN_LEVEL_8K;
+    else if (level && strcasecmp(level, "none") != 0)
+        return tn_fail(err, TN_BAD_ARGUMENT, "the level is '%.80s'; wanted 8k or none", level);
+    for (size_t i = 0; i < features.count; i++)
+        TN_TRY(tn_tosa_parse_features(features.items[i], &out_target->features, err));
+    return TN_OK;
+}
+
 tn_status tn_model_judge(const tn_model *model, const tn_options *options,
                          const tn_check_options *target, tn_verdict *verdict, tn_error *err)
 {
     *verdict = (tn_verdict){0};
+    TN_TRY(tn_model_check_file(model, err));
     TN_TRY(model->dialect == TN_DIALECT_LITE
                ? judge_lite(model, options, target, verdict, err)
                : judge_functions(model, options, target, verdict, err));

@@ -24,6 +24,10 @@ typedef struct tn_verdict {
     bool out_of_memory;
 } tn_verdict;
 
+/* `level` is "8k", "none" or NULL. Each of `features` is a list of profiles and extensions. */
+tn_status tn_parse_target(const char *level, tn_words features, tn_check_options *out_target,
+                          tn_error *err);
+
 /* `options` is not NULL. Of `target`, the level and the features are used, and for a TOSA model any
  * version. Fails only if no verdict could be reached. Free the verdict whatever the result. */
 tn_status tn_model_judge(const tn_model *model, const tn_options *options,

@@ -11,35 +11,11 @@
 #include "base/memory.h"
 #include "base/rounding_mode.h"
 #include "formats/mlir/mlir.h"
-#include "lower/lite/lower.h"
 #include "model/formats/formats.h"
+#include "model/options.h"
 #include "reference/reference.h"
 #include "runtime/executor.h"
 #include "tosa/versions/version.h"
-
-enum {
-    TN_MAX_THREADS = 1024
-};
-
-/* Zeroed options give the defaults. */
-struct tn_options {
-    tn_engine engine;
-    int threads;
-    tn_rounding rounding;
-    tn_precision precision;
-    const char *signature;         /* NULL for the first graph */
-    const tn_shape **input_shapes; /* by input; NULL keeps the file's */
-    size_t input_shape_count;
-    const tn_custom_operator *custom_operators;
-    uint64_t max_memory, loop_limit;
-    tn_arena arena; /* for what the public setters copy */
-
-    const tn_firmware *firmware;    /* plan for that, not for the host */
-    bool checked;                   /* the fast engine reports failed REQUIREs too */
-    bool keep_intermediates;        /* see model/intermediates.h */
-    bool keep_only_used;            /* of those, the ones that lead to an output or to state */
-    tn_tosa_versions tosa_versions; /* what the user says a .tosa file is; 0 to work it out */
-};
 
 /* A tn_tensor is a tn_value under its public name. */
 static inline const tn_tensor *tn_tensor_of(const tn_value *value)
@@ -157,9 +133,6 @@ const tn_module *tn_model_module(const tn_model *model, const char *signature);
 bool tn_model_is_open(const tn_model *model, const tn_value *input, int axis);
 /* Whether `shape` differs from an input's, and only where the file leaves that open. */
 bool tn_model_leaves_open(const tn_model *model, const tn_value *tensor, const tn_shape *shape);
-/* Copies `shape` into `arena`, as that of input `index`. */
-tn_status tn_options_bind(tn_options *options, tn_arena *arena, size_t index, const tn_shape *shape,
-                          tn_error *err);
 
 /* The first half of compiling: a program with `tosa` made but not yet checked, and no plan. */
 tn_status tn_program_lower(const tn_model *model, const tn_options *options,
@@ -180,5 +153,22 @@ tn_status tn_fail_state_lost(tn_error *err);
  * NULL. */
 tn_status tn_context_execute(tn_context *context, const void *const *inputs, void *const *outputs,
                              double *step_seconds, tn_error *err);
+
+/* A caller that has checked its buffers binds and runs with these. */
+static inline void tn_context_use_input(tn_context *context, size_t index, const void *data)
+{
+    context->inputs[index] = data;
+}
+
+static inline void tn_context_use_output(tn_context *context, size_t index, void *data)
+{
+    context->outputs[index] = data;
+}
+
+static inline tn_status tn_context_run_bound(tn_context *context, double *step_seconds,
+                                             tn_error *err)
+{
+    return tn_context_execute(context, context->inputs, context->outputs, step_seconds, err);
+}
 
 #endif

@@ -115,11 +115,12 @@ static tn_status check_and_plan(tn_program *program, tn_error *err)
     }
     if (is_tosa)
         TN_TRY(tn_raise_composites(program->tosa, program->options.checked, err));
+    tn_firmware firmware = {program->options.caller_buffers, program->options.max_ram};
     tn_plan_options options = {.checked = program->options.checked,
                                .bf16 = program->options.precision == TN_PRECISION_BF16,
                                .iteration_limit = program->options.loop_limit,
                                .source = program->model->mapping,
-                               .firmware = program->options.firmware};
+                               .firmware = program->options.for_firmware ? &firmware : NULL};
     /* Otherwise the interface, the kept tensors or the emitter need the module as it is. */
     if (program->source && !program->kept && !options.firmware)
         return tn_plan_in_place(program->tosa, &options, &program->plan, err);

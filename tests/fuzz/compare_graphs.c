@@ -129,7 +129,7 @@ static tn_status run_as_c(const trial *t, const tn_program *program, const char 
 /* Only a checked plan must fail where the reference does. */
 static void try_plan(trial *t, const tn_options *options, tn_status verdict, const char *compiler)
 {
-    const char *engine = options->firmware ? "firmware" : options->checked ? "checked" : "fast";
+    const char *engine = options->for_firmware ? "firmware" : options->checked ? "checked" : "fast";
     tn_program *program;
     tn_error err;
     tn_options bounded = *options;
@@ -150,14 +150,14 @@ static void try_plan(trial *t, const tn_options *options, tn_status verdict, con
 }
 
 /* Sometimes the plan must fit in the least RAM that any does. */
-static tn_firmware choose_firmware(trial *t)
+static tn_options choose_firmware(trial *t)
 {
-    tn_firmware firmware = {.caller_buffers = random_between(&t->random, 0, 1)};
+    tn_options firmware = {
+        .threads = 1, .for_firmware = true, .caller_buffers = random_between(&t->random, 0, 1)};
     tn_program *program;
     tn_error err;
     if (random_between(&t->random, 0, 3) == 0 &&
-        tn_program_compile(t->model, &(tn_options){.firmware = &firmware}, &program, &err) ==
-            TN_OK) {
+        tn_program_compile(t->model, &firmware, &program, &err) == TN_OK) {
         firmware.max_ram = tn_report_memory(program->plan).least_ram_bytes;
         tn_program_free(program);
     }
@@ -180,9 +180,9 @@ static void try_engines(trial *t, const char *compiler)
     *(verdict == TN_OK ? &tally.compared : &tally.unpredictable) += 1;
 
     setenv("TENON_ISA", tn_isa_name((tn_isa)random_between(&t->random, 0, TN_ISA_COUNT - 1)), 1);
-    tn_firmware firmware = choose_firmware(t);
+    tn_options firmware = choose_firmware(t);
     try_plan(t, &(tn_options){.threads = 1}, verdict, NULL);
-    try_plan(t, &(tn_options){.threads = 1, .firmware = &firmware}, verdict, compiler);
+    try_plan(t, &firmware, verdict, compiler);
     if (!t->model->module->wraps)
         try_plan(t, &(tn_options){.threads = 1, .checked = true}, verdict, NULL);
 }

@@ -18,7 +18,8 @@ void fuzz_one(tn_bytes input)
     tn_arena arena = {0};
     tn_error err;
     if (tn_zip_open(&arena, input, &fuzz_files, &err) == TN_OK) {
-        tn_refmodel_options options = {.engine = (tn_engine)fuzz_choice(2), .threads = 1};
+        tn_refmodel_options options = {
+            .shared = {.engine = (tn_engine)fuzz_choice(2), .threads = 1}};
         options.precise = fuzz_choice(3) == 0;
         options.read_variables = fuzz_choice(4) == 0;
         options.dump_intermediates = fuzz_choice(4) == 0;

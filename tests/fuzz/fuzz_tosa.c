@@ -7,6 +7,6 @@ void fuzz_one(tn_bytes input)
 {
     tn_options options = fuzz_options();
     if (fuzz_choice(4) == 0)
-        options.tosa_versions = tn_tosa_only((tn_tosa_version)(1 + fuzz_choice(TN_V_COUNT - 1)));
+        options.tosa_version = tn_tosa_only((tn_tosa_version)(1 + fuzz_choice(TN_V_COUNT - 1)));
     fuzz_model(input, &options);
 }

@@ -107,15 +107,16 @@ static void emit(const tn_program *program)
 static void run_planned(const tn_model *model, const tn_options *options, void *const *inputs,
                         void *const *wanted)
 {
-    tn_firmware firmware = {fuzz_choice(2), fuzz_choice(4) ? 0 : 1200 + fuzz_choice(4000)};
     tn_options fast = *options;
-    fast.firmware = fuzz_choice(4) == 0 ? &firmware : NULL;
-    fast.checked = !fast.firmware && model->dialect == TN_DIALECT_TOSA && fuzz_choice(3) == 0;
+    fast.caller_buffers = fuzz_choice(2);
+    fast.max_ram = fuzz_choice(4) ? 0 : 1200 + fuzz_choice(4000);
+    fast.for_firmware = fuzz_choice(4) == 0;
+    fast.checked = !fast.for_firmware && model->dialect == TN_DIALECT_TOSA && fuzz_choice(3) == 0;
     tn_program *program;
     tn_error err;
     if (!fuzz_ok(tn_program_compile(model, &fast, &program, &err), &err))
         return;
-    if (fast.firmware && inputs && fuzz_choice(4) == 0)
+    if (fast.for_firmware && inputs && fuzz_choice(4) == 0)
         emit(program);
     void **got = inputs ? run(program, inputs) : NULL;
     const tn_graph *graph = program->tosa->graphs[0];
@@ -123,7 +124,7 @@ static void run_planned(const tn_model *model, const tn_options *options, void *
         if (!has_floats(program->tosa) &&
             memcmp(got[i], wanted[i], tn_value_bytes(graph->outputs[i])) != 0)
             fuzz_fail("output %zu of the %s plan differs from the reference's", i,
-                      fast.firmware ? "firmware" : "host");
+                      fast.for_firmware ? "firmware" : "host");
     free_buffers(got);
     tn_program_free(program);
 }

@@ -174,7 +174,7 @@ TEST(compiles_for_another_shape)
     is_misuse(tn_model_compile(model, options, &program), "no signature is named \"other\"");
     assert_null(program);
     is_misuse(tn_options_set_input_shape(options, 0, (int64_t[]){-1}, 1), "negative");
-    is_misuse(tn_options_set_threads(options, 0), "0 threads");
+    is_misuse(tn_options_set_threads(options, 0), "threads is 0");
     is_misuse(tn_options_set_engine(options, (tn_engine)7), "not a tn_engine");
     is_misuse(tn_options_set_precision(options, (tn_precision)2), "not a tn_precision");
     tn_options_free(options);

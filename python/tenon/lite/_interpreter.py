@@ -64,7 +64,7 @@ class Interpreter:
         if not (model := model_path or model_content) or (model_path and model_content):
             raise ValueError("give exactly one of model_path and model_content")
         options = updated(
-            Options(keep_intermediates=experimental_preserve_all_tensors),
+            {"keep_intermediates": bool(experimental_preserve_all_tensors)},
             {
                 "threads": num_threads or 1,
                 "rounding": rounding or ("litert" if resolver == "BUILTIN_REF" else "tensorflow"),
@@ -90,7 +90,7 @@ class Interpreter:
         self._signatures = {fields[0]: Signature(*fields) for fields in source.signatures()}
         keys = {signature.graph: key for key, signature in self._signatures.items()}
         self._graphs = [
-            Subgraph(source, index, graph, options._replace(signature=keys.get(index)))
+            Subgraph(source, index, graph, options | {"signature": keys.get(index)})
             for index, graph in enumerate(graphs)
         ]
         self._main = self._graphs[0]
@@ -259,7 +259,7 @@ class SignatureRunner:
         # Some files name an inner tensor as a signature's output.
         if (
             set(self._outputs.values()) - set(graph.outputs)
-            and not graph.options.keep_intermediates
+            and not graph.options["keep_intermediates"]
         ):
             interpreter._put_back_resources()
             graph.keep_intermediates()

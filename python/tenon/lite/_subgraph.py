@@ -86,7 +86,7 @@ class Subgraph:
         self.runner, self.arrays, self._results = None, {}, []
 
     def keep_intermediates(self) -> None:
-        self.options = self.options._replace(keep_intermediates=True)
+        self.options = self.options | {"keep_intermediates": True}
         if self.runner:
             state, runner = read_state(self.runner), self._compile()
             write_state(runner, state)
@@ -103,7 +103,7 @@ class Subgraph:
     def _compile(self) -> _native.Runner:
         shapes = tuple(self.shapes[index] for index in self.inputs)
         try:
-            runner = _native.Runner(self._source, self.options._replace(shapes=shapes))
+            runner = _native.Runner(self._source, self.options | {"shapes": shapes})
             runner.reset()  # takes the working memory now
         except Error as error:
             raise RuntimeError(str(error)) from error
@@ -161,7 +161,7 @@ class Subgraph:
             return filled(contents)
         if self.runner is None:
             why = _NOT_ALLOCATED
-        elif self.options.keep_intermediates:
+        elif self.options["keep_intermediates"]:
             why = "no operator of this graph computes it"
         else:
             why = "intermediates are kept only with experimental_preserve_all_tensors=True"

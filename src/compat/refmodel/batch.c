@@ -92,7 +92,7 @@ static void run_case(const char *root, tn_refmodel_options options, tn_batch_cas
     tn_arena arena = {0};
     tn_error err;
     bool has_output_dir = options.output_dir != NULL;
-    options.threads = 1;
+    options.shared.threads = 1;
     options.test_desc = tn_arena_printf(&arena, "%s/%s/" DESC_FILE, root, test->name);
     if (has_output_dir)
         options.output_dir = tn_arena_printf(&arena, "%s/%s", options.output_dir, test->name);
@@ -134,7 +134,7 @@ void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_
 {
     double start = tn_seconds_now();
     queue q = {batch, options, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
-    int64_t wanted = options->threads ? options->threads : tn_cpu_count();
+    int64_t wanted = options->shared.threads ? options->shared.threads : tn_cpu_count();
     wanted = tn_min(tn_min(wanted, TN_MAX_THREADS), (int64_t)batch->count);
     json_object_seed(0);
 

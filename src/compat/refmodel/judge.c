@@ -42,9 +42,9 @@ tn_status tn_session_compile(tn_session *session, tn_engine engine, tn_error *er
                    options->precise ? ", precise" : "");
     if (tn_judge_as_arm_does(model, level, err) != TN_OK)
         return tn_error_in_model(err, model);
-    tn_options how = {.engine = engine,
-                      .threads = options->threads ? options->threads : 1,
-                      .checked = true,
-                      .loop_limit = options->loop_limit};
+    tn_options how = options->shared;
+    how.engine = engine;
+    how.threads = how.threads ? how.threads : 1;
+    how.checked = true;
     return tn_program_compile(model, &how, &session->program, err);
 }

@@ -32,10 +32,7 @@ typedef struct tn_refmodel_options {
     bool read_variables, precise, dump_intermediates;
     bool has_level; /* without one, the default of the file's own release */
     tn_tosa_level level;
-    tn_tosa_versions tosa_versions; /* as in tn_options */
-    tn_engine engine;
-    int threads;
-    uint64_t max_memory, loop_limit; /* for each test */
+    tn_options shared; /* for each test */
 
     FILE *log; /* for intermediates, warnings and log_topics; may be NULL */
     unsigned log_topics;
@@ -69,8 +66,8 @@ typedef struct tn_batch {
 /* Finds every desc.json under `root`. Free the batch whatever the result. */
 tn_status tn_batch_find(const char *root, tn_batch *batch, tn_error *err);
 
-/* Runs the cases on options->threads threads, or on all cores for 0. options->output_dir, if set,
- * receives a copy of the tree's layout. `progress` may be NULL; calls to it never overlap. */
+/* Runs the cases on options->shared.threads threads, or on all cores for 0. options->output_dir, if
+ * set, receives a copy of the tree's layout. `progress` may be NULL; calls to it never overlap. */
 typedef void tn_batch_progress(size_t done, size_t failed, size_t count);
 void tn_batch_run(tn_batch *batch, const tn_refmodel_options *options, tn_batch_progress *progress);
 

@@ -138,11 +138,12 @@ static tn_status evaluate(tn_session *session, bool for_bounds, void ***out_buff
     tn_interpreter_options how = {.keep_intermediates = options->dump_intermediates && !for_bounds,
                                   .precise = options->precise,
                                   .bounds = for_bounds,
-                                  .iteration_limit = options->loop_limit};
+                                  .iteration_limit = options->shared.loop_limit};
     TN_TRY(allocate_outputs(session, out_buffers, err));
     stop_engine(session);
     tn_status status =
-        program->plan ? tn_executor_create(program->plan, options->threads ? options->threads : 1,
+        program->plan ? tn_executor_create(program->plan,
+                                           options->shared.threads ? options->shared.threads : 1,
                                            &session->executor, err)
                       : tn_interpreter_create(program->tosa, &how, &session->interpreter, err);
     if (status != TN_OK)
@@ -178,8 +179,7 @@ static tn_status run_graph(tn_session *session, tn_error *err)
 static tn_status run_test(tn_session *session, tn_error *err)
 {
     const tn_refmodel_options *options = session->options;
-    tn_options reading = {.tosa_versions = options->tosa_versions,
-                          .max_memory = options->max_memory};
+    tn_options reading = options->shared;
     TN_TRY(tn_open_model_file(session->test.graph_path, &reading, &session->model, err));
     if (session->model->dialect != TN_DIALECT_TOSA)
         return tn_fail(err, TN_BAD_FILE, "%s: is a %s model; make TOSA of it with `tenon convert`",
@@ -191,7 +191,8 @@ static tn_status run_test(tn_session *session, tn_error *err)
 
     bool will_run = !options->validate_only && !options->skip_evaluation;
     bool can_plan = will_run && !options->precise && !options->dump_intermediates;
-    TN_TRY(tn_session_compile(session, can_plan ? options->engine : TN_ENGINE_REFERENCE, err));
+    TN_TRY(
+        tn_session_compile(session, can_plan ? options->shared.engine : TN_ENGINE_REFERENCE, err));
     tn_log_operators(session);
     if (!options->validate_only)
         TN_TRY(read_inputs(session, err));
@@ -205,7 +206,7 @@ tn_status tn_refmodel_run(const tn_refmodel_options *options, tn_status *out_exp
 {
     tn_session session = {.options = options};
     tn_budget budget;
-    tn_budget_open(&budget, options->max_memory, 0);
+    tn_budget_open(&budget, options->shared.max_memory, 0);
     tn_status status = tn_test_case_open(options, &session.test, err);
     if (out_expected)
         *out_expected = tn_desc_expected_outcome(session.test.desc);

@@ -69,7 +69,7 @@ static tn_status score_sample(const team *t, worker *w, size_t sample, tn_buffer
         context->inputs[i] = w->inputs[i].data;
     }
     tn_context_reset(context);
-    if (tn_context_execute(context, context->inputs, context->outputs, NULL, err) != TN_OK)
+    if (tn_context_run_bound(context, NULL, err) != TN_OK)
         return tn_error_in_sample(err, job->set, sample);
     if (judge(graph->outputs[job->output], context->outputs[job->output],
               job->set->samples[sample].truth, &t->outcomes[sample]))

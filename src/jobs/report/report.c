@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jobs/emit.h"
 #include "jobs/report/facts.h"
 #include "jobs/report/page.h"
 #include "jobs/timing.h"
@@ -55,8 +56,7 @@ static tn_status time_steps(tn_context *context, tn_arena *arena, tn_timings *ti
     if (!all || !(timings->steps = TN_NEW(arena, double, steps)))
         return tn_fail_memory(err);
     for (size_t run = 0; run < runs; run++)
-        TN_TRY(
-            tn_context_execute(context, context->inputs, context->outputs, all + run * steps, err));
+        TN_TRY(tn_context_run_bound(context, all + run * steps, err));
     for (size_t step = 0; step < steps; step++) {
         for (size_t run = 0; run < runs; run++)
             one[run] = all[run * steps + step];
@@ -71,7 +71,7 @@ static tn_status add_host(json_t *facts, const tn_report_job *job, const tn_grap
 {
     const tn_program *program = job->context->program;
     tn_timings timings;
-    TN_TRY(tn_time_runs(job->context, job->runs, 0, arena, &timings, err));
+    TN_TRY(tn_time(job->context, job->runs, 0, false, arena, &timings, err));
     TN_TRY(time_steps(job->context, arena, &timings, err));
     TN_TRY(add(facts, "timing",
                json_pack("{sf sI ss si}", "median_seconds", tn_median_seconds(&timings), "runs",
@@ -85,10 +85,9 @@ static tn_status add_host(json_t *facts, const tn_report_job *job, const tn_grap
 static tn_status add_firmware(json_t *facts, const tn_report_job *job, const tn_graph *source,
                               tn_error *err)
 {
-    tn_options options = *job->options;
-    options.firmware = job->firmware;
     tn_program *program;
-    tn_status status = tn_program_compile(job->context->program->model, &options, &program, err);
+    tn_status status =
+        tn_compile_for_firmware(job->context->program->model, job->options, &program, err);
     if (status == TN_NO_MEMORY)
         return status;
     const char *path = job->context->program->model->path, *reason = err->message;
@@ -130,7 +129,7 @@ static tn_status gather(json_t *facts, const tn_report_job *job, tn_trace *trace
                         tn_error *err)
 {
     tn_context *context = job->context;
-    TN_TRY(tn_context_execute(context, context->inputs, context->outputs, NULL, err));
+    TN_TRY(tn_context_run_bound(context, NULL, err));
     TN_TRY(tn_trace_run(context, job->options, trace, err));
     /* Before the timed runs, which write over the outputs that the trace borrows. */
     TN_TRY(add(facts, "layers", tn_layer_facts(trace), err));

@@ -7,7 +7,6 @@
 typedef struct tn_report_job {
     tn_context *context;       /* of the fast engine: bound, and not yet run */
     const tn_options *options; /* that its program was compiled with */
-    const tn_firmware *firmware;
     bool has_random_inputs;
     size_t runs; /* to time; 0 fills a second */
 } tn_report_job;

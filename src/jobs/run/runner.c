@@ -1,35 +1,34 @@
-/* What the commands that run a model share: from the arguments to a context with its buffers. */
+#include "jobs/run/runner.h"
+
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli.h"
 #include "jobs/timing.h"
 #include "tools/listing.h"
 #include "tools/npy.h"
 
-tn_status cli_runner_load(const cli_args *args, const char *path, cli_runner *runner, tn_error *err)
+tn_status tn_runner_load(const tn_model_request *request, tn_runner *runner, tn_error *err)
 {
-    *runner = (cli_runner){0};
-    TN_TRY(cli_load_model(args, path, &runner->options, &runner->model, err));
+    *runner = (tn_runner){0};
+    TN_TRY(tn_open_requested_model(request, &runner->options, &runner->model, err));
     TN_TRY(tn_model_entry(runner->model, runner->options.signature, &runner->graph, err));
-    if (!(runner->inputs = TN_NEW(&runner->arena, cli_input, runner->graph->input_count)))
+    if (!(runner->inputs = TN_NEW(&runner->arena, tn_runner_input, runner->graph->input_count)))
         return tn_fail_memory(err);
     runner->input_count = runner->graph->input_count;
     return TN_OK;
 }
 
-tn_status cli_runner_name_inputs(const cli_args *args, cli_runner *runner, tn_error *err)
+tn_status tn_runner_name_inputs(tn_runner *runner, tn_words files, tn_error *err)
 {
-    const char **paths = TN_NEW(&runner->arena, const char *, runner->input_count);
-    if (!paths)
-        return tn_fail_memory(err);
-    TN_TRY(cli_assign_to_inputs(args, "input", runner->model, runner->graph, paths, err));
+    const char **paths;
+    TN_TRY(tn_assign_to_inputs(files, "--input", runner->model, runner->options.signature,
+                               &runner->arena, &paths, err));
     for (size_t i = 0; i < runner->input_count; i++)
         runner->inputs[i].path = paths[i];
     return TN_OK;
 }
 
-static bool shape_of_array(const cli_input *input, const tn_value *tensor, tn_shape *shape)
+static bool shape_of_array(const tn_runner_input *input, const tn_value *tensor, tn_shape *shape)
 {
     if (!tn_npy_shape(input->file.bytes, shape))
         return false;
@@ -41,8 +40,8 @@ static bool shape_of_array(const cli_input *input, const tn_value *tensor, tn_sh
 }
 
 /* Its length goes to the last open axis. That is no batch axis, unless it is the only axis. */
-static bool shape_of_sound(const cli_runner *runner, const cli_input *input, const tn_value *tensor,
-                           tn_shape *shape)
+static bool shape_of_sound(const tn_runner *runner, const tn_runner_input *input,
+                           const tn_value *tensor, tn_shape *shape)
 {
     int64_t frames;
     if (runner->model->dialect != TN_DIALECT_LITE ||
@@ -58,11 +57,11 @@ static bool shape_of_sound(const cli_runner *runner, const cli_input *input, con
 }
 
 /* Before compiling, since an array or a sound may decide its input's dynamic dimensions. */
-static tn_status open_inputs(cli_runner *runner, tn_error *err)
+static tn_status open_inputs(tn_runner *runner, tn_error *err)
 {
     tn_options *options = &runner->options;
     for (size_t i = 0; i < runner->graph->input_count; i++) {
-        cli_input *input = &runner->inputs[i];
+        tn_runner_input *input = &runner->inputs[i];
         const tn_value *tensor = runner->graph->inputs[i];
         if (!input->path)
             continue;
@@ -78,14 +77,15 @@ static tn_status open_inputs(cli_runner *runner, tn_error *err)
     return TN_OK;
 }
 
-static tn_status invent_input(cli_runner *runner, size_t index, tn_error *err)
+static tn_status invent_input(tn_runner *runner, size_t index, tn_invention invention,
+                              tn_error *err)
 {
     static const float unit_scale = 1;
     static const int64_t no_zero_point = 0;
     tn_value tensor = *runner->graph->inputs[index];
     tn_array *array = &runner->inputs[index].array;
     int widest = runner->model->dialect == TN_DIALECT_TOSA ? 16 : 8;
-    if (runner->invents_narrow_integers && tn_dtype_bits(tensor.dtype) <= widest)
+    if (invention == TN_INVENT_FOR_COMPARING && tn_dtype_bits(tensor.dtype) <= widest)
         tensor.quant = (tn_quant){1, &unit_scale, &no_zero_point};
     runner->has_invented_inputs = true;
     TN_TRY(tn_array_create_for(&tensor, array, err));
@@ -102,10 +102,10 @@ static tn_status fail_missing(const tn_graph *graph, size_t index, tn_error *err
     return TN_BAD_ARGUMENT;
 }
 
-static tn_status read_input(cli_runner *runner, size_t index, const tn_input_options *options,
+static tn_status read_input(tn_runner *runner, size_t index, const tn_input_options *options,
                             tn_buffer *told, tn_error *err)
 {
-    cli_input *input = &runner->inputs[index];
+    tn_runner_input *input = &runner->inputs[index];
     tn_buffer notes = {0};
     tn_status status =
         tn_parse_input((tn_input_file){input->path, input->file.bytes},
@@ -118,32 +118,33 @@ static tn_status read_input(cli_runner *runner, size_t index, const tn_input_opt
     return status == TN_OK ? TN_OK : tn_error_within(err, "%s", input->path);
 }
 
-/* Notes are printed only if all goes well, so that a failure is one line. */
-tn_status cli_runner_read_inputs(const cli_args *args, bool invents, cli_runner *runner,
-                                 tn_error *err)
+/* Notes are kept only if all goes well, so that a failure is one line. */
+tn_status tn_runner_read_inputs(tn_runner *runner, const tn_input_options *given,
+                                tn_invention invention, tn_error *err)
 {
     const tn_graph *graph = runner->graph;
     tn_input_options *options;
-    TN_TRY(cli_options_for_files(args, runner, &options, err));
-    tn_buffer notes = {0};
+    TN_TRY(tn_options_for_files(runner, given, &options, err));
     tn_status status = TN_OK;
     for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
-        status = runner->inputs[i].path ? read_input(runner, i, &options[i], &notes, err)
-                 : invents              ? invent_input(runner, i, err)
+        status = runner->inputs[i].path ? read_input(runner, i, &options[i], &runner->notes, err)
+                 : invention            ? invent_input(runner, i, invention, err)
                                         : fail_missing(graph, i, err);
     if (status == TN_OK)
-        return cli_print_buffer(stderr, &notes, err);
-    tn_buffer_free(&notes);
+        status = tn_buffer_status(&runner->notes, err);
+    if (status != TN_OK)
+        tn_buffer_free(&runner->notes);
     return status;
 }
 
-tn_status cli_runner_compile(cli_runner *runner, tn_error *err)
+tn_status tn_runner_compile(tn_runner *runner, tn_error *err)
 {
     TN_TRY(open_inputs(runner, err));
     TN_TRY(tn_program_compile(runner->model, &runner->options, &runner->program, err));
     const tn_graph *graph = runner->graph = runner->program->interface;
     TN_TRY(tn_context_open(runner->program, &runner->context, err));
-    runner->outputs = runner->context->outputs;
+    if (!(runner->outputs = TN_NEW(&runner->arena, void *, graph->output_count)))
+        return tn_fail_memory(err);
     for (size_t i = 0; i < graph->output_count; i++) {
         runner->outputs[i] = tn_arena_alloc(&runner->arena, tn_value_bytes(graph->outputs[i]), 1);
         if (!runner->outputs[i])
@@ -152,33 +153,47 @@ tn_status cli_runner_compile(cli_runner *runner, tn_error *err)
     return TN_OK;
 }
 
-void cli_runner_bind_inputs(cli_runner *runner)
+tn_status tn_runner_bind(tn_runner *runner, tn_error *err)
 {
-    for (size_t i = 0; i < runner->input_count; i++)
-        runner->context->inputs[i] = runner->inputs[i].array.data;
+    const tn_graph *graph = runner->graph;
+    tn_status status = TN_OK;
+    for (size_t i = 0; i < graph->input_count && status == TN_OK; i++)
+        status = tn_context_bind_input(runner->context, i, runner->inputs[i].array.data,
+                                       tn_value_bytes(graph->inputs[i]));
+    for (size_t i = 0; i < graph->output_count && status == TN_OK; i++)
+        status = tn_context_bind_output(runner->context, i, runner->outputs[i],
+                                        tn_value_bytes(graph->outputs[i]));
+    return status == TN_OK ? TN_OK : tn_fail(err, status, "%s", tn_last_error());
 }
 
-tn_status cli_runner_open(const cli_args *args, bool for_timing, cli_runner *runner, tn_error *err)
+tn_status tn_runner_open(const tn_model_request *model, const tn_input_request *inputs,
+                         tn_invention invention, tn_runner *runner, tn_error *err)
 {
-    TN_TRY(cli_runner_load(args, args->operands[0], runner, err));
-    if (for_timing && !runner->options.threads)
+    TN_TRY(tn_runner_load(model, runner, err));
+    if (invention && !runner->options.threads)
         runner->options.threads = 1;
-    TN_TRY(cli_runner_name_inputs(args, runner, err));
-    TN_TRY(cli_runner_compile(runner, err));
+    TN_TRY(tn_runner_name_inputs(runner, inputs->files, err));
+    TN_TRY(tn_runner_compile(runner, err));
     double start = tn_seconds_now();
-    TN_TRY(cli_runner_read_inputs(args, for_timing, runner, err));
+    TN_TRY(tn_runner_read_inputs(runner, &inputs->reading, invention, err));
     runner->input_seconds = tn_seconds_now() - start;
-    cli_runner_bind_inputs(runner);
-    return TN_OK;
+    return tn_runner_bind(runner, err);
 }
 
-tn_status cli_runner_run(cli_runner *runner, double *step_seconds, tn_error *err)
+tn_status tn_runner_run(tn_runner *runner, tn_error *err)
 {
-    tn_context *context = runner->context;
-    return tn_context_execute(context, context->inputs, context->outputs, step_seconds, err);
+    return tn_context_run_bound(runner->context, NULL, err);
 }
 
-tn_status cli_runner_explain(const cli_runner *runner, tn_status status, tn_error *err)
+tn_value tn_runner_output(const tn_runner *runner, size_t index)
+{
+    tn_value output = *runner->graph->outputs[index];
+    if (output.is_bound)
+        output.shape.dims[0] = (int64_t)tn_context_output_rows(runner->context, index);
+    return output;
+}
+
+tn_status tn_runner_explain(const tn_runner *runner, tn_status status, tn_error *err)
 {
     bool may_be_the_data = status == TN_UNPREDICTABLE || status == TN_INVALID_MODEL;
     if (!runner->has_invented_inputs || !may_be_the_data || !*err->message)
@@ -188,12 +203,13 @@ tn_status cli_runner_explain(const cli_runner *runner, tn_status status, tn_erro
                    cause.message);
 }
 
-void cli_runner_close(cli_runner *runner)
+void tn_runner_close(tn_runner *runner)
 {
     for (size_t i = 0; i < runner->input_count; i++) {
         tn_file_close(&runner->inputs[i].file);
         tn_array_free(&runner->inputs[i].array);
     }
+    tn_buffer_free(&runner->notes);
     tn_arena_free(&runner->arena);
     tn_context_free(runner->context);
     tn_program_free(runner->program);

@@ -69,24 +69,29 @@ tn_status tn_format_for_writing(const tn_format *more, const char *name, const c
     return format ? TN_OK : TN_BAD_ARGUMENT;
 }
 
-tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
-                               const tn_write_options *options, const char *path, tn_error *err)
+tn_status tn_format_write(const tn_format *format, const tn_model *model,
+                          const tn_write_options *options, tn_buffer *out, tn_error *err)
 {
     TN_TRY(tn_model_check_file(model, err));
-    tn_buffer contents = {0};
     tn_budget budget;
     tn_model_open_budget(model, 0, &budget);
     tn_callers_mode mode;
     tn_round_to_nearest(&mode);
-    tn_write_options how = *options;
-    how.path = path;
-    tn_status status = format->write(format, model, &how, &contents, err);
+    tn_status status = format->write(format, model, options, out, err);
     tn_restore_mode(&mode);
     if (status == TN_OK)
-        status = tn_buffer_status(&contents, err);
-    status = tn_budget_close(&budget, status, err);
-    if (status == TN_OK)
-        status = tn_model_check_file(model, err);
+        status = tn_buffer_status(out, err);
+    TN_TRY(tn_budget_close(&budget, status, err));
+    return tn_model_check_file(model, err);
+}
+
+tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
+                               const tn_write_options *options, const char *path, tn_error *err)
+{
+    tn_buffer contents = {0};
+    tn_write_options how = *options;
+    how.path = path;
+    tn_status status = tn_format_write(format, model, &how, &contents, err);
     if (status == TN_OK)
         status = tn_file_write(path, (tn_bytes[]){tn_buffer_bytes(&contents)}, 1, err);
     tn_buffer_free(&contents);

@@ -45,6 +45,8 @@ bool tn_has_extension(const char *path, const char *extension);
 /* The format called `name` or, when that is NULL, the one that goes with the path's extension. */
 tn_status tn_format_for_writing(const tn_format *more, const char *name, const char *path,
                                 const tn_format **out_format, tn_error *err);
+tn_status tn_format_write(const tn_format *format, const tn_model *model,
+                          const tn_write_options *options, tn_buffer *out, tn_error *err);
 tn_status tn_format_write_file(const tn_format *format, const tn_model *model,
                                const tn_write_options *options, const char *path, tn_error *err);
 

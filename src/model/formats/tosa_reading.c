@@ -49,7 +49,7 @@ tn_status tn_read_tosa_model(tn_model *model, tn_bytes bytes, const tn_options *
                              tn_error *err)
 {
     tn_tosa_dating dating;
-    TN_TRY(tn_date_tosa(bytes, options->tosa_versions, &dating, err));
+    TN_TRY(tn_date_tosa(bytes, options->tosa_version, &dating, err));
     if (dating.rivals)
         TN_TRY(settle_dispute(model, bytes, &dating, err));
     model->dialect = TN_DIALECT_TOSA;
