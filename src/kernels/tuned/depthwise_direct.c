@@ -14,13 +14,17 @@ static int run_direct(const void *layer, const tn_call *call)
     const ptrdiff_t pitch = window->x.in * job->row.out.stride;
     tn_depthwise_row row = job->row;
     row.out.to_residual = tn_to_residual(call, row.ending.has_residual);
-    for (int32_t index = call->begin; index < call->end; index++) {
-        tn_taps taps = tn_taps_at(&window->y, index % window->y.out);
+    int32_t image = call->begin / window->y.out, within = call->begin % window->y.out;
+    for (int32_t index = call->begin; index < call->end; index++, within++) {
+        if (within == window->y.out) {
+            within = 0;
+            image++;
+        }
+        tn_taps taps = tn_taps_at(&window->y, within);
         row.first_row = taps.first;
         row.rows = taps.last - taps.first;
         int32_t y = row.rows ? taps.origin + taps.first * window->y.dilation : 0;
-        row.input =
-            (const char *)call->operands[0] + (index / window->y.out * window->y.in + y) * pitch;
+        row.input = (const char *)call->operands[0] + (image * window->y.in + y) * pitch;
         row.out.at = (char *)call->operands[1 + row.ending.has_residual] +
                      index * window->x.out * row.out.stride;
         job->loop(&row);

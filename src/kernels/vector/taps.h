@@ -54,27 +54,38 @@ TEMPLATE uint32_t columns_inside(const tn_axis *x, int32_t column)
     return ((1U << end) - 1) >> first << first;
 }
 
+/* Adds vector `v` of column `x` to each pixel whose window has it, with weights w[tap][which]. */
+TEMPLATE void add_column(tap_shape s, vector (*tile)[TILE_VECTORS], int x, int v, vector value,
+                         vector (*w)[TILE_VECTORS], int which)
+{
+    if (VECTOR_BYTES > 16)
+        PIN(value); /* or each product loads it again */
+    UNROLLED (i, s.pixels)
+        if (x >= i * s.stride && x < i * s.stride + s.kernel)
+            add_products(s.form, &tile[i][v * sums_of_step(s.form)], value,
+                         w[x - i * s.stride][which]);
+}
+
 /* Each pixel of the input is loaded once. */
 TEMPLATE void add_narrow_row(tap_shape s, vector (*tile)[TILE_VECTORS], const tap_row *r)
 {
     uint32_t inside = r->inside;
     if (s.at_edge)
         __asm__ volatile("" : "+r"(inside)); /* or each test is made ahead, and kept on the stack */
-    UNROLLED (v, s.vectors) {
-        vector w[WIDEST_KERNEL];
+    /* Where the registers allow it, a pixel's vectors share its address and its test. */
+    const int together = s.form == TN_ONE_FLOAT && s.kernel == 3 ? s.vectors : 1;
+    UNROLLED (group, s.vectors / together) {
+        const int first = group * together;
+        vector w[WIDEST_KERNEL][TILE_VECTORS];
         UNROLLED (kx, s.kernel)
-            w[kx] = load(r->weights + (kx * s.vectors + v) * VECTOR_BYTES);
-        uintptr_t at = r->input + (uintptr_t)v * VECTOR_BYTES;
+            UNROLLED (v, together)
+                w[kx][v] = load(r->weights + (kx * s.vectors + first + v) * VECTOR_BYTES);
+        uintptr_t at = r->input + (uintptr_t)first * VECTOR_BYTES;
         UNROLLED (x, (s.pixels - 1) * s.stride + s.kernel) {
-            if (!s.at_edge || __builtin_expect(inside >> x & 1, 1)) {
-                vector value = load_tap(s, r, at);
-                if (VECTOR_BYTES > 16)
-                    PIN(value); /* or each product loads it again */
-                UNROLLED (i, s.pixels)
-                    if (x >= i * s.stride && x < i * s.stride + s.kernel)
-                        add_products(s.form, &tile[i][v * sums_of_step(s.form)], value,
-                                     w[x - i * s.stride]);
-            }
+            if (!s.at_edge || __builtin_expect(inside >> x & 1, 1))
+                UNROLLED (v, together)
+                    add_column(s, tile, x, first + v,
+                               load_tap(s, r, at + (uintptr_t)v * VECTOR_BYTES), w, v);
             at += (uintptr_t)r->pixel_stride;
             if (!__builtin_constant_p(r->pixel_stride))
                 OPAQUE(at);

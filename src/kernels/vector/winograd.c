@@ -166,7 +166,8 @@ TEMPLATE void transform_inputs(lane_type type, int size, const tn_winograd *wino
     }
 }
 
-/* Writes a tile's pixels, with `pitch` between its rows, and adds its floats to `total`. */
+/* Writes a tile's pixels, with `pitch` between its rows. Every product reaches one of its corners,
+ * whose squares are added to `total`. */
 TEMPLATE void transform_tile(lane_type type, int size, const tn_float_ending *ending,
                              const tn_finish *finish, const char *products, tn_outputs out,
                              ptrdiff_t pitch, vf32 *total)
@@ -187,9 +188,9 @@ TEMPLATE void transform_tile(lane_type type, int size, const tn_float_ending *en
             transform_output(type, size, rows[y]);
             UNROLLED (x, size)
                 sums[x][0] = true_sum(type, size, rows[y][x], bias);
-            UNROLLED (x, size / 2)
-                if (type == FLOAT)
-                    *total += (vf32)sums[2 * x][0] + (vf32)sums[2 * x + 1][0];
+            UNROLLED (x, size)
+                if (type == FLOAT && y % (size - 1) == 0 && x % (size - 1) == 0)
+                    *total = multiply_add((vf32)sums[x][0], (vf32)sums[x][0], *total);
             float_tile tile = {size, 1, false, size, LANES, sums, out};
             tile.out.at += y * pitch + 4 * lane;
             if (ending)

@@ -16,7 +16,9 @@ void LOOP(gemv_integers)(const tn_gemv *gemv)
         vector sums[PANEL_VECTORS], row[PANEL_VECTORS + SPARE_ROWS];
         UNROLLED (v, PANEL_VECTORS)
             sums[v] = load(finish->bias + v * LANES) + (uint32_t)g.correction;
+#if VECTOR_BYTES == 16 /* where a vector is few steps */
 #pragma GCC unroll 2
+#endif
         for (const char *at = input; at != end; at += PREPARED_BYTES) {
             add_quads(LANES, sums, at, weights);
             weights += LANES * TN_STEP_WEIGHTS;
