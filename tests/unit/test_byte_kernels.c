@@ -242,7 +242,7 @@ static void try_gather(trial *t)
 {
     const tn_gather_layer gather = {between(t, 1, 9), between(t, 1, 20), any_element_size(t)};
     const int32_t batch = between(t, 1, 3), count = batch * gather.indices;
-    add_input(t, (size_t)(batch * gather.rows * gather.row_bytes));
+    add_input(t, (size_t)batch * gather.rows * gather.row_bytes);
     int32_t *indices = add_input(t, (size_t)count * sizeof *indices);
     for (int32_t i = 0; i < count; i++)
         indices[i] = between(t, 0, gather.rows - 1);
@@ -268,7 +268,7 @@ static void try_adding_to_rows(trial *t)
     int32_t *indices = add_input(t, (size_t)combine.indices * sizeof *indices);
     for (int32_t i = 0; i < combine.indices; i++)
         indices[i] = between(t, -1, rows - 1);
-    add_input(t, (size_t)(combine.indices * width * size));
+    add_input(t, (size_t)combine.indices * width * size);
     add_output(t, combine.bytes, 1, false);
     compare_forms(t, TN_KERNEL_COMBINE_ROWS_INT, &combine, 1, 0, 0);
 }
@@ -283,7 +283,7 @@ static void try_nearest(trial *t)
     const tn_resize_axis y = resized_axis(t), x = resized_axis(t);
     const tn_resize_layer resize = {y, x, tn_least(any_element_size(t), 150)};
     const int32_t batch = between(t, 1, 2);
-    add_input(t, (size_t)(batch * y.in * x.in * resize.channels));
+    add_input(t, (size_t)batch * y.in * x.in * resize.channels);
     add_output(t, batch * y.out * x.out, (size_t)resize.channels, false);
     compare_forms(t, TN_KERNEL_RESIZE_NEAREST, &resize, batch * y.out, 0, 0);
 }

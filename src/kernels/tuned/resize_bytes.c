@@ -28,9 +28,9 @@ static bool use_resize(const char *name, tn_byte_resize r, const tn_tuning *tuni
 {
     const tn_loops *loops = tn_loops_for(tuning->isa);
     const size_t vector = (size_t)loops->vector_bytes;
-    r.pitch =
-        (int32_t)(tn_round_up((size_t)(tn_most(r.in_width, r.out_width) * r.channels), vector) +
-                  vector);
+    r.pitch = (int32_t)(tn_round_up((size_t)tn_most(r.in_width, r.out_width) * (size_t)r.channels,
+                                    vector) +
+                        vector);
     tn_byte_resize *kept = tn_arena_copy(tuning->arena, &r, 1, sizeof r);
     if (!kept)
         return false;

@@ -18,7 +18,7 @@ bool tn_tune_softmax_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
     const int32_t rows =
         (int32_t)tn_clamp(LINE / softmax->depth, 1, tn_least(TN_SOFTMAX_ROWS, job->parts));
     const size_t vector = (size_t)loops->vector_bytes;
-    const size_t pitch = tn_round_up((size_t)(rows * softmax->depth), vector) + vector;
+    const size_t pitch = tn_round_up((size_t)rows * (size_t)softmax->depth, vector) + vector;
     tn_byte_softmax *tuned = TN_NEW(tuning->arena, tn_byte_softmax, 1);
     if (!tuned)
         return false;
