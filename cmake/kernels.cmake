@@ -49,7 +49,7 @@ function(add_instruction_set set)
   target_include_directories(${_TARGET} PRIVATE include src)
   target_compile_options(${_TARGET} PRIVATE ${_OPTIONS})
   target_compile_definitions(${_TARGET} PRIVATE TN_SET=${set})
-  set_property(TARGET ${_TARGET} PROPERTY SUFFIX_OF_NAMES _${set})
+  set_target_properties(${_TARGET} PROPERTIES SUFFIX_OF_NAMES _${set} EXPORT_COMPILE_COMMANDS OFF)
   set(core_objects ${core_objects} $<TARGET_OBJECTS:${_TARGET}> PARENT_SCOPE)
 endfunction()
 

@@ -28,7 +28,8 @@ bool tn_tune_resize_bilinear_f32(const void *layer, const tn_tuning *tuning, tn_
     const int32_t lanes = loops->vector_bytes / 4, channels = resize->channels;
     if (resize->x.out * channels > LONGEST_ROW)
         return true;
-    const size_t pitch = tn_round_up((size_t)(resize->x.out * channels + lanes), (size_t)lanes);
+    const size_t pitch =
+        tn_round_up((size_t)resize->x.out * (size_t)channels + (size_t)lanes, (size_t)lanes);
     const bool by_lanes = fits_lanes(resize, lanes);
     const int32_t each = by_lanes ? channels : 1;
     const size_t entries = by_lanes ? pitch : (size_t)resize->x.out;

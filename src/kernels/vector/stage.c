@@ -59,7 +59,7 @@ void LOOP(stage)(const tn_staging *staging)
 {
     if (staging->conversion == TN_WIDEN)
         stage(TN_WIDEN, staging);
-    else if (BYTE_OFFSET && staging->conversion == TN_FLIP_SIGNS)
+    else if (BYTE_OFFSET > 0 && staging->conversion == TN_FLIP_SIGNS)
         stage(TN_FLIP_SIGNS, staging);
     else if (VECTOR_BYTES == 64 && staging->conversion == TN_TO_BF16)
         stage(TN_TO_BF16, staging);

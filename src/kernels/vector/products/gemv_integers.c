@@ -4,7 +4,7 @@
 void LOOP(gemv_integers)(const tn_gemv *gemv)
 {
     const tn_gemv g = *gemv;
-    const char *input = BYTE_OFFSET || g.depth % 4 ? g.scratch : g.input;
+    const char *input = BYTE_OFFSET > 0 || g.depth % 4 ? g.scratch : g.input;
     char *prepared = g.scratch;
     for (ptrdiff_t at = 0; input != g.input && at < g.depth;
          at += VECTOR_BYTES, prepared += PREPARED_BYTES)
