@@ -6,6 +6,7 @@
 
 enum {
     FREE_BYTES = 1 << 20,
+    SPARING_FREE_BYTES = 64 << 10,
     MOST_GROWTH = 8 /* from 4-bit weights to floats */
 };
 
@@ -17,9 +18,11 @@ static uint64_t total_bytes(tn_value *const *values, size_t count)
     return total;
 }
 
-bool tn_is_worth_folding(const tn_node *node, uint64_t result_bytes)
+bool tn_is_worth_folding(const tn_builder *b, const tn_node *node, uint64_t result_bytes)
 {
-    return result_bytes <= FREE_BYTES + MOST_GROWTH * total_bytes(node->inputs, node->input_count);
+    uint64_t free_bytes = b->folding == TN_FOLD_SPARINGLY ? SPARING_FREE_BYTES : FREE_BYTES;
+    return b->folding == TN_FOLD_ANY_SIZE ||
+           result_bytes <= free_bytes + MOST_GROWTH * total_bytes(node->inputs, node->input_count);
 }
 
 bool tn_has_known_inputs(const tn_node *node)
@@ -65,8 +68,7 @@ bool tn_fold_node(tn_builder *b, const tn_node *node)
         return true;
     }
     tn_error later;
-    return (b->folding == TN_FOLD_ANY_SIZE ||
-            tn_is_worth_folding(node, total_bytes(node->outputs, node->output_count))) &&
+    return tn_is_worth_folding(b, node, total_bytes(node->outputs, node->output_count)) &&
            tn_budget_spend(tn_tosa_work(node)) && compute(b, node, &later) == TN_OK;
 }
 

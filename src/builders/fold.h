@@ -7,7 +7,7 @@
 
 /* Whether results of this size may take the place of a node of either dialect. Folding may widen
  * weights, but must not turn a small file into a large one, as by tiling a scalar. */
-bool tn_is_worth_folding(const tn_node *node, uint64_t result_bytes);
+bool tn_is_worth_folding(const tn_builder *b, const tn_node *node, uint64_t result_bytes);
 
 /* The rest take a TOSA node that has passed its rule. */
 

@@ -12,6 +12,7 @@
 /* What the dialects' builders (builders/) do with a node whose result is known already. */
 typedef enum tn_fold_mode {
     TN_FOLD_WITHIN_LIMITS, /* of builders/fold.h */
+    TN_FOLD_SPARINGLY, /* leaves large results to the planner, which keeps a saved graph small */
     TN_FOLD_ANY_SIZE,
     TN_FOLD_NOTHING /* nor is a reshape or a transpose left out for doing nothing */
 } tn_fold_mode;

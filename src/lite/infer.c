@@ -5,21 +5,26 @@
 #include "lite/rules.h"
 
 static tn_infer_rule *const rules[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, ...) tn_infer_##rule,
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, versions, rule,     \
+                   ...)                                                                            \
+    tn_infer_##rule,
 #include "lite/ops.def"
 #undef TN_LITE_OP
 };
 
-static tn_status apply_rule(const tn_node *node, tn_inferred *out, tn_error *err)
+tn_status tn_lite_apply_rule(const tn_node *node, tn_inferred *out, tn_error *err)
 {
     TN_TRY(tn_lite_check_operands(node, err));
     for (size_t i = 0; i < node->output_count; i++)
         out[i] = (tn_inferred){node->outputs[i]->dtype, node->outputs[i]->shape};
     TN_TRY(rules[node->op->id](node, out, err));
-    for (size_t i = 0; i < node->output_count; i++)
-        TN_EXPECT(out[i].dtype == node->outputs[i]->dtype,
+    for (size_t i = 0; i < node->output_count; i++) {
+        tn_dtype declared = node->outputs[i]->dtype;
+        TN_EXPECT(out[i].dtype != TN_DTYPE_NONE, "output %zu must be given a type", i);
+        TN_EXPECT(declared == TN_DTYPE_NONE || out[i].dtype == declared,
                   "output %zu is %s in the file, but the operator gives %s", i,
                   tn_lite_type_label(node->outputs[i]), tn_dtype_label(out[i].dtype));
+    }
     return TN_OK;
 }
 
@@ -29,7 +34,7 @@ static tn_status derive(const tn_node *node, tn_inferred **out, tn_error *err)
     *out = tn_alloc(node->output_count + 1, sizeof **out);
     if (!*out)
         return tn_fail_memory(err);
-    if (apply_rule(node, *out, err) == TN_OK)
+    if (tn_lite_apply_rule(node, *out, err) == TN_OK)
         return TN_OK;
     tn_free(*out);
     *out = NULL;

@@ -5,7 +5,7 @@
 #include "ir/builder.h"
 #include "lite/ops.h"
 
-/* Derives the types and shapes of a node's outputs from its inputs, checks the types against those
+/* Derives the types and shapes of a node's outputs from its inputs, checks the types against any
  * that the outputs have, and gives them the derived shapes. TN_UNSUPPORTED means that a shape
  * depends on an input which is not constant. Errors name the node. `b` builds the node's module,
  * and is left as it was unless a derived shape is too large. */

@@ -1,16 +1,27 @@
 #include "lite/ops.h"
 
 #define ANY TN_ANY_COUNT
-#define ELEMENTWISE TN_LITE_IS_ELEMENTWISE
-#define ARITHMETIC (TN_LITE_IS_ELEMENTWISE | TN_LITE_KEEPS_TYPE)
+#define ARITHMETIC TN_LITE_IS_ARITHMETIC
 #define DIVIDES TN_LITE_DIVIDES
-#define TAKES_TEXT TN_LITE_TAKES_TEXT
 #define SATURATES TN_LITE_SATURATES
 #define IN_FLOAT32 TN_LITE_IN_FLOAT32
+#define TAKES_TEXT TN_LITE_TAKES_TEXT
+#define ACTIVATES TN_LITE_ACTIVATES
+#define ANY_LAYOUT TN_LITE_ANY_LAYOUT
+#define EFFECT TN_LITE_HAS_EFFECT
+#define STEPS TN_LITE_MAKES_STEPS
+#define RECURRENT TN_LITE_IS_RECURRENT
+#define MOVES TN_LITE_MOVES_DATA
 
 static const tn_lite_row rows[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, ...)                      \
-    {{TN_DIALECT_LITE, TN_LITE_##name, #name}, code, required, most, outputs, traits},
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, ...)                \
+    {{TN_DIALECT_LITE, TN_LITE_##name, #name},                                                     \
+     code,                                                                                         \
+     required,                                                                                     \
+     most,                                                                                         \
+     outputs,                                                                                      \
+     traits,                                                                                       \
+     TN_AXES_##axes},
 #include "lite/ops.def"
 #undef TN_LITE_OP
 };
@@ -25,9 +36,15 @@ const tn_op *tn_lite_op(tn_lite_id id)
     return &rows[id].op;
 }
 
-bool tn_lite_has(const tn_node *node, tn_lite_traits trait)
+bool tn_lite_has(const tn_node *node, unsigned any_of_traits)
 {
-    return node && node->op->dialect == TN_DIALECT_LITE && rows[node->op->id].traits & trait;
+    return node && node->op->dialect == TN_DIALECT_LITE &&
+           rows[node->op->id].traits & any_of_traits;
+}
+
+tn_lite_axes tn_lite_axes_of(const tn_node *node)
+{
+    return rows[node->op->id].axes;
 }
 
 tn_lite_id tn_lite_id_of_code(int64_t code)

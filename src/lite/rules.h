@@ -18,10 +18,14 @@ typedef struct tn_inferred {
 
 typedef tn_status tn_infer_rule(const tn_node *node, tn_inferred *out, tn_error *err);
 
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, ...)                \
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, versions, rule,     \
+                   ...)                                                                            \
     tn_infer_rule tn_infer_##rule;
 #include "lite/ops.def"
 #undef TN_LITE_OP
+
+/* Counts the operands, applies the rule, and compares the types with any that the outputs have. */
+tn_infer_rule tn_lite_apply_rule;
 
 /* Rules for many operators. `none` takes the file's word; `same` gives input 0's type and shape;
  * `broadcast` gives the inputs' common type and their shapes broadcast together. */

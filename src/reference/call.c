@@ -1,6 +1,6 @@
 #include "reference/call.h"
 
-static tn_tensor view(const tn_call *call, const tn_value *value, const void *data)
+static tn_tensor view(const tn_ref_call *call, const tn_value *value, const void *data)
 {
     tn_tensor tensor = {
         value->dtype, &value->shape, tn_value_count(value), {data}, .declared = value->dtype};
@@ -11,23 +11,23 @@ static tn_tensor view(const tn_call *call, const tn_value *value, const void *da
     return tensor;
 }
 
-tn_tensor tn_input(const tn_call *call, size_t index)
+tn_tensor tn_input(const tn_ref_call *call, size_t index)
 {
     return view(call, call->node->inputs[index], call->inputs[index]);
 }
 
-tn_tensor tn_output(const tn_call *call, size_t index)
+tn_tensor tn_output(const tn_ref_call *call, size_t index)
 {
     return view(call, call->node->outputs[index], call->outputs[index]);
 }
 
-int64_t tn_input_int(const tn_call *call, size_t index)
+int64_t tn_input_int(const tn_ref_call *call, size_t index)
 {
     tn_dtype dtype = call->node->inputs[index]->dtype;
     return tn_dtype_is_float(dtype) ? 0 : tn_load_int(dtype, call->inputs[index], 0);
 }
 
-tn_status tn_unpredictable(const tn_call *call, const char *format, ...)
+tn_status tn_unpredictable(const tn_ref_call *call, const char *format, ...)
 {
     va_list args;
     va_start(args, format);

@@ -10,7 +10,7 @@
 #include "base/stop.h"
 #include "tosa/ops.h"
 
-typedef struct tn_call {
+typedef struct tn_ref_call {
     const tn_node *node;
     const void *const *inputs;
     void *const *outputs;
@@ -18,16 +18,16 @@ typedef struct tn_call {
     bool precise, bounds; /* as in tn_interpreter_options */
     tn_error *err;
     const atomic_bool *cancelled; /* may be NULL */
-} tn_call;
+} tn_ref_call;
 
 /* For the loops of a function that may take long. */
-static inline tn_status tn_may_go_on(const tn_call *call)
+static inline tn_status tn_may_go_on(const tn_ref_call *call)
 {
     return tn_check_cancelled(call->cancelled, call->err);
 }
 
 #define TN_TOSA_OP(id, name, inputs, outputs, parameters, rule, types, reference, ...)             \
-    tn_status tn_ref_##reference(const tn_call *call);
+    tn_status tn_ref_##reference(const tn_ref_call *call);
 #include "tosa/ops.def"
 #undef TN_TOSA_OP
 
@@ -47,13 +47,13 @@ typedef struct tn_tensor {
     tn_dtype declared; /* the value's own type */
 } tn_tensor;
 
-tn_tensor tn_input(const tn_call *call, size_t index);
-tn_tensor tn_output(const tn_call *call, size_t index);
+tn_tensor tn_input(const tn_ref_call *call, size_t index);
+tn_tensor tn_output(const tn_ref_call *call, size_t index);
 /* The one element of a parameter such as a zero point; 0 if it is a float. */
-int64_t tn_input_int(const tn_call *call, size_t index);
+int64_t tn_input_int(const tn_ref_call *call, size_t index);
 
 /* Whether NaN gives way to numbers in maxima and minima. */
-static inline bool tn_ignores_nan(const tn_call *call)
+static inline bool tn_ignores_nan(const tn_ref_call *call)
 {
     return tn_attr_int(&call->node->attrs, "nan_mode") == TN_NAN_IGNORE;
 }
@@ -64,10 +64,10 @@ static inline tn_dtype tn_scale_type(const tn_tensor *tensor)
 }
 
 /* Runs the node's function, after the checks that had to wait for its inputs. */
-tn_status tn_call_node(const tn_call *call);
+tn_status tn_call_node(const tn_ref_call *call);
 
 /* Reports a failed REQUIRE. */
-tn_status tn_unpredictable(const tn_call *call, const char *format, ...) TN_PRINTF(2, 3);
+tn_status tn_unpredictable(const tn_ref_call *call, const char *format, ...) TN_PRINTF(2, 3);
 
 /* Operators work on runs of elements, widened to int64_t or double, so that one loop serves every
  * type and the type is looked at once a run. */

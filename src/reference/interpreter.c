@@ -117,9 +117,9 @@ static tn_status run_node(tn_interpreter *it, const tn_graph *graph, const tn_no
     case TN_TOSA_VARIABLE_READ:
     case TN_TOSA_VARIABLE_WRITE: return use_variable(it, node, lists);
     default:
-        return tn_call_node(&(tn_call){node, lists->inputs, lists->outputs, it->module->wraps,
-                                       it->options.precise, it->options.bounds, it->err,
-                                       it->options.cancelled});
+        return tn_call_node(&(tn_ref_call){node, lists->inputs, lists->outputs, it->module->wraps,
+                                           it->options.precise, it->options.bounds, it->err,
+                                           it->options.cancelled});
     }
 }
 

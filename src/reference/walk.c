@@ -28,7 +28,7 @@ void tn_dense_steps(const tn_shape *shape, size_t steps[TN_MAX_RANK])
     }
 }
 
-void tn_walk_broadcast(tn_walk *walk, const tn_call *call, size_t count)
+void tn_walk_broadcast(tn_walk *walk, const tn_ref_call *call, size_t count)
 {
     const tn_shape *shape = &call->node->outputs[0]->shape;
     size_t dense[TN_WALK_OPERANDS][TN_MAX_RANK];

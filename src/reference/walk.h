@@ -30,7 +30,7 @@ typedef struct tn_walk {
 
 void tn_walk_axis(tn_walk *walk, size_t size, const size_t step[TN_WALK_OPERANDS]);
 /* Adds the axes of output 0, with the call's first `count` inputs broadcast to it. */
-void tn_walk_broadcast(tn_walk *walk, const tn_call *call, size_t count);
+void tn_walk_broadcast(tn_walk *walk, const tn_ref_call *call, size_t count);
 /* Moves to the next run, of at most `longest` elements. Returns false after the last. */
 bool tn_walk_next(tn_walk *walk, size_t longest);
 

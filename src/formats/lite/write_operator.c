@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "lite/versions.h"
+
 static int64_t builtin_code(const tn_node *node)
 {
     return tn_is_lite(node, TN_LITE_UNKNOWN) ? tn_attr_int(&node->attrs, "builtin_code")
@@ -21,9 +23,8 @@ static void check_target_has(tn_lite_writer *w, const tn_node *node)
 
 static int64_t code_index(tn_lite_writer *w, const tn_node *node)
 {
-    const tn_attr *given = tn_attr_find(&node->attrs, "op_version");
     const char *custom_code = tn_attr_string(&node->attrs, "custom_code");
-    int64_t code = builtin_code(node), version = given ? given->integer : 1;
+    int64_t code = builtin_code(node), version = tn_lite_version_of(node);
     const char *key = tn_arena_printf(&w->scratch.module->arena, "%" PRId64 " %" PRId64 " %s", code,
                                       version, custom_code);
     bool is_new;

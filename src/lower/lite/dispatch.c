@@ -2,7 +2,8 @@
 #include "lower/lite/custom/custom.h"
 
 static tn_lower_op *const lowerings[] = {
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, lowering)           \
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, versions, rule,     \
+                   lowering)                                                                       \
     tn_lower_##lowering,
 #include "lite/ops.def"
 #undef TN_LITE_OP

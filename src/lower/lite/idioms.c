@@ -49,7 +49,7 @@ tn_value *tn_make_neutral(tn_lowering *l, tn_tosa_id reducer, const tn_value *li
     bool wants_least = reducer == TN_TOSA_REDUCE_MAX;
     if (!wants_least && reducer != TN_TOSA_REDUCE_MIN) {
         double real = reducer == TN_TOSA_REDUCE_PRODUCT || reducer == TN_TOSA_REDUCE_ALL;
-        if (tn_is_quantized(like))
+        if (tn_is_scaled_int(like))
             return tn_make_quantize(l, tn_make_float(&l->b, real), like);
         return tn_make_filled(&l->b, dtype, &(tn_shape){0}, real);
     }

@@ -249,6 +249,7 @@ tn_status tn_lower_lite(const tn_module *lite, const tn_lower_options *options,
     tn_builder_init(&l.bound, bound, err);
     tn_builder_init(&l.b, tn_module_create(), err);
     l.b.rounding = options->rounding;
+    l.b.folding = TN_FOLD_SPARINGLY;
     l.b.merges_reshapes = true;
     l.lowered = scratch_array(&l, lite->value_count, sizeof *l.lowered);
     l.row_counts = scratch_array(&l, lite->value_count, sizeof *l.row_counts);

@@ -45,7 +45,8 @@ typedef struct tn_lowering {
 
 typedef tn_value *tn_lower_op(tn_lowering *l, const tn_node *node);
 
-#define TN_LITE_OP(name, code, options, required, most, outputs, traits, rule, lowering)           \
+#define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, versions, rule,     \
+                   lowering)                                                                       \
     tn_lower_op tn_lower_##lowering;
 #include "lite/ops.def"
 #undef TN_LITE_OP

@@ -7,7 +7,7 @@
 #include "base/floats.h"
 #include "lite/details.h"
 
-bool tn_is_quantized(const tn_value *value)
+bool tn_is_scaled_int(const tn_value *value)
 {
     return value->quant.count && (value->dtype == TN_INT8 || value->dtype == TN_INT16);
 }
@@ -201,7 +201,7 @@ void tn_activation_range(tn_lowering *l, tn_activation activation, const tn_valu
     *high = activation == TN_ACTIVATION_RELU6          ? 6
             : activation == TN_ACTIVATION_RELU_N1_TO_1 ? 1
                                                        : INFINITY;
-    if (!tn_is_quantized(like) || isinf(*low))
+    if (!tn_is_scaled_int(like) || isinf(*low))
         return;
     float scale = tn_scale_of(l, like);
     double zero_point = tn_zero_point_of(l, like);

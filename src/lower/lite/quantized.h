@@ -7,7 +7,7 @@
 #include "lower/lite/lowering.h"
 
 /* Whether it is int8 or int16 with a scale. */
-bool tn_is_quantized(const tn_value *value);
+bool tn_is_scaled_int(const tn_value *value);
 /* These fail for a scale that is missing or not positive, giving 1, and for a zero point outside
  * the type, giving 0. A missing zero point is 0. One scale serves every channel. */
 float tn_scale_of(tn_lowering *l, const tn_value *value);

@@ -49,12 +49,6 @@ static bool joins_row_by_row(const tn_lowering *l, const tn_value *counted)
     return tn_attr_int(&node->attrs, "axis") % node->outputs[0]->shape.rank != 0;
 }
 
-/* Rows past the count hold anything, so an operator that can fail on them is left out. */
-static bool is_elementwise(const tn_node *node)
-{
-    return tn_lite_has(node, TN_LITE_IS_ELEMENTWISE) && !tn_lite_has(node, TN_LITE_DIVIDES);
-}
-
 /* Each operand must have the same rows, or one that serves for all. */
 static bool broadcasts_over_rows(const tn_lowering *l, const tn_value *counted)
 {
@@ -78,40 +72,26 @@ static bool works_by_row(const tn_lowering *l, size_t input)
     if (node->output_count != 1 || node->outputs[0]->shape.rank == 0 ||
         node->outputs[0]->shape.dims[0] != x->shape.dims[0])
         return false;
-    switch (node->op->id) {
-    case TN_LITE_RESHAPE:
-    case TN_LITE_SQUEEZE:
-    case TN_LITE_EXPAND_DIMS: return input == 0;
-    case TN_LITE_SLICE:
-    case TN_LITE_STRIDED_SLICE: return input == 0 && keeps_first_axis(node);
-    case TN_LITE_SUM:
-    case TN_LITE_MEAN:
-    case TN_LITE_REDUCE_PROD:
-    case TN_LITE_REDUCE_MAX:
-    case TN_LITE_REDUCE_MIN:
-    case TN_LITE_REDUCE_ANY:
-    case TN_LITE_REDUCE_ALL:
-    case TN_LITE_ARG_MAX:
-    case TN_LITE_ARG_MIN: return input == 0 && spares_first_axis(node);
-    case TN_LITE_SOFTMAX:
-    case TN_LITE_L2_NORMALIZATION: return x->shape.rank > 1;
-    case TN_LITE_CONCATENATION:
-    case TN_LITE_PACK: return joins_row_by_row(l, x);
-    case TN_LITE_GATHER:
+    switch (tn_lite_axes_of(node)) {
+    case TN_AXES_RESHAPED: return input == 0;
+    case TN_AXES_SLICED: return input == 0 && keeps_first_axis(node);
+    case TN_AXES_REDUCED: return input == 0 && spares_first_axis(node);
+    case TN_AXES_LAST: return x->shape.rank > 1;
+    case TN_AXES_JOINED: return joins_row_by_row(l, x);
+    case TN_AXES_GATHERED:
         return input == 1 && tn_attr_int(&node->attrs, "axis") % node->inputs[0]->shape.rank == 0;
-    case TN_LITE_GATHER_ND: return input == 1 && x->shape.rank > 1;
-    case TN_LITE_DIV:
-    case TN_LITE_FLOOR_DIV:
-    case TN_LITE_FLOOR_MOD: /* a spare row must not divide by zero */
-        return (input == 0 || tn_dtype_is_float(x->dtype)) && broadcasts_over_rows(l, x);
-    default: return is_elementwise(node) && broadcasts_over_rows(l, x);
+    case TN_AXES_ADDRESSED: return input == 1 && x->shape.rank > 1;
+    case TN_AXES_BROADCAST: /* a spare row holds anything, and must not divide by zero */
+        return (input == 0 || !tn_lite_has(node, TN_LITE_DIVIDES) || tn_dtype_is_float(x->dtype)) &&
+               broadcasts_over_rows(l, x);
+    default: return false;
     }
 }
 
 void tn_follow_row_counts(tn_lowering *l)
 {
     const tn_node *node = l->source;
-    if (tn_is_lite(node, TN_LITE_SHAPE) || tn_is_lite(node, TN_LITE_RANK))
+    if (tn_lite_axes_of(node) == TN_AXES_MEASURED)
         return;
     for (size_t i = 0; i < node->input_count; i++) {
         const tn_value *input = node->inputs[i];

@@ -91,7 +91,7 @@ static tn_value *function_16(tn_lowering *l, tn_value *x, const tn_value *like,
 tn_value *tn_make_function(tn_lowering *l, tn_value *x, const tn_value *like,
                            tn_real_function *function, float parameter)
 {
-    if (!tn_is_quantized(x))
+    if (!tn_is_scaled_int(x))
         return tn_refuse_types(l);
     if (x->dtype == TN_INT16)
         return function_16(l, x, like, function, parameter);

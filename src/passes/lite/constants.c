@@ -34,44 +34,10 @@ bool tn_fits_within(tn_rewriter *r, const tn_value *constant, const tn_value *x)
     return lead >= 0;
 }
 
-tn_value *tn_new_constant(tn_rewriter *r, tn_dtype dtype, const tn_shape *shape, void **data)
-{
-    tn_value model = {.dtype = dtype, .shape = *shape};
-    tn_value *constant = tn_temporary(r, &model, &model);
-    *data = tn_build_array(&r->b, tn_value_bytes(constant), 1);
-    if (*data)
-        constant->data = *data;
-    return constant;
-}
-
-tn_value *tn_int_constant(tn_rewriter *r, tn_dtype dtype, const tn_shape *shape,
-                          const int64_t *items)
-{
-    void *data;
-    tn_value *constant = tn_new_constant(r, dtype, shape, &data);
-    for (size_t i = 0, count = data ? tn_value_count(constant) : 0; i < count; i++)
-        tn_store_int(dtype, data, i, items[i]);
-    return constant;
-}
-
-tn_value *tn_int32_list(tn_rewriter *r, const int64_t *items, size_t count)
-{
-    return tn_int_constant(r, TN_INT32, &TN_SHAPE_OF((int64_t)count), items);
-}
-
-tn_value *tn_float_constant(tn_rewriter *r, const tn_shape *shape, float value)
-{
-    void *data;
-    tn_value *constant = tn_new_constant(r, TN_FLOAT32, shape, &data);
-    for (size_t i = 0, count = data ? tn_value_count(constant) : 0; i < count; i++)
-        ((float *)data)[i] = value;
-    return constant;
-}
-
 tn_value *tn_scaled_constant(tn_rewriter *r, const tn_value *constant, float factor)
 {
     void *data;
-    tn_value *scaled = tn_new_constant(r, TN_FLOAT32, &constant->shape, &data);
+    tn_value *scaled = tn_lite_blank(&r->b, TN_FLOAT32, &constant->shape, &data);
     for (size_t i = 0, count = data ? tn_value_count(scaled) : 0; i < count; i++)
         ((float *)data)[i] = ((const float *)constant->data)[i] * factor;
     return scaled;

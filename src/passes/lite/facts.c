@@ -24,16 +24,6 @@ tn_facts *tn_facts_of(tn_rewriter *r, const tn_value *value)
     return r->b.status == TN_OK ? &r->facts[value->id] : &r->stand_in;
 }
 
-tn_lite_tensor *tn_edit_details(tn_rewriter *r, tn_value *value)
-{
-    tn_lite_tensor *details = tn_build_array(&r->b, 1, sizeof *details);
-    if (details) {
-        *details = *tn_lite_tensor_of(value);
-        value->source_details = details;
-    }
-    return details;
-}
-
 bool tn_is_custom(const tn_node *node, const char *code)
 {
     return tn_is_lite(node, TN_LITE_CUSTOM) &&
@@ -70,20 +60,9 @@ static bool may_have_effect(const tn_node *node)
         !all_plain(node->inputs, node->input_count) ||
         !all_plain(node->outputs, node->output_count))
         return true;
-    switch (node->op->id) {
-    case TN_LITE_CUSTOM: return !is_pure_custom(node);
-    case TN_LITE_IF:
-    case TN_LITE_WHILE:
-    case TN_LITE_CALL:
-    case TN_LITE_CALL_ONCE:
-    case TN_LITE_STABLEHLO_CASE:
-    case TN_LITE_STABLEHLO_WHILE:
-    case TN_LITE_STABLEHLO_COMPOSITE:
-    case TN_LITE_RANDOM_UNIFORM:
-    case TN_LITE_RANDOM_STANDARD_NORMAL:
-    case TN_LITE_MULTINOMIAL: return true;
-    default: return !tn_lite_can_lower(node);
-    }
+    if (tn_is_lite(node, TN_LITE_CUSTOM))
+        return !is_pure_custom(node);
+    return tn_lite_has(node, TN_LITE_HAS_EFFECT) || !tn_lite_can_lower(node);
 }
 
 static bool infers(tn_rewriter *r, const tn_node *node)
@@ -116,7 +95,7 @@ static bool derive_shapes(tn_rewriter *r, const tn_node *node, bool *is_static)
             sound = sound && as_before;
             *output = before[i];
         } else if (!as_before) {
-            tn_lite_tensor *details = tn_edit_details(r, output);
+            tn_lite_tensor *details = tn_lite_own_details(&r->b, output);
             if (details)
                 details->shape_signature = (tn_ints){0};
         }
@@ -147,18 +126,8 @@ static bool rounds(const tn_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (tn_dtype_is_integer(node->outputs[i]->dtype) || node->outputs[i]->dtype == TN_BOOL)
             return true;
-    switch (node->op->id) {
-    case TN_LITE_CEIL:
-    case TN_LITE_FAKE_QUANT:
-    case TN_LITE_FLOOR:
-    case TN_LITE_FLOOR_DIV:
-    case TN_LITE_FLOOR_MOD:
-    case TN_LITE_ROUND:
-    case TN_LITE_SIGN: return true;
-    default: /* a hybrid layer quantises its input */
-        return may_have_effect(node) ||
-               (weights && weights->quant.count && tn_dtype_is_integer(weights->dtype));
-    }
+    bool is_hybrid = weights && weights->quant.count && tn_dtype_is_integer(weights->dtype);
+    return is_hybrid || tn_lite_has(node, TN_LITE_MAKES_STEPS) || may_have_effect(node);
 }
 
 static void survey_readers(tn_rewriter *r, const tn_node *node)

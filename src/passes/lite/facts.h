@@ -3,9 +3,7 @@
 #define TN_PASSES_FACTS_H
 
 #include "base/name_map.h"
-#include "ir/builder.h"
-#include "lite/details.h"
-#include "lite/ops.h"
+#include "builders/lite/make.h"
 
 typedef struct tn_facts {
     uint32_t uses;  /* never too few, but readers that have just died may still count */
@@ -19,7 +17,6 @@ typedef struct tn_facts {
 
 typedef struct tn_rewriter {
     tn_builder b;
-    tn_rounding rounding;
     const tn_node *node; /* in hand */
     bool may_reorder;    /* its floats may come to round differently */
     tn_arena scratch;    /* these two last for one sweep of one graph */
@@ -36,9 +33,6 @@ tn_facts *tn_facts_of(tn_rewriter *r, const tn_value *value);
 void tn_survey(tn_rewriter *r);
 /* Works out is_sound and is_static for a node's outputs, and gives static ones their shapes. */
 void tn_survey_node(tn_rewriter *r, const tn_node *node);
-
-/* A copy of a value's details that may be changed, or NULL after a failure. */
-tn_lite_tensor *tn_edit_details(tn_rewriter *r, tn_value *value);
 
 bool tn_is_custom(const tn_node *node, const char *code);
 

@@ -20,17 +20,7 @@ static bool formats_disagree(const tn_node *node)
     if (tn_attr_int(&node->attrs, ACTIVATION) != TN_ACTIVATION_TANH || !node->output_count ||
         !tn_dtype_is_float(node->outputs[0]->dtype))
         return false;
-    switch (node->op->id) {
-    case TN_LITE_RNN:
-    case TN_LITE_UNIDIRECTIONAL_SEQUENCE_RNN:
-    case TN_LITE_BIDIRECTIONAL_SEQUENCE_RNN:
-    case TN_LITE_LSTM:
-    case TN_LITE_UNIDIRECTIONAL_SEQUENCE_LSTM:
-    case TN_LITE_BIDIRECTIONAL_SEQUENCE_LSTM:
-    case TN_LITE_SVDF:
-    case TN_LITE_GRU: return false;
-    default: return !is_hybrid_dense(node);
-    }
+    return !tn_lite_has(node, TN_LITE_IS_RECURRENT) && !is_hybrid_dense(node);
 }
 
 static bool needs_translating(const tn_module *module)
@@ -56,13 +46,10 @@ static void append_tanh(tn_builder *b, tn_node *layer)
 
 static void translate_graph(tn_builder *b, tn_graph *graph, tn_lite_format target)
 {
-    tn_node **nodes = graph->nodes;
-    size_t count = graph->node_count;
-    graph->nodes = NULL;
-    graph->node_count = graph->node_capacity = 0;
     b->graph = graph;
-    for (size_t n = 0; n < count; n++) {
-        tn_node *node = nodes[n];
+    tn_node_list old = tn_take_nodes(b);
+    for (size_t n = 0; n < old.count; n++) {
+        tn_node *node = old.nodes[n];
         b->origin = node->origin;
         tn_build_append(b, node);
         if (!formats_disagree(node))

@@ -72,7 +72,7 @@ tn_value *tn_channel_constant(tn_rewriter *r, const tn_value *constant, int64_t 
                               float if_absent)
 {
     void *data;
-    tn_value *result = tn_new_constant(r, TN_FLOAT32, &TN_SHAPE_OF(channels), &data);
+    tn_value *result = tn_lite_blank(&r->b, TN_FLOAT32, &TN_SHAPE_OF(channels), &data);
     for (size_t c = 0; data && c < (size_t)channels; c++)
         ((float *)data)[c] = (float)at_channel(constant, c, if_absent);
     return result;
@@ -89,7 +89,7 @@ static tn_value *scaled_weights(tn_rewriter *r, const tn_value *weights, int axi
     const tn_shape *shape = &weights->shape;
     size_t run = (size_t)tn_shape_span(shape, axis + 1, shape->rank);
     void *data;
-    tn_value *result = tn_new_constant(r, TN_FLOAT32, shape, &data);
+    tn_value *result = tn_lite_blank(&r->b, TN_FLOAT32, shape, &data);
     for (size_t i = 0, count = data ? tn_value_count(weights) : 0; i < count; i += run) {
         float factor = (float)at_channel(scale, i / run % (size_t)shape->dims[axis], 1);
         for (size_t k = i; k < i + run; k++)
@@ -102,7 +102,7 @@ static tn_value *moved_bias(tn_rewriter *r, const tn_value *bias, int64_t channe
                             const tn_value *scale, const tn_value *offset)
 {
     void *data;
-    tn_value *result = tn_new_constant(r, TN_FLOAT32, &TN_SHAPE_OF(channels), &data);
+    tn_value *result = tn_lite_blank(&r->b, TN_FLOAT32, &TN_SHAPE_OF(channels), &data);
     for (size_t c = 0; data && c < (size_t)channels; c++)
         ((float *)data)[c] =
             (float)(at_channel(bias, c, 0) * at_channel(scale, c, 1) + at_channel(offset, c, 0));
@@ -112,9 +112,6 @@ static tn_value *moved_bias(tn_rewriter *r, const tn_value *bias, int64_t channe
 bool tn_fold_into_layer(tn_rewriter *r, const tn_value *y, const tn_value *scale,
                         const tn_value *offset)
 {
-    enum {
-        TRANSPOSE_CONV_WITH_BIAS = 3
-    };
     const tn_node *layer = y->producer;
     const layer_kind *kind = kind_of(layer);
     const tn_value *weights, *bias;
@@ -131,11 +128,9 @@ bool tn_fold_into_layer(tn_rewriter *r, const tn_value *y, const tn_value *scale
         inputs[1] = scaled_weights(r, weights, kind->channel_axis, scale);
     if (kind->bias != NO_BIAS)
         inputs[kind->bias] = moved_bias(r, bias, channels, scale, offset);
-    tn_node *fused = tn_emit_result(r, kind->id, inputs, kind->bias == NO_BIAS ? 2 : kind->bias + 1,
-                                    &layer->attrs);
+    tn_node *fused = tn_rewrite_activated(
+        r, kind->id, inputs, kind->bias == NO_BIAS ? 2 : kind->bias + 1, &layer->attrs);
     fused->origin = layer->origin;
-    if (kind->id == TN_LITE_TRANSPOSE_CONV && !bias)
-        tn_set_int(&r->b, &fused->attrs, "op_version", TRANSPOSE_CONV_WITH_BIAS);
     return true;
 }
 
@@ -150,7 +145,7 @@ bool tn_fold_batch_norm(tn_rewriter *r, tn_lite_id id)
            tn_fold_into_layer(r, tn_bound(&m, 'y'), tn_bound(&m, 's'), tn_bound(&m, 'o'));
 }
 
-uint32_t tn_axes_of(const tn_node *reduction)
+uint32_t tn_reduction_mask(const tn_node *reduction)
 {
     uint32_t mask = 0;
     tn_error impossible; /* inference has read them already */
@@ -165,5 +160,5 @@ tn_value *tn_axes_constant(tn_rewriter *r, uint32_t mask)
     for (int axis = 0; axis < TN_MAX_RANK; axis++)
         if (mask >> axis & 1)
             axes[count++] = axis;
-    return tn_int32_list(r, axes, count);
+    return tn_lite_int32_list(&r->b, axes, count);
 }

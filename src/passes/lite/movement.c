@@ -52,7 +52,8 @@ tn_value *tn_transposed_constant(tn_rewriter *r, const tn_value *constant,
         strides[axis] =
             from < 0 ? 0 : tn_shape_span(&constant->shape, from + 1, constant->shape.rank);
     }
-    tn_value *result = tn_temporary(r, constant, &(tn_value){.shape = shape});
+    tn_value *result = tn_lite_value(&r->b, constant->dtype, &shape);
+    tn_lite_encode_like(&r->b, result, constant);
     size_t size = tn_dtype_size(constant->dtype), count = tn_value_count(constant);
     uint8_t *data = tn_build_array(&r->b, count, size);
     if (!data)
@@ -67,17 +68,17 @@ tn_value *tn_transposed_constant(tn_rewriter *r, const tn_value *constant,
     return result;
 }
 
-void tn_emit_transpose(tn_rewriter *r, tn_value *x, const tn_shape *permutation, tn_value *output)
+void tn_define_transposed(tn_rewriter *r, tn_value *output, tn_value *x,
+                          const tn_shape *permutation)
 {
-    tn_value *axes = tn_int32_list(r, permutation->dims, (size_t)permutation->rank);
-    tn_emit(r, TN_LITE_TRANSPOSE, TN_VALUES(x, axes), output);
+    tn_redirect_output(r, tn_lite_transpose(&r->b, x, permutation), output);
 }
 
 void tn_permute_shape(tn_rewriter *r, tn_value *value, const tn_shape *permutation)
 {
     tn_value old = *value;
     int64_t *signature = tn_build_array(&r->b, (size_t)old.shape.rank, sizeof *signature);
-    tn_lite_tensor *details = tn_edit_details(r, value);
+    tn_lite_tensor *details = tn_lite_own_details(&r->b, value);
     if (!details)
         return;
     for (int axis = 0; axis < old.shape.rank; axis++) {
@@ -100,7 +101,7 @@ tn_value *tn_before_transpose(tn_rewriter *r, const tn_value *value, const tn_sh
 
 size_t tn_elementwise_operands(const tn_node *node)
 {
-    return tn_lite_has(node, TN_LITE_KEEPS_TYPE) ? node->input_count : 0;
+    return tn_lite_has(node, TN_LITE_IS_ARITHMETIC) ? node->input_count : 0;
 }
 
 bool tn_slices_nothing_off(tn_rewriter *r, const tn_node *node)
@@ -119,19 +120,12 @@ bool tn_slices_nothing_off(tn_rewriter *r, const tn_node *node)
     return true;
 }
 
-void tn_emit_reshape(tn_rewriter *r, tn_value *x, const tn_shape *shape, tn_value *output)
-{
-    tn_value *sizes = tn_int32_list(r, shape->dims, (size_t)shape->rank);
-    tn_node *reshape = tn_emit(r, TN_LITE_RESHAPE, TN_VALUES(x, sizes), output);
-    tn_set_ints(&r->b, &reshape->attrs, "new_shape", shape->dims, (size_t)shape->rank);
-}
-
 bool tn_replace_with_reshape(tn_rewriter *r, tn_value *x)
 {
     tn_value *output = r->node->outputs[0];
     if (!tn_is_static(r, output) || output->shape.rank == 0 || tn_value_count(output) == 0 ||
         !tn_same_encoding(x, output) || x->quant.count > 1)
         return false;
-    tn_emit_reshape(r, x, &output->shape, output);
+    tn_redirect_output(r, tn_lite_reshape(&r->b, x, &output->shape), output);
     return true;
 }

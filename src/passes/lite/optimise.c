@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "ir/rewrite.h"
 #include "lite/infer.h"
+#include "lite/versions.h"
 #include "passes/lite/pass.h"
 
 enum {
@@ -73,6 +74,10 @@ static void count_reads(tn_rewriter *r, const tn_node *node, int change)
 /* A custom node's shapes are never checked, so they may not suit the builtin that replaces it. */
 static bool are_valid(tn_rewriter *r, size_t first_new)
 {
+    if (r->b.status == TN_INVALID_MODEL || r->b.status == TN_UNSUPPORTED) {
+        r->b.status = TN_OK;
+        return false;
+    }
     for (size_t n = first_new; n < r->b.graph->node_count && r->b.status == TN_OK; n++) {
         tn_error verdict;
         tn_survey_node(r, r->b.graph->nodes[n]);
@@ -104,8 +109,12 @@ static bool offer(tn_rewriter *r, size_t id, bool is_named, tn_node *node)
         tn_survey_node(r, node);
         return false;
     }
-    for (size_t n = first_new; n < r->b.graph->node_count; n++)
-        count_reads(r, r->b.graph->nodes[n], 1);
+    for (size_t n = first_new; n < r->b.graph->node_count; n++) {
+        tn_node *made = r->b.graph->nodes[n];
+        count_reads(r, made, 1);
+        if (tn_lite_version_of(made) < tn_lite_needed_version(made)) /* copied, and outgrown */
+            tn_attr_remove(&made->attrs, "op_version");
+    }
     count_reads(r, node, -1);
     return true;
 }
@@ -192,8 +201,10 @@ tn_status tn_optimise(const tn_module *module, const tn_pass_options *options,
 {
     memset(rewrites, 0, TN_PASS_COUNT * sizeof *rewrites);
     TN_TRY(tn_module_clone(module, out_module, err));
-    tn_rewriter r = {.rounding = options->rounding};
+    tn_rewriter r = {0};
     tn_builder_init(&r.b, *out_module, err);
+    r.b.rounding = options->rounding;
+    r.b.folding = TN_FOLD_NOTHING;
     tn_survey(&r);
     bool changed = false;
     for (size_t round = 0, in_round = 1; in_round && round < MOST_ROUNDS; round++) {

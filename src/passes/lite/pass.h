@@ -1,7 +1,7 @@
 /* What a pass is written with.
  *
  * A pass is offered each sound node in turn, and may look at the nodes before it. To decline, it
- * returns false having emitted nothing. Otherwise the node is dropped, and the pass has emitted
+ * returns false having appended nothing. Otherwise the node is dropped, and the pass has appended
  * nodes that define the same outputs, or has named values to stand for them. Nodes that this leaves
  * unread are removed afterwards. A rewrite whose nodes fail inference is undone. Failure is sticky,
  * as in the builder. */
@@ -17,19 +17,17 @@ typedef bool tn_pass(tn_rewriter *r, const tn_node *node);
 #include "passes/lite/passes.def"
 #undef TN_PASS
 
-/* Making nodes (emit.c). Shapes are derived afterwards where they are static. */
+/* Ending a rewrite (replace.c). The nodes before its last come from builders/lite/make.h, which
+ * folds nothing here, since folding is a pass. */
 
-/* A new value with one's type and quantisation, and another's shape. */
-tn_value *tn_temporary(tn_rewriter *r, const tn_value *typed, const tn_value *shaped);
-tn_node *tn_emit(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count,
-                 tn_value *output);
+/* Appends the node that defines the outputs of the node in hand. */
+tn_node *tn_rewrite_as(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count);
 /* The same with the operator and attributes of `model`. */
-tn_node *tn_emit_like(tn_rewriter *r, const tn_node *model, tn_value *const *inputs,
-                      size_t input_count, tn_value *output);
-/* Defines the output of the node in hand, and applies its activation, fused if `id` can hold one.
+tn_node *tn_rewrite_like(tn_rewriter *r, const tn_node *model, tn_value *const *inputs);
+/* As tn_rewrite_as, and applies the activation of the node in hand, fused if `id` can hold one.
  * `attrs` may be NULL. */
-tn_node *tn_emit_result(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count,
-                        const tn_attrs *attrs);
+tn_node *tn_rewrite_activated(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs,
+                              size_t input_count, const tn_attrs *attrs);
 /* Lets `x` stand for the output of the node in hand. Declines if their types or scales differ, or
  * if a graph would lose its output. */
 bool tn_bypass(tn_rewriter *r, tn_value *x);
@@ -38,12 +36,15 @@ void tn_replace(tn_rewriter *r, const tn_value *value, tn_value *x);
 /* Makes a node read what stands for its inputs. */
 void tn_apply_replacements(tn_rewriter *r, tn_node *node);
 /* Makes the producer of `value` define `other` instead. */
-void tn_redirect_output(const tn_value *value, tn_value *other);
+void tn_redirect_output(tn_rewriter *r, const tn_value *value, tn_value *other);
+
+/* Replaces the node in hand with what `node` computes, if all its inputs are constant, the result
+ * is not far larger than they are, and no graph returns it. */
+bool tn_rewrite_as_constant(tn_rewriter *r, const tn_node *node);
 
 tn_activation tn_activation_of(const tn_node *node);
 /* The operator that applies an activation by itself. */
 tn_lite_id tn_activation_operator(tn_activation activation);
-bool tn_holds_activation(tn_lite_id id);
 /* Whether the types and the quantisation are equal. */
 bool tn_same_encoding(const tn_value *a, const tn_value *b);
 /* Whether it is a custom node with these numbers of operands, all present. */
@@ -57,17 +58,7 @@ bool tn_is_zero(const tn_value *value, bool positive);
 /* Whether broadcasting `constant` against `x` always gives the shape of `x`. */
 bool tn_fits_within(tn_rewriter *r, const tn_value *constant, const tn_value *x);
 
-/* Zeroed, for the caller to fill through *data, which is NULL after a failure. */
-tn_value *tn_new_constant(tn_rewriter *r, tn_dtype dtype, const tn_shape *shape, void **data);
-tn_value *tn_int_constant(tn_rewriter *r, tn_dtype dtype, const tn_shape *shape,
-                          const int64_t *items);
-tn_value *tn_int32_list(tn_rewriter *r, const int64_t *items, size_t count);
-tn_value *tn_float_constant(tn_rewriter *r, const tn_shape *shape, float value);
 tn_value *tn_scaled_constant(tn_rewriter *r, const tn_value *constant, float factor);
-
-/* Replaces the node in hand with what `node` computes, if all its inputs are constant, the result
- * is not far larger than they are, and no graph returns it (evaluate.c). */
-bool tn_fold(tn_rewriter *r, const tn_node *node);
 
 /* Layers (layers.c). */
 
@@ -88,7 +79,7 @@ bool tn_fold_into_layer(tn_rewriter *r, const tn_value *y, const tn_value *scale
 /* The same where the node in hand ends a batch norm, y * scale + offset, after a layer `id`. */
 bool tn_fold_batch_norm(tn_rewriter *r, tn_lite_id id);
 /* A reduction's axes as a mask, and back. */
-uint32_t tn_axes_of(const tn_node *reduction);
+uint32_t tn_reduction_mask(const tn_node *reduction);
 tn_value *tn_axes_constant(tn_rewriter *r, uint32_t mask);
 
 /* Moving elements (movement.c). A permutation is a tn_shape of axes. */
@@ -105,7 +96,9 @@ bool tn_keeps_order(const tn_shape *permutation, uint32_t ignored);
 /* A constant is first given the permutation's rank, as broadcasting would. */
 tn_value *tn_transposed_constant(tn_rewriter *r, const tn_value *constant,
                                  const tn_shape *permutation);
-void tn_emit_transpose(tn_rewriter *r, tn_value *x, const tn_shape *permutation, tn_value *output);
+/* Makes the existing value `output` a TRANSPOSE of `x`. */
+void tn_define_transposed(tn_rewriter *r, tn_value *output, tn_value *x,
+                          const tn_shape *permutation);
 /* Gives a value the shape, dynamic sizes included, that transposing it would. */
 void tn_permute_shape(tn_rewriter *r, tn_value *value, const tn_shape *permutation);
 /* The `x` of value = TRANSPOSE(x, permutation), or NULL. */
@@ -118,6 +111,5 @@ bool tn_slices_nothing_off(tn_rewriter *r, const tn_node *node);
 /* Replaces the node in hand with a RESHAPE of `x`. Declines unless the result is static, has a rank
  * and elements, and is encoded as `x` is. */
 bool tn_replace_with_reshape(tn_rewriter *r, tn_value *x);
-void tn_emit_reshape(tn_rewriter *r, tn_value *x, const tn_shape *shape, tn_value *output);
 
 #endif

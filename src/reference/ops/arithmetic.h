@@ -12,7 +12,7 @@ typedef struct tn_range {
     bool wraps; /* then any value will do, and storing it keeps the low bits */
 } tn_range;
 
-static inline tn_range tn_range_of(const tn_call *call, tn_dtype dtype)
+static inline tn_range tn_range_of(const tn_ref_call *call, tn_dtype dtype)
 {
     return (tn_range){tn_dtype_min(dtype), tn_dtype_max(dtype), call->wraps || dtype == TN_UINT64};
 }

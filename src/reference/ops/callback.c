@@ -2,7 +2,7 @@
 
 #include "reference/call.h"
 
-tn_status tn_ref_callback(const tn_call *call)
+tn_status tn_ref_callback(const tn_ref_call *call)
 {
     const tn_callback *callback = (const tn_callback *)call->node->op;
     if (call->precise)

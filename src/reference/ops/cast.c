@@ -37,7 +37,8 @@ static void cast_integers(const tn_tensor *input, const tn_tensor *output, bool 
     }
 }
 
-static tn_status cast_floats(const tn_call *call, const tn_tensor *input, const tn_tensor *output)
+static tn_status cast_floats(const tn_ref_call *call, const tn_tensor *input,
+                             const tn_tensor *output)
 {
     bool refuses_nan = tn_dtype_is_integer(output->dtype) && !call->wraps;
     double run[TN_RUN];
@@ -72,7 +73,7 @@ static double block_scale(tn_dtype element, double largest)
     return ldexp(1, (int)tn_clamp(exponent, -127, 127));
 }
 
-static void cast_to_blocks(const tn_call *call, const tn_tensor *input, const tn_tensor *output)
+static void cast_to_blocks(const tn_ref_call *call, const tn_tensor *input, const tn_tensor *output)
 {
     tn_dtype element = call->node->outputs[0]->dtype;
     double block[TN_BLOCK_SIZE];
@@ -102,7 +103,7 @@ static void widen_float16(const uint16_t *halves, float *floats, size_t count)
     }
 }
 
-tn_status tn_ref_cast(const tn_call *call)
+tn_status tn_ref_cast(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     if (output.scales)
@@ -116,14 +117,14 @@ tn_status tn_ref_cast(const tn_call *call)
     return TN_OK;
 }
 
-tn_status tn_ref_cast_from_block_scaled(const tn_call *call)
+tn_status tn_ref_cast_from_block_scaled(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     input.scales = call->inputs[1];
     return cast_floats(call, &input, &output);
 }
 
-tn_status tn_ref_cast_to_block_scaled(const tn_call *call)
+tn_status tn_ref_cast_to_block_scaled(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     output.result_scales = call->outputs[1];

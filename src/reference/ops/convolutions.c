@@ -125,7 +125,7 @@ static tn_status convolve_pixel(convolution *c, size_t pixel)
     return TN_OK;
 }
 
-static tn_status convolve(const tn_call *call, const operands *o)
+static tn_status convolve(const tn_ref_call *call, const operands *o)
 {
     const int64_t *input = call->node->inputs[0]->shape.dims;
     const int64_t *weight = call->node->inputs[o->zero_points ? 1 : 2]->shape.dims;
@@ -159,7 +159,7 @@ static tn_status convolve(const tn_call *call, const operands *o)
     return TN_OK;
 }
 
-static operands standard_operands(const tn_call *call, int axes, const char *pad)
+static operands standard_operands(const tn_ref_call *call, int axes, const char *pad)
 {
     const tn_attrs *attrs = &call->node->attrs;
     return (operands){.axes = axes,
@@ -170,33 +170,33 @@ static operands standard_operands(const tn_call *call, int axes, const char *pad
                       .dilation = tn_attr_ints(attrs, "dilation").items};
 }
 
-tn_status tn_ref_conv2d(const tn_call *call)
+tn_status tn_ref_conv2d(const tn_ref_call *call)
 {
     operands o = standard_operands(call, 2, "pad");
     return convolve(call, &o);
 }
 
-tn_status tn_ref_conv3d(const tn_call *call)
+tn_status tn_ref_conv3d(const tn_ref_call *call)
 {
     operands o = standard_operands(call, 3, "pad");
     return convolve(call, &o);
 }
 
-tn_status tn_ref_depthwise_conv2d(const tn_call *call)
+tn_status tn_ref_depthwise_conv2d(const tn_ref_call *call)
 {
     operands o = standard_operands(call, 2, "pad");
     o.depthwise = true;
     return convolve(call, &o);
 }
 
-tn_status tn_ref_transpose_conv2d(const tn_call *call)
+tn_status tn_ref_transpose_conv2d(const tn_ref_call *call)
 {
     operands o = standard_operands(call, 2, "out_pad");
     o.transposed = true;
     return convolve(call, &o);
 }
 
-tn_status tn_ref_conv2d_block_scaled(const tn_call *call)
+tn_status tn_ref_conv2d_block_scaled(const tn_ref_call *call)
 {
     return convolve(call, &(operands){.axes = 2,
                                       .bias = 4,

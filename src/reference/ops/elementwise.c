@@ -46,7 +46,7 @@ typedef struct method {
     const char *requirement; /* says why a result is not defined */
 } method;
 
-static operation operation_of(const tn_call *call)
+static operation operation_of(const tn_ref_call *call)
 {
     tn_dtype dtype = call->node->inputs[0]->dtype;
     return (operation){dtype,
@@ -58,7 +58,8 @@ static operation operation_of(const tn_call *call)
                        call->wraps || call->precise};
 }
 
-static tn_status map_ints(const tn_call *call, const operation *op, const method *m, tn_walk *walk)
+static tn_status map_ints(const tn_ref_call *call, const operation *op, const method *m,
+                          tn_walk *walk)
 {
     tn_tensor first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
     tn_tensor output = tn_output(call, 0);
@@ -79,7 +80,7 @@ static tn_status map_ints(const tn_call *call, const operation *op, const method
     return TN_OK;
 }
 
-static tn_status map_floats(const tn_call *call, const operation *op, const method *m,
+static tn_status map_floats(const tn_ref_call *call, const operation *op, const method *m,
                             tn_walk *walk)
 {
     tn_tensor first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
@@ -100,7 +101,7 @@ static tn_status map_floats(const tn_call *call, const operation *op, const meth
     return TN_OK;
 }
 
-static tn_status map(const tn_call *call, const operation *op, const method *m)
+static tn_status map(const tn_ref_call *call, const operation *op, const method *m)
 {
     tn_walk walk = {0};
     tn_walk_broadcast(&walk, call, m->operands);
@@ -110,7 +111,7 @@ static tn_status map(const tn_call *call, const operation *op, const method *m)
 
 /* Defines the reference function of an operator without parameters, from its method. */
 #define OPERATOR(name, ...)                                                                        \
-    tn_status tn_ref_##name(const tn_call *call)                                                   \
+    tn_status tn_ref_##name(const tn_ref_call *call)                                               \
     {                                                                                              \
         operation op = operation_of(call);                                                         \
         return map(call, &op, &(method){__VA_ARGS__});                                             \
@@ -288,7 +289,7 @@ FLOATS(negate, -a)
 INTS(clamp, clamp(op, a))
 FLOATS(clamp, tn_apply_min(tn_apply_max(a, op->floats[0], op->ignores_nan), op->floats[1], op->ignores_nan))
 
-tn_status tn_ref_arithmetic_right_shift(const tn_call *call)
+tn_status tn_ref_arithmetic_right_shift(const tn_ref_call *call)
 /* clang-format on */
 {
     operation op = operation_of(call);
@@ -296,14 +297,14 @@ tn_status tn_ref_arithmetic_right_shift(const tn_call *call)
     return map(call, &op, &(method){2, arithmetic_right_shift_ints, NULL, bad_shift});
 }
 
-tn_status tn_ref_mul(const tn_call *call)
+tn_status tn_ref_mul(const tn_ref_call *call)
 {
     operation op = operation_of(call);
     op.ints[0] = tn_input_int(call, 2);
     return map(call, &op, &(method){2, mul_ints, mul_floats, "the shifted product overflows"});
 }
 
-tn_status tn_ref_negate(const tn_call *call)
+tn_status tn_ref_negate(const tn_ref_call *call)
 {
     operation op = operation_of(call);
     op.ints[0] = tn_input_int(call, 1);
@@ -311,7 +312,7 @@ tn_status tn_ref_negate(const tn_call *call)
     return map(call, &op, &(method){1, negate_ints, negate_floats, overflows});
 }
 
-tn_status tn_ref_clamp(const tn_call *call)
+tn_status tn_ref_clamp(const tn_ref_call *call)
 {
     operation op = operation_of(call);
     for (int side = 0; side < 2; side++) {

@@ -1,14 +1,14 @@
 #include "reference/ops/fold.h"
 
-void tn_fold_prepare(tn_fold *f, const tn_call *call, tn_fold_kind kind)
+void tn_ref_fold_prepare(tn_ref_fold *f, const tn_ref_call *call, tn_ref_fold_kind kind)
 {
-    *f = (tn_fold){call, kind, tn_input(call, 0), tn_output(call, 0)};
+    *f = (tn_ref_fold){call, kind, tn_input(call, 0), tn_output(call, 0)};
     f->real = tn_dtype_is_float(f->input.dtype);
     f->ignores_nan = tn_ignores_nan(call);
     f->range = tn_range_of(call, f->input.dtype);
 }
 
-void tn_fold_begin(tn_fold *f, size_t lanes)
+void tn_ref_fold_begin(tn_ref_fold *f, size_t lanes)
 {
     int64_t integer = f->kind == TN_FOLD_PRODUCT;
     double real = (double)integer;
@@ -31,7 +31,7 @@ void tn_fold_begin(tn_fold *f, size_t lanes)
         (statement);                                                                               \
     break
 
-static void add_floats(tn_fold *f, const double *run)
+static void add_floats(tn_ref_fold *f, const double *run)
 {
     const size_t lanes = f->lanes;
     double *acc = f->floats;
@@ -44,7 +44,7 @@ static void add_floats(tn_fold *f, const double *run)
     }
 }
 
-static void add_ints(tn_fold *f, const int64_t *run)
+static void add_ints(tn_ref_fold *f, const int64_t *run)
 {
     const size_t lanes = f->lanes;
     const int64_t flip = tn_order_flip(f->input.dtype), zero = f->zero_point;
@@ -61,7 +61,7 @@ static void add_ints(tn_fold *f, const int64_t *run)
     f->overflowed |= !fits;
 }
 
-void tn_fold_add(tn_fold *f, size_t start, size_t step)
+void tn_ref_fold_add(tn_ref_fold *f, size_t start, size_t step)
 {
     if (f->real) {
         double run[TN_RUN];
@@ -75,7 +75,7 @@ void tn_fold_add(tn_fold *f, size_t start, size_t step)
     }
 }
 
-tn_status tn_fold_end(const tn_fold *f, size_t start)
+tn_status tn_ref_fold_end(const tn_ref_fold *f, size_t start)
 {
     TN_TRY(tn_may_go_on(f->call));
     if (f->overflowed)

@@ -4,16 +4,16 @@
 
 #include "reference/ops/arithmetic.h"
 
-typedef enum tn_fold_kind {
+typedef enum tn_ref_fold_kind {
     TN_FOLD_SUM,
     TN_FOLD_PRODUCT,
     TN_FOLD_MAX,
     TN_FOLD_MIN
-} tn_fold_kind;
+} tn_ref_fold_kind;
 
-typedef struct tn_fold {
-    const tn_call *call;
-    tn_fold_kind kind;
+typedef struct tn_ref_fold {
+    const tn_ref_call *call;
+    tn_ref_fold_kind kind;
     tn_tensor input, output;
     bool real, ignores_nan;
     int64_t zero_point; /* taken from each element of an integer sum */
@@ -23,13 +23,13 @@ typedef struct tn_fold {
     size_t lanes;
     int64_t ints[TN_RUN];
     double floats[TN_RUN];
-} tn_fold;
+} tn_ref_fold;
 
-void tn_fold_prepare(tn_fold *fold, const tn_call *call, tn_fold_kind kind);
-void tn_fold_begin(tn_fold *fold, size_t lanes);
+void tn_ref_fold_prepare(tn_ref_fold *fold, const tn_ref_call *call, tn_ref_fold_kind kind);
+void tn_ref_fold_begin(tn_ref_fold *fold, size_t lanes);
 /* Lane i takes in input element start + i * step. */
-void tn_fold_add(tn_fold *fold, size_t start, size_t step);
+void tn_ref_fold_add(tn_ref_fold *fold, size_t start, size_t step);
 /* Writes the lanes from output element `start` on. */
-tn_status tn_fold_end(const tn_fold *fold, size_t start);
+tn_status tn_ref_fold_end(const tn_ref_fold *fold, size_t start);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct complex_number {
 } complex_number;
 
 typedef struct transform {
-    const tn_call *call;
+    const tn_ref_call *call;
     tn_tensor parts[2]; /* real and imaginary */
     size_t part_count;
     size_t height, width, period; /* every angle is a multiple of a turn / period */
@@ -67,7 +67,7 @@ static void add_row(const transform *t, size_t start, size_t iy, size_t oy, size
     }
 }
 
-tn_status tn_ref_fourier(const tn_call *call)
+tn_status tn_ref_fourier(const tn_ref_call *call)
 {
     const tn_attrs *attrs = &call->node->attrs;
     const int64_t *dims = call->node->inputs[0]->shape.dims;

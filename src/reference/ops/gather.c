@@ -4,7 +4,7 @@
 #include "reference/ops/planes.h"
 
 /* Element `position` of the indices, which must leave room for `rows` of the `limit`. */
-static tn_status read_index(const tn_call *call, const tn_tensor *indices, size_t position,
+static tn_status read_index(const tn_ref_call *call, const tn_tensor *indices, size_t position,
                             int64_t rows, int64_t limit, size_t *out_index)
 {
     int64_t index = tn_load_int(indices->dtype, indices->data, position);
@@ -15,8 +15,8 @@ static tn_status read_index(const tn_call *call, const tn_tensor *indices, size_
     return TN_OK;
 }
 
-static tn_status gather_rows(const tn_call *call, const tn_plane *from, const tn_plane *to,
-                             size_t indices_input)
+static tn_status gather_rows(const tn_ref_call *call, const tn_ref_plane *from,
+                             const tn_ref_plane *to, size_t indices_input)
 {
     tn_tensor indices = tn_input(call, indices_input);
     size_t width = (size_t)indices.shape->dims[1], row = (size_t)from->shape.dims[2] * from->size;
@@ -30,20 +30,20 @@ static tn_status gather_rows(const tn_call *call, const tn_plane *from, const tn
 }
 
 /* ROW_GATHER too: the output's shape tells how many rows an index takes. */
-tn_status tn_ref_gather(const tn_call *call)
+tn_status tn_ref_gather(const tn_ref_call *call)
 {
     size_t tensors = call->node->output_count;
     for (size_t i = 0; i < tensors; i++)
         for (int plane = 0; plane < tn_plane_count(call); plane++) {
-            tn_plane from = tn_plane_of(tn_input(call, i), plane);
-            tn_plane to = tn_plane_of(tn_output(call, i), plane);
+            tn_ref_plane from = tn_plane_of(tn_input(call, i), plane);
+            tn_ref_plane to = tn_plane_of(tn_output(call, i), plane);
             TN_TRY(gather_rows(call, &from, &to, tensors));
         }
     return TN_OK;
 }
 
 /* The output is not yet written, so it lends a byte for each row to mark those already named. */
-static tn_status require_distinct(const tn_call *call, const tn_tensor *indices, size_t limit)
+static tn_status require_distinct(const tn_ref_call *call, const tn_tensor *indices, size_t limit)
 {
     uint8_t *named = call->outputs[0];
     size_t width = (size_t)indices->shape->dims[1];
@@ -59,9 +59,9 @@ static tn_status require_distinct(const tn_call *call, const tn_tensor *indices,
     return TN_OK;
 }
 
-static tn_status scatter_rows(const tn_call *call, const tn_tensor *indices, int plane)
+static tn_status scatter_rows(const tn_ref_call *call, const tn_tensor *indices, int plane)
 {
-    tn_plane to = tn_plane_of(tn_output(call, 0), plane);
+    tn_ref_plane to = tn_plane_of(tn_output(call, 0), plane);
     const char *updates = tn_plane_of(tn_input(call, 2), plane).data;
     size_t width = (size_t)indices->shape->dims[1], limit = (size_t)to.shape.dims[1];
     size_t row = (size_t)to.shape.dims[2] * to.size;
@@ -75,7 +75,7 @@ static tn_status scatter_rows(const tn_call *call, const tn_tensor *indices, int
 }
 
 /* Where overflow wraps, indices may repeat, and the last one counts. */
-tn_status tn_ref_scatter(const tn_call *call)
+tn_status tn_ref_scatter(const tn_ref_call *call)
 {
     tn_tensor indices = tn_input(call, 1);
     if (!call->wraps)

@@ -3,14 +3,14 @@
 #include "reference/walk.h"
 
 typedef struct move {
-    const tn_call *call;
-    tn_plane from, to;
+    const tn_ref_call *call;
+    tn_ref_plane from, to;
     size_t from_steps[TN_MAX_RANK], to_steps[TN_MAX_RANK];
     int64_t block; /* elements of the tensor along its last axis for one of this plane */
     tn_walk walk;  /* operand 0 is the input, and 1 the output */
 } move;
 
-static void begin(move *m, const tn_call *call, size_t input, int plane)
+static void begin(move *m, const tn_ref_call *call, size_t input, int plane)
 {
     *m = (move){call, tn_plane_of(tn_input(call, input), plane),
                 tn_plane_of(tn_output(call, 0), plane), .block = plane ? TN_BLOCK_SIZE : 1};
@@ -39,7 +39,7 @@ static void finish(move *m)
                          m->from.data + walk->at[0] * size, walk->step[0], walk->count, size);
 }
 
-static tn_status move_planes(const tn_call *call, void (*describe)(move *))
+static tn_status move_planes(const tn_ref_call *call, void (*describe)(move *))
 {
     for (int plane = 0; plane < tn_plane_count(call); plane++) {
         move m;
@@ -99,37 +99,37 @@ static void describe_pad(move *m)
     add_axes(m, &m->from.shape);
 }
 
-tn_status tn_ref_copy(const tn_call *call)
+tn_status tn_ref_copy(const tn_ref_call *call)
 {
     return move_planes(call, describe_copy);
 }
 
-tn_status tn_ref_reverse(const tn_call *call)
+tn_status tn_ref_reverse(const tn_ref_call *call)
 {
     return move_planes(call, describe_reverse);
 }
 
-tn_status tn_ref_slice(const tn_call *call)
+tn_status tn_ref_slice(const tn_ref_call *call)
 {
     return move_planes(call, describe_slice);
 }
 
-tn_status tn_ref_tile(const tn_call *call)
+tn_status tn_ref_tile(const tn_ref_call *call)
 {
     return move_planes(call, describe_tile);
 }
 
-tn_status tn_ref_transpose(const tn_call *call)
+tn_status tn_ref_transpose(const tn_ref_call *call)
 {
     return move_planes(call, describe_transpose);
 }
 
-tn_status tn_ref_pad(const tn_call *call)
+tn_status tn_ref_pad(const tn_ref_call *call)
 {
     return move_planes(call, describe_pad);
 }
 
-tn_status tn_ref_concat(const tn_call *call)
+tn_status tn_ref_concat(const tn_ref_call *call)
 {
     int64_t axis = tn_attr_int(&call->node->attrs, "axis");
     for (int plane = 0; plane < tn_plane_count(call); plane++) {
@@ -146,7 +146,7 @@ tn_status tn_ref_concat(const tn_call *call)
     return TN_OK;
 }
 
-tn_status tn_ref_reshape_block_scaled(const tn_call *call)
+tn_status tn_ref_reshape_block_scaled(const tn_ref_call *call)
 {
     for (size_t i = 0; i < call->node->output_count; i++) {
         tn_tensor output = tn_output(call, i);

@@ -3,7 +3,7 @@
 
 #include "reference/walk.h"
 
-static inline void select_run(const tn_call *call, const tn_walk *walk, size_t size)
+static inline void select_run(const tn_ref_call *call, const tn_walk *walk, size_t size)
 {
     const uint8_t *condition = call->inputs[0];
     char *output = (char *)call->outputs[0] + walk->done * size;
@@ -14,7 +14,7 @@ static inline void select_run(const tn_call *call, const tn_walk *walk, size_t s
     }
 }
 
-tn_status tn_ref_select(const tn_call *call)
+tn_status tn_ref_select(const tn_ref_call *call)
 {
     size_t size = tn_dtype_size(tn_output(call, 0).dtype);
     tn_walk walk = {0};
@@ -30,7 +30,7 @@ tn_status tn_ref_select(const tn_call *call)
 }
 
 /* apply_lookup_s: the top 9 bits pick a segment, and the low 7 a point on it. */
-static tn_status interpolate(const tn_call *call, size_t count)
+static tn_status interpolate(const tn_ref_call *call, size_t count)
 {
     const int16_t *input = call->inputs[0], *table = call->inputs[1];
     int32_t *output = call->outputs[0];
@@ -46,7 +46,7 @@ static tn_status interpolate(const tn_call *call, size_t count)
     return TN_OK;
 }
 
-tn_status tn_ref_table(const tn_call *call)
+tn_status tn_ref_table(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0);
     if (input.dtype == TN_INT16)

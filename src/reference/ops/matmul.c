@@ -10,7 +10,7 @@ static size_t batch_step(const tn_shape *shape, int back)
                                               : (size_t)tn_shape_span(shape, axis + 1, shape->rank);
 }
 
-static tn_status multiply(const tn_call *call, size_t zero_points, bool transposed)
+static tn_status multiply(const tn_ref_call *call, size_t zero_points, bool transposed)
 {
     const tn_shape *a = &call->node->inputs[0]->shape, *shape = &call->node->outputs[0]->shape;
     size_t depth = (size_t)a->dims[a->rank - 1], width = (size_t)shape->dims[shape->rank - 1];
@@ -34,17 +34,17 @@ static tn_status multiply(const tn_call *call, size_t zero_points, bool transpos
     return TN_OK;
 }
 
-tn_status tn_ref_matmul(const tn_call *call)
+tn_status tn_ref_matmul(const tn_ref_call *call)
 {
     return multiply(call, 2, false);
 }
 
-tn_status tn_ref_matmul_t(const tn_call *call)
+tn_status tn_ref_matmul_t(const tn_ref_call *call)
 {
     return multiply(call, 2, true);
 }
 
-tn_status tn_ref_matmul_t_block_scaled(const tn_call *call)
+tn_status tn_ref_matmul_t_block_scaled(const tn_ref_call *call)
 {
     return multiply(call, 0, true);
 }

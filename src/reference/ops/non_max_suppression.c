@@ -83,7 +83,7 @@ static bool survives(const selection *s, candidate *c)
     return c->score > s->score_threshold;
 }
 
-tn_status tn_ref_non_max_suppression(const tn_call *call)
+tn_status tn_ref_non_max_suppression(const tn_ref_call *call)
 {
     tn_tensor scores = tn_input(call, 1), settings = tn_input(call, 2);
     tn_tensor indices = tn_output(call, 0), kept_scores = tn_output(call, 1);

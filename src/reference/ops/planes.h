@@ -5,22 +5,23 @@
 
 #include "reference/call.h"
 
-typedef struct tn_plane {
+typedef struct tn_ref_plane {
     char *data;  /* not to be written, if it is an input's */
     size_t size; /* of an element */
     tn_shape shape;
-} tn_plane;
+} tn_ref_plane;
 
-static inline int tn_plane_count(const tn_call *call)
+static inline int tn_plane_count(const tn_ref_call *call)
 {
     return call->node->outputs[0]->block_size ? 2 : 1;
 }
 
-static inline tn_plane tn_plane_of(tn_tensor tensor, int index)
+static inline tn_ref_plane tn_plane_of(tn_tensor tensor, int index)
 {
     if (index == 0)
-        return (tn_plane){tensor.result, tn_dtype_size(tensor.dtype), *tensor.shape};
-    tn_plane scales = {tensor.result_scales, tn_dtype_size(tn_scale_type(&tensor)), *tensor.shape};
+        return (tn_ref_plane){tensor.result, tn_dtype_size(tensor.dtype), *tensor.shape};
+    tn_ref_plane scales = {tensor.result_scales, tn_dtype_size(tn_scale_type(&tensor)),
+                           *tensor.shape};
     scales.shape.dims[scales.shape.rank - 1] /= TN_BLOCK_SIZE;
     return scales;
 }

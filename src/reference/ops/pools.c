@@ -2,7 +2,7 @@
 #include "reference/ops/fold.h"
 
 typedef struct pool {
-    tn_fold fold;
+    tn_ref_fold fold;
     const int64_t *kernel, *stride, *pad;
     int64_t output_zero;
 } pool;
@@ -20,7 +20,7 @@ static int64_t divide_sum(int64_t sum, int64_t count)
 
 static void average(pool *p, int64_t count)
 {
-    tn_fold *f = &p->fold;
+    tn_ref_fold *f = &p->fold;
     int64_t low = tn_dtype_min(f->output.dtype), high = tn_dtype_max(f->output.dtype);
     for (size_t i = 0; i < f->lanes; i++) {
         if (f->real)
@@ -43,14 +43,14 @@ static tn_status pool_pixel(pool *p, size_t pixel)
     left = tn_max(left, 0);
     size_t channels = (size_t)input[3];
     for (size_t c = 0; c < channels; c += TN_RUN) {
-        tn_fold_begin(&p->fold, tn_run_length(c, channels));
+        tn_ref_fold_begin(&p->fold, tn_run_length(c, channels));
         for (int64_t y = top; y < bottom; y++)
             for (int64_t x = left; x < right; x++)
-                tn_fold_add(&p->fold,
-                            (size_t)((batch * input[1] + y) * input[2] + x) * channels + c, 1);
+                tn_ref_fold_add(&p->fold,
+                                (size_t)((batch * input[1] + y) * input[2] + x) * channels + c, 1);
         if (p->fold.kind == TN_FOLD_SUM)
             average(p, (bottom - top) * (right - left));
-        TN_TRY(tn_fold_end(&p->fold, pixel * channels + c));
+        TN_TRY(tn_ref_fold_end(&p->fold, pixel * channels + c));
     }
     return TN_OK;
 }
@@ -58,7 +58,7 @@ static tn_status pool_pixel(pool *p, size_t pixel)
 /* `lists` is the input that holds the kernel, if there is such an input. */
 static tn_status run_pool(pool *p, size_t lists)
 {
-    const tn_call *call = p->fold.call;
+    const tn_ref_call *call = p->fold.call;
     const tn_attrs *attrs = &call->node->attrs;
     bool adaptive = call->node->input_count > lists;
     p->kernel = adaptive ? call->inputs[lists] : tn_attr_ints(attrs, "kernel").items;
@@ -70,17 +70,17 @@ static tn_status run_pool(pool *p, size_t lists)
     return TN_OK;
 }
 
-tn_status tn_ref_max_pool(const tn_call *call)
+tn_status tn_ref_max_pool(const tn_ref_call *call)
 {
     pool p;
-    tn_fold_prepare(&p.fold, call, TN_FOLD_MAX);
+    tn_ref_fold_prepare(&p.fold, call, TN_FOLD_MAX);
     return run_pool(&p, 1);
 }
 
-tn_status tn_ref_avg_pool(const tn_call *call)
+tn_status tn_ref_avg_pool(const tn_ref_call *call)
 {
     pool p = {.output_zero = tn_input_int(call, 2)};
-    tn_fold_prepare(&p.fold, call, TN_FOLD_SUM);
+    tn_ref_fold_prepare(&p.fold, call, TN_FOLD_SUM);
     p.fold.zero_point = tn_input_int(call, 1);
     p.fold.range = tn_range_of(call, tn_dtype_bits(p.fold.input.dtype) > 16 ? TN_INT64 : TN_INT32);
     return run_pool(&p, 3);

@@ -8,7 +8,7 @@ typedef struct lines {
     tn_walk walk;
 } lines;
 
-static void find_lines(const tn_call *call, lines *l)
+static void find_lines(const tn_ref_call *call, lines *l)
 {
     const tn_shape *shape = &call->node->inputs[0]->shape;
     int axis = (int)tn_attr_int(&call->node->attrs, "axis");
@@ -18,38 +18,38 @@ static void find_lines(const tn_call *call, lines *l)
     tn_walk_axis(&l->walk, l->step, (size_t[TN_WALK_OPERANDS]){1});
 }
 
-static tn_status reduce(const tn_call *call, tn_fold_kind kind)
+static tn_status reduce(const tn_ref_call *call, tn_ref_fold_kind kind)
 {
     lines l;
-    tn_fold fold;
+    tn_ref_fold fold;
     find_lines(call, &l);
-    tn_fold_prepare(&fold, call, kind);
+    tn_ref_fold_prepare(&fold, call, kind);
     while (tn_walk_next(&l.walk, TN_RUN)) {
-        tn_fold_begin(&fold, l.walk.count);
+        tn_ref_fold_begin(&fold, l.walk.count);
         for (size_t i = 0; i < l.length; i++)
-            tn_fold_add(&fold, l.walk.at[0] + i * l.step, l.walk.step[0]);
-        TN_TRY(tn_fold_end(&fold, l.walk.done));
+            tn_ref_fold_add(&fold, l.walk.at[0] + i * l.step, l.walk.step[0]);
+        TN_TRY(tn_ref_fold_end(&fold, l.walk.done));
     }
     return TN_OK;
 }
 
-tn_status tn_ref_reduce_sum(const tn_call *call)
+tn_status tn_ref_reduce_sum(const tn_ref_call *call)
 {
     return reduce(call, TN_FOLD_SUM);
 }
 
-tn_status tn_ref_reduce_product(const tn_call *call)
+tn_status tn_ref_reduce_product(const tn_ref_call *call)
 {
     return reduce(call, TN_FOLD_PRODUCT);
 }
 
 /* These two are REDUCE_ANY and REDUCE_ALL as well. */
-tn_status tn_ref_reduce_max(const tn_call *call)
+tn_status tn_ref_reduce_max(const tn_ref_call *call)
 {
     return reduce(call, TN_FOLD_MAX);
 }
 
-tn_status tn_ref_reduce_min(const tn_call *call)
+tn_status tn_ref_reduce_min(const tn_ref_call *call)
 {
     return reduce(call, TN_FOLD_MIN);
 }
@@ -92,7 +92,7 @@ static size_t find_float(const tn_tensor *input, const lines *l, size_t start, b
     return found;
 }
 
-static tn_status find_extremes(const tn_call *call, bool least)
+static tn_status find_extremes(const tn_ref_call *call, bool least)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     tn_range range = tn_range_of(call, output.dtype);
@@ -111,12 +111,12 @@ static tn_status find_extremes(const tn_call *call, bool least)
     return TN_OK;
 }
 
-tn_status tn_ref_argmax(const tn_call *call)
+tn_status tn_ref_argmax(const tn_ref_call *call)
 {
     return find_extremes(call, false);
 }
 
-tn_status tn_ref_argmin(const tn_call *call)
+tn_status tn_ref_argmin(const tn_ref_call *call)
 {
     return find_extremes(call, true);
 }

@@ -2,7 +2,7 @@
 #include "reference/ops/arithmetic.h"
 
 typedef struct rescaling {
-    const tn_call *call;
+    const tn_ref_call *call;
     bool scale32;
     int64_t mode;
     int64_t input_mask; /* zero-extends an unsigned input */
@@ -11,12 +11,12 @@ typedef struct rescaling {
     bool narrows;   /* to int32, when it wraps */
 } rescaling;
 
-static int64_t mask_of(const tn_call *call, const char *flag, tn_dtype dtype)
+static int64_t mask_of(const tn_ref_call *call, const char *flag, tn_dtype dtype)
 {
     return tn_attr_int(&call->node->attrs, flag) ? tn_low_bits(tn_dtype_bits(dtype)) : -1;
 }
 
-static rescaling rescaling_of(const tn_call *call)
+static rescaling rescaling_of(const tn_ref_call *call)
 {
     tn_dtype from = call->node->inputs[0]->dtype, to = call->node->outputs[0]->dtype;
     int64_t input_mask = mask_of(call, "input_unsigned", from);
@@ -87,7 +87,7 @@ static tn_status rescale_run(const rescaling *r, int64_t *values, const int64_t 
     return TN_OK;
 }
 
-tn_status tn_ref_rescale(const tn_call *call)
+tn_status tn_ref_rescale(const tn_ref_call *call)
 {
     const rescaling r = rescaling_of(call);
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);

@@ -10,7 +10,7 @@ typedef struct sample {
     int64_t part, unit;
 } sample;
 
-static sample locate(const tn_call *call, int axis, size_t index)
+static sample locate(const tn_ref_call *call, int axis, size_t index)
 {
     const int64_t *scale = call->inputs[1], *offset = call->inputs[2];
     int64_t last = call->node->inputs[0]->shape.dims[axis + 1] - 1, unit = scale[2 * axis];
@@ -65,13 +65,13 @@ static void blend(const tn_tensor *input, const tn_tensor *output, size_t first_
     }
 }
 
-tn_status tn_ref_resize(const tn_call *call)
+tn_status tn_ref_resize(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     bool bilinear = tn_attr_int(&call->node->attrs, "mode") == TN_RESIZE_BILINEAR;
     size_t height = (size_t)output.shape->dims[1], width = (size_t)output.shape->dims[2];
     for (int plane = 0; plane < tn_plane_count(call); plane++) {
-        tn_plane from = tn_plane_of(input, plane), to = tn_plane_of(output, plane);
+        tn_ref_plane from = tn_plane_of(input, plane), to = tn_plane_of(output, plane);
         size_t bytes = (size_t)to.shape.dims[3] * to.size;
         for (size_t row = 0; row < (size_t)to.shape.dims[0] * height; row++) {
             size_t first_row = row / height * (size_t)from.shape.dims[1];

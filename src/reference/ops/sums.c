@@ -5,7 +5,7 @@ enum {
     GROUP = 16
 };
 
-void tn_sums_prepare(tn_sums *s, const tn_call *call, size_t zero_points, size_t terms)
+void tn_sums_prepare(tn_sums *s, const tn_ref_call *call, size_t zero_points, size_t terms)
 {
     *s =
         (tn_sums){call, tn_input(call, 0), tn_input(call, zero_points ? 1 : 2), tn_output(call, 0)};

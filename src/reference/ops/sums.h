@@ -6,7 +6,7 @@
 #include "reference/ops/arithmetic.h"
 
 typedef struct tn_sums {
-    const tn_call *call;
+    const tn_ref_call *call;
     tn_tensor x, w, output;
     int64_t x_zero, w_zero;
     enum {
@@ -28,7 +28,7 @@ typedef struct tn_sums {
 
 /* The factors are inputs 0 and 1, with zero points from input `zero_points` on; or if that is 0,
  * inputs 0 and 2, each followed by its scales. A sum has at most `terms` products. */
-void tn_sums_prepare(tn_sums *sums, const tn_call *call, size_t zero_points, size_t terms);
+void tn_sums_prepare(tn_sums *sums, const tn_ref_call *call, size_t zero_points, size_t terms);
 /* For the bounds of an operator whose error may depend on all of its input. */
 void tn_sums_use_largest_x(tn_sums *sums);
 

@@ -23,7 +23,7 @@ static size_t broadcast_source(const tn_tensor *operand, const tn_tensor *result
     return source;
 }
 
-static tn_status map_pairs(const tn_call *call, double (*function)(double, double))
+static tn_status map_pairs(const tn_ref_call *call, double (*function)(double, double))
 {
     tn_tensor a = tn_input(call, 0), b = tn_input(call, 1), out = tn_output(call, 0);
     for (size_t i = 0; i < out.count; i++) {
@@ -41,12 +41,12 @@ static double quotient(double x, double y)
     return x / y;
 }
 
-tn_status tn_ref_float_divide(const tn_call *call)
+tn_status tn_ref_float_divide(const tn_ref_call *call)
 {
     return map_pairs(call, quotient);
 }
 
-tn_status tn_ref_float_remainder(const tn_call *call)
+tn_status tn_ref_float_remainder(const tn_ref_call *call)
 {
     return map_pairs(call, fmod);
 }
@@ -59,12 +59,12 @@ static double zero_point(double low, double high)
     return isnan(point) ? 0 : round(fmin(fmax(point, INT8_MIN), INT8_MAX));
 }
 
-tn_status tn_ref_zero_point(const tn_call *call)
+tn_status tn_ref_zero_point(const tn_ref_call *call)
 {
     return map_pairs(call, zero_point);
 }
 
-tn_status tn_ref_bitcast(const tn_call *call)
+tn_status tn_ref_bitcast(const tn_ref_call *call)
 {
     tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
     if (in.dtype != call->node->inputs[0]->dtype || out.dtype != call->node->outputs[0]->dtype)
@@ -123,7 +123,7 @@ static void top_of_row(const row *r, size_t length, int32_t *best, size_t k)
     }
 }
 
-tn_status tn_ref_top_k(const tn_call *call)
+tn_status tn_ref_top_k(const tn_ref_call *call)
 {
     tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
     size_t length = (size_t)in.shape->dims[1], k = (size_t)out.shape->dims[1];
@@ -171,7 +171,7 @@ static void combine(tn_combiner combiner, const tn_tensor *out, size_t to, const
                                   tn_load_int(dtype, updates, from)));
 }
 
-tn_status tn_ref_scatter_reduce(const tn_call *call)
+tn_status tn_ref_scatter_reduce(const tn_ref_call *call)
 {
     tn_tensor base = tn_input(call, 0), indices = tn_input(call, 1), updates = tn_input(call, 2);
     tn_tensor out = tn_output(call, 0);

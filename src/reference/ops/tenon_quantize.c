@@ -8,7 +8,7 @@ static void store_rounded(const tn_tensor *output, size_t index, double value, d
                    (isnan(value) ? 0 : round(value)) + zero_point);
 }
 
-tn_status tn_ref_quantize(const tn_call *call)
+tn_status tn_ref_quantize(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
     float scale = (float)tn_attr_float(&call->node->attrs, "scale");
@@ -20,7 +20,7 @@ tn_status tn_ref_quantize(const tn_call *call)
     return TN_OK;
 }
 
-tn_status tn_ref_rescale_real(const tn_call *call)
+tn_status tn_ref_rescale_real(const tn_ref_call *call)
 {
     tn_tensor input = tn_input(call, 0), factors = tn_input(call, 1), output = tn_output(call, 0);
     double zero_point = (double)tn_attr_int(&call->node->attrs, "zero_point");

@@ -26,7 +26,7 @@ static tn_value *relu(tn_lowering *l, const tn_node *node)
     float high = tn_is_lite(node, TN_LITE_RELU)    ? INFINITY
                  : tn_is_lite(node, TN_LITE_RELU6) ? 6
                                                    : 1;
-    if (tn_is_quantized(node->inputs[0]))
+    if (tn_is_scaled_int(node->inputs[0]))
         return quantized_relu(l, node, low, high);
     return tn_make_clamp(&l->b, node->inputs[0], low, high);
 }
@@ -51,7 +51,7 @@ static tn_value *leaky_relu(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     const tn_value *like = node->outputs[0];
     double alpha = tn_attr_float(&node->attrs, "alpha");
-    if (tn_is_quantized(x)) {
+    if (tn_is_scaled_int(x)) {
         tn_multiplier m = tn_scale_ratio(l, tn_scale_of(l, x) * fabs(alpha), tn_scale_of(l, like));
         tn_value *centred = tn_make_centred(l, x);
         tn_value *below = alpha < 0 ? tn_make_unary(&l->b, TN_TOSA_NEGATE, centred) : centred;
@@ -108,7 +108,7 @@ static tn_value *prelu(tn_lowering *l, const tn_node *node)
     const tn_value *like = node->outputs[0];
     if (tn_dtype_is_float(x->dtype))
         return tn_make_select(&l->b, tn_make_is_negative(l, x), tn_make_mul(&l->b, x, alpha), x);
-    if (!tn_is_quantized(x))
+    if (!tn_is_scaled_int(x))
         return tn_refuse_types(l);
     tn_value *centred = tn_make_centred(l, x);
     if (alpha->quant.count > 1)

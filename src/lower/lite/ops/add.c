@@ -106,7 +106,7 @@ static tn_value *add_int16(tn_lowering *l, const tn_node *node)
 tn_value *tn_lower_add(tn_lowering *l, const tn_node *node)
 {
     tn_value *a = node->inputs[0], *b = node->inputs[1];
-    if (tn_is_quantized(a))
+    if (tn_is_scaled_int(a))
         return a->dtype == TN_INT8 ? tn_tabulate(l, node, add_int8) : add_int16(l, node);
     if (!tn_dtype_is_float(a->dtype) && !tn_dtype_is_integer(a->dtype))
         return tn_refuse_types(l);

@@ -53,7 +53,7 @@ tn_value *tn_lower_mul(tn_lowering *l, const tn_node *node)
     tn_value *a = node->inputs[0], *b = node->inputs[1];
     if (a->dtype != node->outputs[0]->dtype)
         return narrowing_mul(l, node);
-    if (tn_is_quantized(a))
+    if (tn_is_scaled_int(a))
         return tn_tabulate(l, node, quantized_mul);
     if (a->dtype == TN_COMPLEX64)
         return complex_mul(l, node);
@@ -109,7 +109,7 @@ static bool has_exact_reciprocal(const tn_value *x)
 tn_value *tn_lower_div(tn_lowering *l, const tn_node *node)
 {
     tn_value *a = node->inputs[0], *b = node->inputs[1], *x;
-    if (tn_is_quantized(a))
+    if (tn_is_scaled_int(a))
         return tn_tabulate(l, node, quantized_div);
     if (a->dtype == TN_FLOAT32 && has_exact_reciprocal(b))
         x = tn_make_mul(&l->b, a, tn_make_unary(&l->b, TN_TOSA_RECIPROCAL, b));
@@ -183,7 +183,7 @@ static tn_value *quantized_squared_difference(tn_lowering *l, const tn_node *nod
 
 tn_value *tn_lower_squared_difference(tn_lowering *l, const tn_node *node)
 {
-    if (tn_is_quantized(node->inputs[0]))
+    if (tn_is_scaled_int(node->inputs[0]))
         return tn_tabulate(l, node, quantized_squared_difference);
     if (!is_number(node->inputs[0]))
         return tn_refuse_types(l);
@@ -215,7 +215,7 @@ tn_value *tn_lower_extreme(tn_lowering *l, const tn_node *node)
 tn_value *tn_lower_add_n(tn_lowering *l, const tn_node *node)
 {
     tn_value *sum = node->inputs[0];
-    if (!is_number(sum) || tn_is_quantized(sum))
+    if (!is_number(sum) || tn_is_scaled_int(sum))
         return tn_refuse_types(l);
     /* Each partial sum saturates, as ADD's result does. */
     double largest = sum->dtype == TN_FLOAT32 ? FLT_MAX : INFINITY;

@@ -88,7 +88,7 @@ tn_value *tn_lower_embedding_lookup(tn_lowering *l, const tn_node *node)
     const tn_quant *quant = &table->quant;
     if (table->dtype == dtype || tn_dtype_is_float(table->dtype))
         return tn_make_cast(&l->b, rows, dtype);
-    if (!tn_is_quantized(table))
+    if (!tn_is_scaled_int(table))
         return tn_refuse_types(l);
     if (quant->count > 1 && (quant->axis != 0 || (int64_t)quant->count != table->shape.dims[0]))
         return TN_REFUSE(l, "the table must have one scale, or one for each row");
@@ -152,7 +152,7 @@ tn_value *tn_lower_segments(tn_lowering *l, const tn_node *node)
         combiner = TN_COMBINE_MAX, reducer = TN_TOSA_REDUCE_MAX;
     if (tn_is_lite(node, TN_LITE_UNSORTED_SEGMENT_MIN))
         combiner = TN_COMBINE_MIN, reducer = TN_TOSA_REDUCE_MIN;
-    if (tn_is_quantized(x) || !(tn_dtype_is_float(x->dtype) || tn_dtype_is_integer(x->dtype)))
+    if (tn_is_scaled_int(x) || !(tn_dtype_is_float(x->dtype) || tn_dtype_is_integer(x->dtype)))
         return tn_refuse_types(l);
     if (tn_is_lite(node, TN_LITE_SEGMENT_SUM) && l->source->outputs[0]->is_bound) {
         tn_value *last = tn_make_clamp(&l->b, tn_make_slice_axis(&l->b, ids, 0, rows - 1, 1), -1,

@@ -7,7 +7,7 @@ static bool compares_real_values(const tn_lowering *l, const tn_node *node)
     const tn_value *x = node->inputs[0];
     if (x->dtype != TN_INT16)
         return x->dtype == TN_INT8 && l->source->inputs[0]->quant.count;
-    return tn_is_quantized(x) &&
+    return tn_is_scaled_int(x) &&
            (tn_is_lite(node, TN_LITE_NOT_EQUAL) ||
 
             (tn_is_lite(node, TN_LITE_EQUAL) && l->b.rounding != TN_ROUNDING_TENSORFLOW));

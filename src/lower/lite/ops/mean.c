@@ -43,7 +43,7 @@ tn_value *tn_lower_mean(tn_lowering *l, const tn_node *node)
     int64_t count = (int64_t)(tn_value_count(x) / tn_value_count(output));
     if (count == 0)
         return tn_make_filled(&l->b, x->dtype, &output->shape, 0);
-    if (tn_is_quantized(x))
+    if (tn_is_scaled_int(x))
         return quantized_mean(l, x, mask, count, output);
     if (tn_dtype_is_integer(x->dtype)) {
         tn_value *sum =

@@ -29,10 +29,10 @@ static tn_value *sum(tn_lowering *l, const tn_node *node, uint32_t axes, int64_t
     tn_value *x = node->inputs[0];
     const tn_value *like = node->outputs[0];
     bool as_tensorflow = l->b.rounding == TN_ROUNDING_TENSORFLOW;
-    if (as_tensorflow && x->dtype == TN_INT8 && tn_is_quantized(x) && !tn_input_is_uint8(l, 0))
+    if (as_tensorflow && x->dtype == TN_INT8 && tn_is_scaled_int(x) && !tn_input_is_uint8(l, 0))
         return sum_through_floats(l, node, axes, count);
     /* TensorFlow sums int16 only without a change of scale, and lets it wrap. */
-    if (!tn_is_quantized(x) ||
+    if (!tn_is_scaled_int(x) ||
         (as_tensorflow && x->dtype == TN_INT16 && tn_scale_of(l, x) == tn_scale_of(l, like)))
         return tn_make_wrapped(
             l, node, tn_make_reduce(&l->b, TN_TOSA_REDUCE_SUM, tn_make_stored(l, node, 0), axes));
@@ -107,7 +107,7 @@ tn_value *tn_lower_reduce(tn_lowering *l, const tn_node *node)
         return tn_make_broadcast(&l->b, tn_make_neutral(l, id, like), &like->shape);
     if (id == TN_TOSA_REDUCE_SUM)
         return sum(l, node, axes, count);
-    if (id == TN_TOSA_REDUCE_PRODUCT && tn_is_quantized(x) && l->source->inputs[0]->quant.count)
+    if (id == TN_TOSA_REDUCE_PRODUCT && tn_is_scaled_int(x) && l->source->inputs[0]->quant.count)
         return quantized_product(l, node, axes, count);
     if (id == TN_TOSA_REDUCE_PRODUCT)
         return tn_make_wrapped(l, node,
@@ -126,7 +126,7 @@ tn_value *tn_lower_cumsum(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0];
     bool reverse = tn_attr_int(&node->attrs, "reverse");
     int axis;
-    if (tn_is_quantized(x) || !(tn_dtype_is_float(x->dtype) || tn_dtype_is_integer(x->dtype)))
+    if (tn_is_scaled_int(x) || !(tn_dtype_is_float(x->dtype) || tn_dtype_is_integer(x->dtype)))
         return tn_refuse_types(l);
     if (!tn_lowering_check(l, tn_constant_axis(node->inputs[1], x->shape.rank, &axis, l->b.err)))
         return x;

@@ -11,7 +11,7 @@ static tn_value *of_float(tn_lowering *l, const tn_node *node, tn_tosa_id id)
 
 static bool is_plain_number(const tn_value *x)
 {
-    return tn_dtype_is_float(x->dtype) || (tn_dtype_is_integer(x->dtype) && !tn_is_quantized(x));
+    return tn_dtype_is_float(x->dtype) || (tn_dtype_is_integer(x->dtype) && !tn_is_scaled_int(x));
 }
 
 tn_value *tn_lower_ceil(tn_lowering *l, const tn_node *node)
@@ -54,7 +54,7 @@ static tn_value *change_sign(tn_lowering *l, const tn_node *node)
     tn_tosa_id id = tn_is_lite(node, TN_LITE_ABS) ? TN_TOSA_ABS : TN_TOSA_NEGATE;
     if (is_plain_number(x))
         return tn_make_wrapped(l, node, tn_make_unary(&l->b, id, tn_make_stored(l, node, 0)));
-    if (!tn_is_quantized(x))
+    if (!tn_is_scaled_int(x))
         return tn_refuse_types(l);
     tn_multiplier m = tn_scale_ratio(l, tn_scale_of(l, x), tn_scale_of(l, like));
     x = tn_make_unary(&l->b, id, tn_make_centred(l, x));
@@ -93,7 +93,7 @@ static float real_exp(float x, float unused)
 
 tn_value *tn_lower_exp(tn_lowering *l, const tn_node *node)
 {
-    if (tn_is_quantized(node->inputs[0]))
+    if (tn_is_scaled_int(node->inputs[0]))
         return tn_make_function(l, node->inputs[0], node->outputs[0], real_exp, 0);
     return of_float(l, node, TN_TOSA_EXP);
 }
@@ -106,7 +106,7 @@ static float real_log(float x, float least)
 tn_value *tn_lower_log(tn_lowering *l, const tn_node *node)
 {
     const tn_value *like = node->outputs[0];
-    if (!tn_is_quantized(node->inputs[0]))
+    if (!tn_is_scaled_int(node->inputs[0]))
         return of_float(l, node, TN_TOSA_LOG);
     float steps = (float)(tn_dtype_min(like->dtype) - tn_zero_point_of(l, like));
     return tn_make_function(l, node->inputs[0], like, real_log, steps * tn_scale_of(l, like));
@@ -126,7 +126,7 @@ static tn_value *quantized_sqrt(tn_lowering *l, const tn_node *node)
 
 tn_value *tn_lower_sqrt(tn_lowering *l, const tn_node *node)
 {
-    if (tn_is_quantized(node->inputs[0]))
+    if (tn_is_scaled_int(node->inputs[0]))
         return tn_tabulate(l, node, quantized_sqrt);
     return of_float(l, node, TN_TOSA_SQRT);
 }
@@ -154,7 +154,7 @@ tn_value *tn_lower_rsqrt(tn_lowering *l, const tn_node *node)
 {
     tn_value *x = node->inputs[0];
     const tn_value *like = node->outputs[0];
-    if (!tn_is_quantized(x))
+    if (!tn_is_scaled_int(x))
         return of_float(l, node, TN_TOSA_RSQRT);
     if (x->dtype == TN_INT8 || l->b.rounding == TN_ROUNDING_MICRO)
         return tn_tabulate(l, node, fixed_rsqrt);

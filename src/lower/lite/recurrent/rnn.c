@@ -94,7 +94,7 @@ static tn_value *integer_svdf(tn_lowering *l, const tn_node *node)
     tn_value *x = node->inputs[0], *feature_weights = node->inputs[1];
     tn_value *time_weights = node->inputs[2];
     const tn_value *state = node->inputs[4], *output = node->outputs[0];
-    if (x->dtype != TN_INT8 || !tn_is_quantized(state) || time_weights->dtype != state->dtype)
+    if (x->dtype != TN_INT8 || !tn_is_scaled_int(state) || time_weights->dtype != state->dtype)
         return tn_refuse_types(l);
     float state_scale = tn_scale_of(l, state);
     int32_t state_zero_point = tn_zero_point_of(l, state);

@@ -20,24 +20,19 @@ typedef enum role {
 static bool roles_of(const tn_node *node, role roles[3])
 {
     roles[0] = roles[1] = roles[2] = TENSOR;
-    switch (node->op->id) {
-    case TN_LITE_CONCATENATION:
-    case TN_LITE_DEQUANTIZE:
-    case TN_LITE_QUANTIZE: return true;
-    case TN_LITE_PAD:
-    case TN_LITE_PADV2:
-    case TN_LITE_MIRROR_PAD: roles[1] = ROW_PER_AXIS, roles[2] = UNAFFECTED; return true;
-    case TN_LITE_SLICE: roles[1] = roles[2] = ROW_PER_AXIS; return true;
-    case TN_LITE_SPLIT: roles[0] = ONE_AXIS; return true;
-    case TN_LITE_SPLIT_V: roles[1] = UNAFFECTED, roles[2] = ONE_AXIS; return true;
-    case TN_LITE_MEAN:
-    case TN_LITE_SUM:
-    case TN_LITE_REDUCE_MAX:
-    case TN_LITE_REDUCE_MIN:
+    if (!tn_lite_has(node, TN_LITE_ANY_LAYOUT | TN_LITE_IS_ARITHMETIC))
+        return false;
+    switch (tn_lite_axes_of(node)) {
+    case TN_AXES_PADDED: roles[1] = ROW_PER_AXIS, roles[2] = UNAFFECTED; return true;
+    case TN_AXES_SLICED: roles[1] = roles[2] = ROW_PER_AXIS; return true;
+    case TN_AXES_SPLIT: roles[0] = ONE_AXIS; return true;
+    case TN_AXES_SPLIT_BY_SIZES: roles[1] = UNAFFECTED, roles[2] = ONE_AXIS; return true;
+    case TN_AXES_REDUCED:
         roles[1] = SET_OF_AXES;
-        return node->outputs[0]->dtype == TN_FLOAT32 && tn_axes_of(node) &&
-               (node->outputs[0]->shape.rank == 4 || tn_keeps_order(&TN_TO_NCHW, tn_axes_of(node)));
-    default: return tn_elementwise_operands(node) > 0;
+        return node->outputs[0]->dtype == TN_FLOAT32 && tn_reduction_mask(node) &&
+               (node->outputs[0]->shape.rank == 4 ||
+                tn_keeps_order(&TN_TO_NCHW, tn_reduction_mask(node)));
+    default: return true;
     }
 }
 
@@ -79,12 +74,7 @@ static tn_value *in_nhwc(tn_rewriter *r, tn_value *tensor)
     if (tn_value_is_constant(tensor))
         return tn_transposed_constant(r, tensor, &TN_TO_NHWC);
     tn_value *result = tn_before_transpose(r, tensor, &TN_TO_NCHW);
-    if (!result) {
-        result = tn_temporary(r, tensor, tensor);
-        tn_permute_shape(r, result, &TN_TO_NHWC);
-        tn_emit_transpose(r, tensor, &TN_TO_NHWC, result);
-    }
-    return result;
+    return result ? result : tn_lite_transpose(&r->b, tensor, &TN_TO_NHWC);
 }
 
 static tn_value *convert_operand(tn_rewriter *r, const tn_node *node, tn_value *operand, role as)
@@ -101,10 +91,10 @@ static tn_value *convert_operand(tn_rewriter *r, const tn_node *node, tn_value *
         break;
     case SET_OF_AXES:
         for (int axis = 0; axis < 4; axis++)
-            mask |= (tn_axes_of(node) >> axis & 1) << moved_axis(axis);
+            mask |= (tn_reduction_mask(node) >> axis & 1) << moved_axis(axis);
         return tn_axes_constant(r, mask);
     }
-    return tn_int_constant(r, operand->dtype, &operand->shape, items);
+    return tn_lite_ints(&r->b, operand->dtype, &operand->shape, items);
 }
 
 bool tn_pass_convert_nchw_to_nhwc(tn_rewriter *r, const tn_node *node)
@@ -114,27 +104,20 @@ bool tn_pass_convert_nchw_to_nhwc(tn_rewriter *r, const tn_node *node)
         return tn_pass_remove_redundant_transpose(r, node);
     if (!roles_of(node, roles) || !can_convert(r, node, roles))
         return false;
-    tn_value **inputs =
-        tn_build_array(&r->b, node->input_count + node->output_count, sizeof *inputs);
+    tn_value **inputs = tn_build_array(&r->b, node->input_count, sizeof *inputs);
     if (!inputs)
         return false;
-    tn_value **outputs = inputs + node->input_count;
     for (size_t i = 0; i < node->input_count; i++)
         inputs[i] = convert_operand(r, node, node->inputs[i], role_at(roles, i));
-    for (size_t i = 0; i < node->output_count; i++) {
-        outputs[i] = node->outputs[i];
-        if (outputs[i]->shape.rank == 4) {
-            outputs[i] = tn_temporary(r, outputs[i], outputs[i]);
-            tn_permute_shape(r, outputs[i], &TN_TO_NHWC);
-        }
-    }
-    tn_node *moved =
-        tn_build_node(&r->b, node->op, inputs, node->input_count, outputs, node->output_count);
-    tn_copy_attrs(&r->b, &moved->attrs, &node->attrs);
-    if (tn_is_lite(node, TN_LITE_CONCATENATION))
+    tn_node *moved = tn_lite_start_like(&r->b, node, inputs);
+    if (tn_lite_axes_of(node) == TN_AXES_JOINED)
         tn_set_int(&r->b, &moved->attrs, "axis", moved_axis(tn_attr_int(&node->attrs, "axis")));
-    for (size_t i = 0; i < node->output_count; i++)
-        if (outputs[i] != node->outputs[i])
-            tn_emit_transpose(r, outputs[i], &TN_TO_NCHW, node->outputs[i]);
+    tn_lite_finish(&r->b, moved);
+    for (size_t i = 0; i < node->output_count && r->b.status == TN_OK; i++) {
+        if (node->outputs[i]->shape.rank == 4)
+            tn_define_transposed(r, node->outputs[i], moved->outputs[i], &TN_TO_NCHW);
+        else
+            tn_redirect_output(r, moved->outputs[i], node->outputs[i]);
+    }
     return true;
 }

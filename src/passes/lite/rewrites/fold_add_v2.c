@@ -1,7 +1,7 @@
 /* The custom operator AddV2(constants)  =>  a constant
  *
- * Applies under tn_fold's conditions, without quantisation. TensorFlow's AddV2 is then ADD, which
- * the reference computes. */
+ * Applies where tn_rewrite_as_constant does, without quantisation. TensorFlow's AddV2 is then ADD,
+ * which the reference computes. */
 #include "passes/lite/pass.h"
 
 bool tn_pass_fold_add_v2(tn_rewriter *r, const tn_node *node)
@@ -11,5 +11,5 @@ bool tn_pass_fold_add_v2(tn_rewriter *r, const tn_node *node)
     tn_node add = *node;
     add.op = tn_lite_op(TN_LITE_ADD);
     add.attrs = (tn_attrs){0};
-    return tn_fold(r, &add);
+    return tn_rewrite_as_constant(r, &add);
 }

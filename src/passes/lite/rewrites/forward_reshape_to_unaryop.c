@@ -13,9 +13,8 @@ bool tn_pass_forward_reshape_to_unaryop(tn_rewriter *r, const tn_node *node)
     if (!reshape || !tn_has_one_use(r, node->inputs[0]) || output->quant.count > 1 ||
         !tn_same_encoding(reshape->inputs[0], node->inputs[0]))
         return false;
-    tn_value *inputs[] = {tn_temporary(r, output, reshape->inputs[0]),
+    tn_value *inputs[] = {tn_lite_finish(&r->b, tn_lite_start_like(&r->b, node, reshape->inputs)),
                           tn_optional_input(reshape, 1)};
-    tn_emit_like(r, node, reshape->inputs, 1, inputs[0]);
-    tn_emit_like(r, reshape, inputs, reshape->input_count, output);
+    tn_rewrite_like(r, reshape, inputs);
     return true;
 }

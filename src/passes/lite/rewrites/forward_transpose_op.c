@@ -28,9 +28,7 @@ bool tn_pass_forward_transpose_op(tn_rewriter *r, const tn_node *node)
     for (size_t i = 0; i < count; i++)
         if (!inputs[i])
             inputs[i] = tn_transposed_constant(r, node->inputs[i], &back);
-    tn_value *result = tn_temporary(r, output, output);
-    tn_permute_shape(r, result, &back);
-    tn_emit_like(r, node, inputs, count, result);
-    tn_emit_transpose(r, result, &permutation, output);
+    tn_value *result = tn_lite_finish(&r->b, tn_lite_start_like(&r->b, node, inputs));
+    tn_define_transposed(r, output, result, &permutation);
     return true;
 }

@@ -15,12 +15,12 @@ bool tn_pass_fuse_activation_function(tn_rewriter *r, const tn_node *node)
         return false;
     const tn_value *y = node->inputs[0];
     const tn_node *layer = y->producer;
-    if (!tn_facts_of(r, y)->is_sound || !tn_holds_activation((tn_lite_id)layer->op->id) ||
+    if (!tn_facts_of(r, y)->is_sound || !tn_lite_has(layer, TN_LITE_ACTIVATES) ||
         layer->output_count != 1 || tn_activation_of(layer) != TN_ACTIVATION_NONE ||
         !tn_has_one_use(r, y) || !tn_same_encoding(y, node->outputs[0]) ||
         (y->dtype != TN_FLOAT32 && y->quant.count != 1))
         return false;
-    tn_node *fused = tn_emit_like(r, layer, layer->inputs, layer->input_count, node->outputs[0]);
+    tn_node *fused = tn_rewrite_like(r, layer, layer->inputs);
     tn_set_int(&r->b, &fused->attrs, "fused_activation_function", activation);
     return true;
 }

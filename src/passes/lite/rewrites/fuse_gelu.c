@@ -20,7 +20,7 @@ bool tn_pass_fuse_gelu(tn_rewriter *r, const tn_node *node)
     if (approximate && !(tn_matches(r, tn_bound(&m, 'f'), by_tanh, &m) &&
                          tn_matches(r, tn_bound(&m, 'c'), cube, &m)))
         return false;
-    tn_node *gelu = tn_emit_result(r, TN_LITE_GELU, TN_VALUES(tn_bound(&m, 'x')), NULL);
+    tn_node *gelu = tn_rewrite_activated(r, TN_LITE_GELU, TN_VALUES(tn_bound(&m, 'x')), NULL);
     tn_set_int(&r->b, &gelu->attrs, "approximate", approximate);
     return true;
 }

@@ -10,7 +10,7 @@ static tn_value *sum_of(tn_rewriter *r, const tn_value *a, const tn_value *b)
     if (!a || !b)
         return (tn_value *)(a ? a : b);
     void *data;
-    tn_value *sum = tn_new_constant(r, TN_FLOAT32, &a->shape, &data);
+    tn_value *sum = tn_lite_blank(&r->b, TN_FLOAT32, &a->shape, &data);
     for (size_t i = 0, count = data ? tn_value_count(sum) : 0; i < count; i++)
         ((float *)data)[i] = ((const float *)a->data)[i] + ((const float *)b->data)[i];
     return sum;
@@ -29,7 +29,7 @@ bool tn_pass_fuse_horizontal_fc_layers(tn_rewriter *r, const tn_node *node)
         tn_attr_int(&left->attrs, "keep_num_dims") != tn_attr_int(&right->attrs, "keep_num_dims"))
         return false;
     tn_value *weights = sum_of(r, v, w), *bias = sum_of(r, a, b);
-    tn_emit_result(r, TN_LITE_FULLY_CONNECTED, TN_VALUES(left->inputs[0], weights, bias),
-                   &left->attrs);
+    tn_rewrite_activated(r, TN_LITE_FULLY_CONNECTED, TN_VALUES(left->inputs[0], weights, bias),
+                         &left->attrs);
     return true;
 }

@@ -18,7 +18,7 @@ static const char deviation[] =
 static bool is_spatial_mean(const tn_value *mean)
 {
     return mean->shape.rank == 4 && mean->producer->inputs[0]->shape.rank == 4 &&
-           tn_axes_of(mean->producer) == (1 << 1 | 1 << 2);
+           tn_reduction_mask(mean->producer) == (1 << 1 | 1 << 2);
 }
 
 static bool match_norm(tn_rewriter *r, tn_value *output, tn_match *m)
@@ -46,7 +46,7 @@ bool tn_pass_fuse_instnorm(tn_rewriter *r, const tn_node *node)
         return false;
     gamma = tn_channel_constant(r, gamma, channels, 1);
     beta = tn_channel_constant(r, beta, channels, 0);
-    tn_node *norm = tn_emit_result(r, TN_LITE_INSTANCE_NORM, TN_VALUES(x, gamma, beta), NULL);
+    tn_node *norm = tn_rewrite_activated(r, TN_LITE_INSTANCE_NORM, TN_VALUES(x, gamma, beta), NULL);
     tn_set_float(&r->b, &norm->attrs, "epsilon", *(const float *)tn_bound(&m, 'e')->data);
     return true;
 }

@@ -15,12 +15,12 @@ bool tn_pass_fuse_mean_with_mean(tn_rewriter *r, const tn_node *node)
     if (!tn_has_one_use(r, tn_bound(&m, 'm')) || !tn_has_rank(r, x) ||
         keeps_axes != tn_attr_int(&first->attrs, "keep_dims"))
         return false;
-    uint32_t inner = tn_axes_of(first), outer = tn_axes_of(node), both = inner;
+    uint32_t inner = tn_reduction_mask(first), outer = tn_reduction_mask(node), both = inner;
     for (int axis = 0, remaining = 0; axis < x->shape.rank; axis++)
         if (keeps_axes || !(inner >> axis & 1))
             both |= (outer >> remaining++ & 1) << axis;
     if (!both)
         return false;
-    tn_emit_like(r, node, TN_VALUES(x, tn_axes_constant(r, both)), node->outputs[0]);
+    tn_rewrite_like(r, node, (tn_value *[]){x, tn_axes_constant(r, both)});
     return true;
 }

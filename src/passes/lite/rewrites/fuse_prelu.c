@@ -24,8 +24,8 @@ bool tn_pass_fuse_prelu(tn_rewriter *r, const tn_node *node)
         if (!tn_has_rank(r, x) || x->shape.rank > 4 || !tn_fits_within(r, slopes, x) ||
             x->shape.rank != node->outputs[0]->shape.rank)
             return false;
-        tn_emit_result(r, TN_LITE_PRELU,
-                       TN_VALUES(x, tn_scaled_constant(r, slopes, forms[i].factor)), NULL);
+        tn_rewrite_activated(r, TN_LITE_PRELU,
+                             TN_VALUES(x, tn_scaled_constant(r, slopes, forms[i].factor)), NULL);
         return true;
     }
     return false;

@@ -18,11 +18,11 @@ bool tn_pass_fuse_rmsnorm(tn_rewriter *r, const tn_node *node)
     const tn_node *mean = tn_bound(&m, 'v')->producer;
     int last = x->shape.rank - 1;
     if (last < 0 || output->shape.rank != x->shape.rank || !tn_size_is_fixed(r, x, last) ||
-        !tn_attr_int(&mean->attrs, "keep_dims") || tn_axes_of(mean) != UINT32_C(1) << last ||
+        !tn_attr_int(&mean->attrs, "keep_dims") || tn_reduction_mask(mean) != UINT32_C(1) << last ||
         !tn_is_epsilon(tn_bound(&m, 'e')))
         return false;
     tn_value *gamma = tn_channel_constant(r, NULL, x->shape.dims[last], 1);
-    tn_node *norm = tn_emit_result(r, TN_LITE_RMS_NORM, TN_VALUES(x, gamma), NULL);
+    tn_node *norm = tn_rewrite_activated(r, TN_LITE_RMS_NORM, TN_VALUES(x, gamma), NULL);
     tn_set_float(&r->b, &norm->attrs, "epsilon", *(const float *)tn_bound(&m, 'e')->data);
     return true;
 }

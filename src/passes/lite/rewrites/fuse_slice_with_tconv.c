@@ -34,7 +34,7 @@ static tn_value *take_channels(tn_rewriter *r, const tn_value *constant, tn_shap
     size_t each = (size_t)tn_shape_span(&shape, 1, shape.rank);
     shape.dims[0] = channels->count;
     void *data;
-    tn_value *part = tn_new_constant(r, TN_FLOAT32, &shape, &data);
+    tn_value *part = tn_lite_blank(&r->b, TN_FLOAT32, &shape, &data);
     if (data)
         memcpy(data, (const float *)constant->data + (size_t)channels->start * each,
                tn_value_bytes(part));
@@ -68,13 +68,13 @@ bool tn_pass_fuse_slice_with_tconv(tn_rewriter *r, const tn_node *node)
         (cuts_channels && !tn_float_weights(layer, &weights, &bias)))
         return false;
 
-    tn_value *inputs[] = {tn_int32_list(r, slicing.shape.dims, 4), layer->inputs[1],
+    tn_value *inputs[] = {tn_lite_int32_list(&r->b, slicing.shape.dims, 4), layer->inputs[1],
                           layer->inputs[2], tn_optional_input(layer, 3)};
     if (weights)
         inputs[1] = take_channels(r, weights, weights->shape, channels);
     if (bias)
         inputs[3] = take_channels(r, bias, TN_SHAPE_OF(y->shape.dims[3]), channels);
-    tn_node *fused = tn_emit_like(r, layer, inputs, layer->input_count, node->outputs[0]);
+    tn_node *fused = tn_rewrite_like(r, layer, inputs);
     tn_set_int(&r->b, &fused->attrs, "padding", padding);
     return true;
 }

@@ -11,12 +11,11 @@ bool tn_pass_fuse_transpose_with_mean(tn_rewriter *r, const tn_node *node)
         tn_attr_int(&node->attrs, "keep_dims"))
         return false;
     tn_shape permutation = tn_permutation_of(tn_bound(&m, 't')->producer);
-    uint32_t axes = tn_axes_of(node), moved = 0;
+    uint32_t axes = tn_reduction_mask(node), moved = 0;
     if (!axes || !tn_keeps_order(&permutation, axes))
         return false;
     for (int axis = 0; axis < permutation.rank; axis++)
         moved |= (axes >> axis & 1) << permutation.dims[axis];
-    tn_emit_like(r, node, TN_VALUES(tn_bound(&m, 'x'), tn_axes_constant(r, moved)),
-                 node->outputs[0]);
+    tn_rewrite_like(r, node, (tn_value *[]){tn_bound(&m, 'x'), tn_axes_constant(r, moved)});
     return true;
 }

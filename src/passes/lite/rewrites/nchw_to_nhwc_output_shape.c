@@ -15,10 +15,10 @@ bool tn_pass_nchw_to_nhwc_output_shape(tn_rewriter *r, const tn_node *node)
         if (!producer || !tn_is_picture(output) || tn_facts_of(r, output)->replacement)
             continue;
         r->b.origin = producer->origin;
-        tn_value *as_before = tn_temporary(r, output, output);
-        tn_redirect_output(output, as_before);
+        tn_value *as_before = tn_lite_value_like(&r->b, output);
+        tn_redirect_output(r, output, as_before);
         tn_permute_shape(r, output, &TN_TO_NHWC);
-        tn_emit_transpose(r, as_before, &TN_TO_NHWC, output);
+        tn_define_transposed(r, output, as_before, &TN_TO_NHWC);
         tn_replace(r, output, as_before);
     }
     for (size_t n = 0; n < count; n++)

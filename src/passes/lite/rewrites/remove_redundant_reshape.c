@@ -12,6 +12,6 @@ bool tn_pass_remove_redundant_reshape(tn_rewriter *r, const tn_node *node)
     if (!first || !tn_same_encoding(first->inputs[0], node->inputs[0]))
         return false;
     tn_value *inputs[] = {first->inputs[0], tn_optional_input(node, 1)};
-    tn_emit_like(r, node, inputs, node->input_count, node->outputs[0]);
+    tn_rewrite_like(r, node, inputs);
     return true;
 }

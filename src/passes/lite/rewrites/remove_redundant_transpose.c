@@ -18,6 +18,6 @@ bool tn_pass_remove_redundant_transpose(tn_rewriter *r, const tn_node *node)
     for (int axis = 0; axis < both.rank; axis++)
         both.dims[axis] = inner.dims[both.dims[axis]];
     if (!tn_keeps_order(&both, 0) || !tn_bypass(r, x))
-        tn_emit_transpose(r, x, &both, node->outputs[0]);
+        tn_define_transposed(r, node->outputs[0], x, &both);
     return true;
 }

@@ -33,21 +33,18 @@ bool tn_pass_replace_non_const_fc_with_batch_matmul(tn_rewriter *r, const tn_nod
         (!is_rows && !tn_is_static(r, output)))
         return false;
 
-    if (!is_rows) {
-        x = tn_temporary(r, x, x);
-        tn_emit_reshape(r, node->inputs[0], &TN_SHAPE_OF(output->shape.dims[0], w->shape.dims[1]),
-                        x);
-    }
+    if (!is_rows)
+        x = tn_lite_reshape(&r->b, x, &TN_SHAPE_OF(output->shape.dims[0], w->shape.dims[1]));
     tn_value *untransposed = tn_before_transpose(r, w, &TN_SHAPE_OF(1, 0));
     tn_value *operands[] = {x, untransposed ? untransposed : w};
     tn_attrs attrs = {0};
     tn_set_int(&r->b, &attrs, "adj_y", !untransposed);
     if (!bias) {
-        tn_emit_result(r, TN_LITE_BATCH_MATMUL, operands, 2, &attrs);
+        tn_rewrite_activated(r, TN_LITE_BATCH_MATMUL, operands, 2, &attrs);
         return true;
     }
-    tn_value *product = tn_temporary(r, output, output);
-    tn_copy_attrs(&r->b, &tn_emit(r, TN_LITE_BATCH_MATMUL, operands, 2, product)->attrs, &attrs);
-    tn_emit_result(r, TN_LITE_ADD, TN_VALUES(product, bias), NULL);
+    tn_node *product = tn_lite_start(&r->b, TN_LITE_BATCH_MATMUL, operands, 2, 1);
+    product->attrs = attrs;
+    tn_rewrite_activated(r, TN_LITE_ADD, TN_VALUES(tn_lite_finish(&r->b, product), bias), NULL);
     return true;
 }

@@ -40,9 +40,8 @@ bool tn_pass_replace_with_fc_gelu_fc(tn_rewriter *r, const tn_node *node)
         !tn_float_weights(node, &weights, &bias) || !is_over_root_two(z_weights, y_weights) ||
         !is_over_root_two(z_bias, y_bias))
         return false;
-    tn_value *inputs[] = {tn_temporary(r, y, y), tn_scaled_constant(r, weights, 2),
-                          tn_optional_input(node, 2)};
-    tn_emit(r, TN_LITE_GELU, &y, 1, inputs[0]);
-    tn_emit_like(r, node, inputs, node->input_count, node->outputs[0]);
+    tn_value *gelu = tn_lite_make(&r->b, TN_LITE_GELU, &y, 1);
+    tn_value *inputs[] = {gelu, tn_scaled_constant(r, weights, 2), tn_optional_input(node, 2)};
+    tn_rewrite_like(r, node, inputs);
     return true;
 }

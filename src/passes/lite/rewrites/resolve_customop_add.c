@@ -34,6 +34,6 @@ bool tn_pass_resolve_customop_add(tn_rewriter *r, const tn_node *node)
         return false;
     a = before_broadcast(r, a, b);
     b = before_broadcast(r, b, a);
-    tn_emit(r, TN_LITE_ADD, TN_VALUES(a, b), sum);
+    tn_rewrite_as(r, TN_LITE_ADD, TN_VALUES(a, b));
     return true;
 }

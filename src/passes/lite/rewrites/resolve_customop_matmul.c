@@ -16,10 +16,10 @@ bool tn_pass_resolve_customop_matmul(tn_rewriter *r, const tn_node *node)
         return false;
     if (tn_is_float_constant(b) && !transpose_a) {
         tn_value *weights = transpose_b ? b : tn_transposed_constant(r, b, &TN_SHAPE_OF(1, 0));
-        tn_emit(r, TN_LITE_FULLY_CONNECTED, TN_VALUES(a, weights, NULL), node->outputs[0]);
+        tn_rewrite_as(r, TN_LITE_FULLY_CONNECTED, TN_VALUES(a, weights, NULL));
         return true;
     }
-    tn_node *product = tn_emit(r, TN_LITE_BATCH_MATMUL, TN_VALUES(a, b), node->outputs[0]);
+    tn_node *product = tn_rewrite_as(r, TN_LITE_BATCH_MATMUL, TN_VALUES(a, b));
     tn_set_int(&r->b, &product->attrs, "adj_x", transpose_a);
     tn_set_int(&r->b, &product->attrs, "adj_y", transpose_b);
     return true;

@@ -56,12 +56,9 @@ static tn_value *padded(tn_rewriter *r, const pooling *p)
                          tn_max(p->columns.pad_after, 0),
                          0,
                          0};
-    tn_value *result = tn_temporary(r, p->x, p->x);
-    tn_emit(r, TN_LITE_PADV2,
-            TN_VALUES(p->x, tn_int_constant(r, TN_INT32, &TN_SHAPE_OF(4, 2), margins),
-                      tn_float_constant(r, &TN_SHAPE_OF(1), -INFINITY)),
-            result);
-    return result;
+    tn_value *amounts = tn_lite_ints(&r->b, TN_INT32, &TN_SHAPE_OF(4, 2), margins);
+    tn_value *least = tn_lite_filled(&r->b, &TN_SHAPE_OF(1), -INFINITY);
+    return tn_lite_make(&r->b, TN_LITE_PADV2, TN_VALUES(p->x, amounts, least));
 }
 
 /* For each window and channel, the offset in x from the window's corner to its greatest element. */
@@ -70,31 +67,27 @@ static tn_value *offsets_in_windows(tn_rewriter *r, const pooling *p, const tn_v
     const int64_t *dims = p->x->shape.dims;
     int64_t count = p->rows.kernel * p->columns.kernel, offsets[MOST_PLACES];
     tn_value *source = padded(r, p), *places[MOST_PLACES];
-    tn_value *steps = tn_int32_list(r, TN_INTS(1, p->rows.stride, p->columns.stride, 1));
+    tn_value *steps = tn_lite_int32_list(&r->b, TN_INTS(1, p->rows.stride, p->columns.stride, 1));
     for (int64_t k = 0; k < count; k++) {
         int64_t y = k / p->columns.kernel, x = k % p->columns.kernel;
-        tn_value *begin = tn_int32_list(r, TN_INTS(0, y, x, 0));
-        tn_value *end =
-            tn_int32_list(r, TN_INTS(dims[0], y + (p->rows.output - 1) * p->rows.stride + 1,
-                                     x + (p->columns.output - 1) * p->columns.stride + 1, dims[3]));
-        places[k] = tn_temporary(r, p->x, p->x);
-        tn_emit(r, TN_LITE_STRIDED_SLICE, TN_VALUES(source, begin, end, steps), places[k]);
+        tn_value *begin = tn_lite_int32_list(&r->b, TN_INTS(0, y, x, 0));
+        tn_value *end = tn_lite_int32_list(
+            &r->b, TN_INTS(dims[0], y + (p->rows.output - 1) * p->rows.stride + 1,
+                           x + (p->columns.output - 1) * p->columns.stride + 1, dims[3]));
+        places[k] =
+            tn_lite_make(&r->b, TN_LITE_STRIDED_SLICE, TN_VALUES(source, begin, end, steps));
         offsets[k] = (y * dims[2] + x) * dims[3];
     }
-    tn_value *windows = tn_temporary(r, p->x, p->x);
-    tn_node *pack = tn_emit(r, TN_LITE_PACK, places, (size_t)count, windows);
+    tn_node *pack = tn_lite_start(&r->b, TN_LITE_PACK, places, (size_t)count, 1);
     tn_set_int(&r->b, &pack->attrs, "values_count", count);
     tn_set_int(&r->b, &pack->attrs, "axis", 4);
-
-    tn_value *place = tn_temporary(r, &(tn_value){.dtype = TN_INT32}, p->x);
-    tn_node *search =
-        tn_emit(r, TN_LITE_ARG_MAX, TN_VALUES(windows, tn_int32_list(r, TN_INTS(4))), place);
+    tn_value *windows = tn_lite_finish(&r->b, pack), *axis = tn_lite_int32_list(&r->b, TN_INTS(4));
+    tn_node *search = tn_lite_start(&r->b, TN_LITE_ARG_MAX, TN_VALUES(windows, axis), 1);
+    search->outputs[0]->dtype = TN_INT32;
     tn_set_int(&r->b, &search->attrs, "output_type", tn_lite_type_of_dtype(TN_INT32)->codes[0]);
-    tn_value *result = tn_temporary(r, indices, p->x);
-    tn_emit(r, TN_LITE_GATHER,
-            TN_VALUES(tn_int_constant(r, indices->dtype, &TN_SHAPE_OF(count), offsets), place),
-            result);
-    return result;
+    tn_value *place = tn_lite_finish(&r->b, search);
+    tn_value *table = tn_lite_ints(&r->b, indices->dtype, &TN_SHAPE_OF(count), offsets);
+    return tn_lite_make(&r->b, TN_LITE_GATHER, TN_VALUES(table, place));
 }
 
 static tn_value *corner_indices(tn_rewriter *r, const pooling *p, tn_dtype dtype)
@@ -102,8 +95,9 @@ static tn_value *corner_indices(tn_rewriter *r, const pooling *p, tn_dtype dtype
     const int64_t *dims = p->x->shape.dims;
     int64_t height = p->rows.output, width = p->columns.output, channels = dims[3];
     void *data;
-    tn_value *corners = tn_new_constant(
-        r, dtype, &TN_SHAPE_OF(p->counts_batches ? dims[0] : 1, height, width, channels), &data);
+    tn_value *corners = tn_lite_blank(
+        &r->b, dtype, &TN_SHAPE_OF(p->counts_batches ? dims[0] : 1, height, width, channels),
+        &data);
     for (int64_t i = 0, count = data ? tn_shape_count(&corners->shape) : 0; i < count; i++) {
         int64_t window = i / channels, batch = window / width / height;
         int64_t y = window / width % height * p->rows.stride - p->rows.pad_before;
@@ -127,13 +121,16 @@ bool tn_pass_resolve_customop_max_pool_with_argmax(tn_rewriter *r, const tn_node
         tn_value_count(p.x) == 0 || tn_value_count(p.x) > MOST_ELEMENTS ||
         (indices->dtype != TN_INT32 && indices->dtype != TN_INT64) || !read_pooling(node, &p))
         return false;
-    tn_attrs *attrs = &tn_emit(r, TN_LITE_MAX_POOL_2D, &p.x, 1, node->outputs[0])->attrs;
+    tn_node *pool = tn_lite_start(&r->b, TN_LITE_MAX_POOL_2D, &p.x, 1, 1);
+    tn_attrs *attrs = &pool->attrs;
     tn_set_int(&r->b, attrs, "padding", p.padding);
     tn_set_int(&r->b, attrs, "stride_h", p.rows.stride);
     tn_set_int(&r->b, attrs, "stride_w", p.columns.stride);
     tn_set_int(&r->b, attrs, "filter_height", p.rows.kernel);
     tn_set_int(&r->b, attrs, "filter_width", p.columns.kernel);
+    tn_redirect_output(r, tn_lite_finish(&r->b, pool), node->outputs[0]);
     tn_value *offsets = offsets_in_windows(r, &p, indices);
-    tn_emit(r, TN_LITE_ADD, TN_VALUES(offsets, corner_indices(r, &p, indices->dtype)), indices);
+    tn_value *corners = corner_indices(r, &p, indices->dtype);
+    tn_redirect_output(r, tn_lite_make(&r->b, TN_LITE_ADD, TN_VALUES(offsets, corners)), indices);
     return true;
 }

@@ -17,12 +17,11 @@ bool tn_pass_resolve_customop_splitv(tn_rewriter *r, const tn_node *node)
         if (tn_constant_int(sizes, i) < -1 || tn_constant_int(sizes, i) > INT32_MAX)
             return false;
     void *data;
-    tn_value *narrow = tn_new_constant(r, TN_INT32, &TN_SHAPE_OF((int64_t)count), &data);
+    tn_value *narrow = tn_lite_blank(&r->b, TN_INT32, &TN_SHAPE_OF((int64_t)count), &data);
     for (size_t i = 0; data && i < count; i++)
         tn_store_int(TN_INT32, data, i, tn_constant_int(sizes, i));
     tn_node *split =
-        tn_build_node(&r->b, tn_lite_op(TN_LITE_SPLIT_V),
-                      TN_VALUES(node->inputs[0], narrow, node->inputs[2]), node->outputs, count);
+        tn_rewrite_as(r, TN_LITE_SPLIT_V, TN_VALUES(node->inputs[0], narrow, node->inputs[2]));
     tn_set_int(&r->b, &split->attrs, "num_splits", (int64_t)count);
     return true;
 }

@@ -11,9 +11,7 @@ bool tn_pass_substitute_splitv_to_split(tn_rewriter *r, const tn_node *node)
     for (size_t i = 1; i < node->output_count; i++)
         if (!tn_shape_equal(&node->outputs[i]->shape, &node->outputs[0]->shape))
             return false;
-    tn_node *split =
-        tn_build_node(&r->b, tn_lite_op(TN_LITE_SPLIT), TN_VALUES(node->inputs[2], node->inputs[0]),
-                      node->outputs, node->output_count);
+    tn_node *split = tn_rewrite_as(r, TN_LITE_SPLIT, TN_VALUES(node->inputs[2], node->inputs[0]));
     tn_set_int(&r->b, &split->attrs, "num_splits", (int64_t)node->output_count);
     return true;
 }

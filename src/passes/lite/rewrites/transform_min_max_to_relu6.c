@@ -10,6 +10,6 @@ bool tn_pass_transform_min_max_to_relu6(tn_rewriter *r, const tn_node *node)
                     &m) ||
         tn_bound(&m, 'x')->shape.rank != node->outputs[0]->shape.rank)
         return false;
-    tn_emit_result(r, TN_LITE_RELU6, TN_VALUES(tn_bound(&m, 'x')), NULL);
+    tn_rewrite_activated(r, TN_LITE_RELU6, TN_VALUES(tn_bound(&m, 'x')), NULL);
     return true;
 }

@@ -9,6 +9,6 @@ bool tn_pass_transform_min_relu_to_relu6(tn_rewriter *r, const tn_node *node)
     if (!tn_matches(r, node->outputs[0], "RELU(MINIMUM(x, 6)) | MINIMUM(RELU(x), 6)", &m) ||
         tn_bound(&m, 'x')->shape.rank != node->outputs[0]->shape.rank)
         return false;
-    tn_emit_result(r, TN_LITE_RELU6, TN_VALUES(tn_bound(&m, 'x')), NULL);
+    tn_rewrite_activated(r, TN_LITE_RELU6, TN_VALUES(tn_bound(&m, 'x')), NULL);
     return true;
 }

@@ -1,35 +1,15 @@
+/* The ways in which a rewrite can end. */
 #include "passes/lite/pass.h"
 
-#include <inttypes.h>
-
-tn_value *tn_temporary(tn_rewriter *r, const tn_value *typed, const tn_value *shaped)
+tn_node *tn_rewrite_as(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count)
 {
-    tn_value *value = tn_build_value(&r->b, typed->dtype, &shaped->shape);
-    tn_lite_tensor *details = tn_edit_details(r, value);
-    if (!details)
-        return value;
-    const char *name =
-        tn_arena_printf(&r->b.module->arena, "%.200s/%" PRIu32, r->b.origin.layer_name, value->id);
-    if (tn_build_check(&r->b, name ? TN_OK : tn_fail_memory(r->b.err)))
-        value->name = name;
-    value->quant = typed->quant;
-    details->quant_min = tn_lite_tensor_of(typed)->quant_min;
-    details->quant_max = tn_lite_tensor_of(typed)->quant_max;
-    details->shape_signature = tn_lite_tensor_of(shaped)->shape_signature;
-    details->has_rank = tn_lite_tensor_of(shaped)->has_rank;
-    return value;
+    return tn_build_node(&r->b, tn_lite_op(id), inputs, input_count, r->node->outputs,
+                         r->node->output_count);
 }
 
-tn_node *tn_emit(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count,
-                 tn_value *output)
+tn_node *tn_rewrite_like(tn_rewriter *r, const tn_node *model, tn_value *const *inputs)
 {
-    return tn_build_node(&r->b, tn_lite_op(id), inputs, input_count, &output, 1);
-}
-
-tn_node *tn_emit_like(tn_rewriter *r, const tn_node *model, tn_value *const *inputs,
-                      size_t input_count, tn_value *output)
-{
-    tn_node *node = tn_emit(r, (tn_lite_id)model->op->id, inputs, input_count, output);
+    tn_node *node = tn_rewrite_as(r, (tn_lite_id)model->op->id, inputs, model->input_count);
     tn_copy_attrs(&r->b, &node->attrs, &model->attrs);
     node->origin = model->origin;
     return node;
@@ -47,36 +27,19 @@ tn_lite_id tn_activation_operator(tn_activation activation)
                                                : TN_LITE_RELU_N1_TO_1;
 }
 
-/* TRANSPOSE_CONV and CONCATENATION have the field too, but some runtimes ignore or refuse it. */
-bool tn_holds_activation(tn_lite_id id)
-{
-    switch (id) {
-    case TN_LITE_ADD:
-    case TN_LITE_AVERAGE_POOL_2D:
-    case TN_LITE_CONV_2D:
-    case TN_LITE_DEPTHWISE_CONV_2D:
-    case TN_LITE_DIV:
-    case TN_LITE_FULLY_CONNECTED:
-    case TN_LITE_INSTANCE_NORM:
-    case TN_LITE_MAX_POOL_2D:
-    case TN_LITE_MUL:
-    case TN_LITE_SUB: return true;
-    default: return false;
-    }
-}
-
-tn_node *tn_emit_result(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs, size_t input_count,
-                        const tn_attrs *attrs)
+tn_node *tn_rewrite_activated(tn_rewriter *r, tn_lite_id id, tn_value *const *inputs,
+                              size_t input_count, const tn_attrs *attrs)
 {
     tn_value *output = r->node->outputs[0];
     tn_activation activation = tn_activation_of(r->node);
-    bool is_apart = activation != TN_ACTIVATION_NONE && !tn_holds_activation(id);
-    tn_value *result = is_apart ? tn_temporary(r, output, output) : output;
-    tn_node *node = tn_emit(r, id, inputs, input_count, result);
+    bool is_apart =
+        activation != TN_ACTIVATION_NONE && !(tn_lite_row_of(id)->traits & TN_LITE_ACTIVATES);
+    tn_value *result = is_apart ? tn_lite_value_like(&r->b, output) : output;
+    tn_node *node = tn_build_node(&r->b, tn_lite_op(id), inputs, input_count, &result, 1);
     if (attrs)
         tn_copy_attrs(&r->b, &node->attrs, attrs);
     if (is_apart)
-        tn_emit(r, tn_activation_operator(activation), &result, 1, output);
+        tn_rewrite_as(r, tn_activation_operator(activation), &result, 1);
     else if (activation != TN_ACTIVATION_NONE)
         tn_set_int(&r->b, &node->attrs, "fused_activation_function", activation);
     return node;
@@ -96,8 +59,10 @@ void tn_apply_replacements(tn_rewriter *r, tn_node *node)
             node->inputs[i] = tn_facts_of(r, node->inputs[i])->replacement;
 }
 
-void tn_redirect_output(const tn_value *value, tn_value *other)
+void tn_redirect_output(tn_rewriter *r, const tn_value *value, tn_value *other)
 {
+    if (r->b.status != TN_OK)
+        return;
     tn_node *producer = other->producer = value->producer;
     for (size_t i = 0; i < producer->output_count; i++)
         if (producer->outputs[i] == value)
@@ -124,7 +89,23 @@ bool tn_bypass(tn_rewriter *r, tn_value *x)
     /* The output keeps its name if the node before can define it directly. */
     if (!tn_facts_of(r, x)->is_sound || !tn_has_one_use(r, x) || !reads(r->node, x))
         return false;
-    tn_redirect_output(x, output);
+    tn_redirect_output(r, x, output);
+    return true;
+}
+
+bool tn_rewrite_as_constant(tn_rewriter *r, const tn_node *node)
+{
+    if (node->output_count != 1 || tn_facts_of(r, node->outputs[0])->is_output)
+        return false;
+    const tn_value *output = node->outputs[0];
+    tn_value folded = *output;
+    if (!tn_lite_fold(&r->b, node, (tn_value *[]){&folded}))
+        return false;
+    tn_value *constant = tn_lite_value(&r->b, folded.dtype, &folded.shape);
+    tn_lite_encode_like(&r->b, constant, output);
+    constant->data = folded.data;
+    constant->name = output->name;
+    tn_replace(r, output, constant);
     return true;
 }
 
