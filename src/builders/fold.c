@@ -25,10 +25,18 @@ bool tn_is_worth_folding(const tn_builder *b, const tn_node *node, uint64_t resu
            result_bytes <= free_bytes + MOST_GROWTH * total_bytes(node->inputs, node->input_count);
 }
 
+static bool is_empty(const tn_value *value)
+{
+    for (int axis = 0; axis < value->shape.rank; axis++)
+        if (value->shape.dims[axis] == 0)
+            return true;
+    return false;
+}
+
 bool tn_has_known_inputs(const tn_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++)
-        if (!tn_value_is_constant(node->inputs[i]) && tn_value_count(node->inputs[i]) > 0)
+        if (!tn_value_is_constant(node->inputs[i]) && !is_empty(node->inputs[i]))
             return tn_is_tosa(node, TN_TOSA_DIM);
     return true;
 }
@@ -58,9 +66,10 @@ static tn_status compute(tn_builder *b, const tn_node *node, tn_error *err)
 
 bool tn_fold_node(tn_builder *b, const tn_node *node)
 {
-    bool is_pure = tn_tosa_has(node, TN_SHAPE_OPERATOR) ||
-                   !tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH | TN_USES_VARIABLE);
-    if (b->folding == TN_FOLD_NOTHING || !is_pure || !tn_has_known_inputs(node))
+    if (!tn_has_known_inputs(node) || b->folding == TN_FOLD_NOTHING)
+        return false;
+    if (tn_tosa_has(node, TN_HAS_EFFECT | TN_HOLDS_GRAPH | TN_USES_VARIABLE) &&
+        !tn_tosa_has(node, TN_SHAPE_OPERATOR))
         return false;
     if ((tn_is_tosa(node, TN_TOSA_RESHAPE) || tn_is_tosa(node, TN_TOSA_IDENTITY)) &&
         node->inputs[0]->data) {

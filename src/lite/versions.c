@@ -27,18 +27,16 @@
 #define I2 (UINT64_C(1) << 63)
 #define ANY_TYPE UINT64_MAX
 
+/* An entry is its conditions, and then an item without `holds`, whose number is the version. */
 typedef struct condition {
     bool (*holds)(const tn_node *node, const struct condition *c);
     size_t input;
     uint64_t number;
-    const char *option;
-    bool (*test)(const tn_node *node);
+    union {
+        const char *option;
+        bool (*test)(const tn_node *node);
+    };
 } condition;
-
-typedef struct entry {
-    int version; /* 0 ends a list */
-    condition conditions[5];
-} entry;
 
 /* The writer also meets nodes that lack operands. */
 static const tn_value absent;
@@ -177,14 +175,14 @@ static bool scales_up(const tn_node *node)
 #define SCALES(input)           {has_many_scales, input}
 #define SCALE_EACH(input, axis) {has_scale_for_each, input, axis}
 #define SET(name)               {option_is_set, .option = (name)}
-#define IS(name, value)         {option_is, 0, value, name}
+#define IS(name, value)         {option_is, 0, value, .option = (name)}
 #define IF(function)            {passes, .test = (function)}
 #define HYBRID                  IN(0, F32), IN(1, I8), OUT(F32)
 #define INTEGER                 IN(0, I8 | I16), IN(1, I8), OUT(I8 | I16)
-#define AT(version, ...)        {version, {__VA_ARGS__}}
-#define VERSIONS(name, ...)     static const entry name##_versions[] = {__VA_ARGS__, {0}}
+#define AT(version, ...)        __VA_ARGS__, {.number = (version)}
+#define VERSIONS(name, ...)     static const condition name##_versions[] = {__VA_ARGS__, {.number = 1}}
 
-VERSIONS(one, {0});
+static const condition one_versions[] = {{.number = 1}};
 VERSIONS(int8, AT(2, IN(0, I8)));
 VERSIONS(int16, AT(2, IN(0, I16)));
 VERSIONS(int8_16, AT(3, IN(0, I16)), AT(2, IN(0, I8)));
@@ -277,27 +275,21 @@ VERSIONS(resize_nearest, AT(4, IN(0, I16)), AT(3, SET("half_pixel_centers")),
          AT(3, SET("align_corners")), AT(2, IN(0, I8)));
 /* clang-format on */
 
-static const entry *const lists[] = {
+static const condition *const lists[] = {
 #define TN_LITE_OP(name, code, options, required, most, outputs, traits, axes, versions, ...)      \
     versions##_versions,
 #include "lite/ops.def"
 #undef TN_LITE_OP
 };
 
-static bool applies(const entry *e, const tn_node *node)
-{
-    for (size_t i = 0; i < TN_COUNT_OF(e->conditions) && e->conditions[i].holds; i++)
-        if (!e->conditions[i].holds(node, &e->conditions[i]))
-            return false;
-    return true;
-}
-
 int tn_lite_needed_version(const tn_node *node)
 {
-    for (const entry *e = lists[node->op->id]; e->version; e++)
-        if (applies(e, node))
-            return e->version;
-    return 1;
+    bool applies = true;
+    for (const condition *c = lists[node->op->id];; c++) {
+        if (!c->holds && applies)
+            return (int)c->number;
+        applies = !c->holds || (applies && c->holds(node, c));
+    }
 }
 
 int64_t tn_lite_version_of(const tn_node *node)
