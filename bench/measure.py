@@ -37,10 +37,11 @@ RANDOM_CASES = 2
 MOST_ERROR = {"fp32": 1e-3, "int8": 0.05, "int16": 0.05, "hybrid": 0.05}
 # The reference interpreter, and the general kernels that take what no matcher does.
 UNTUNED = (
-    *("reference", "convolve_f32", "convolve_int", "multiply_f32", "multiply_int", "pool_int"),
-    *("combine_rows_f32", "combine_rows_int", "extreme_f32", "fold_int", "max_pool_numbers"),
-    *("gather_rows", "scatter", "rank_largest", "suppress", "rescale_int", "rescale_real"),
-    *("narrow_floats", "widen_floats"),
+    *("reference", "general_conv_f32", "general_conv_int", "general_matmul_f32"),
+    *("general_matmul_int", "pool_int", "combine_rows_f32", "combine_rows_int"),
+    *("reduce_min_max_f32", "general_reduce_int", "max_pool_numbers", "gather_rows"),
+    *("scatter", "rank_largest", "suppress", "rescale_int"),
+    *("rescale_real", "narrow_floats", "widen_floats"),
 )
 SET_SUFFIX = r"_(avx|neon).*"
 

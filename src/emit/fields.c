@@ -194,7 +194,7 @@ DESCRIBE(int_type, NUMBER(element), NUMBER(bits));
 DESCRIBE(factor_types, NUMBER(a), NUMBER(b), INNER(sum, int_type));
 #undef S
 
-#define S tn_convolve_layer
+#define S tn_general_conv_layer
 DESCRIBE(convolve, INNER(types, factor_types), INNER(z, axis), INNER(y, axis), INNER(x, axis),
          NUMBER(transposed), NUMBER(in_channels), NUMBER(out_channels), NUMBER(groups),
          NUMBER(channel_stride), NUMBER(tap_stride), NUMBER(bias_stride));
@@ -204,7 +204,7 @@ DESCRIBE(convolve, INNER(types, factor_types), INNER(z, axis), INNER(y, axis), I
 DESCRIBE(mend, INNER(conv, convolve), NUMBER(min), NUMBER(max));
 #undef S
 
-#define S tn_multiply_layer
+#define S tn_general_matmul_layer
 DESCRIBE(multiply, INNER(types, factor_types), NUMBER(depth), NUMBER(columns), NUMBER(depth_stride),
          NUMBER(column_stride), NUMBER(rank), NUMBERS(sizes), NUMBERS(a_strides),
          NUMBERS(b_strides));
@@ -215,12 +215,12 @@ DESCRIBE(any_pool, INNER(window, window), INNER(type, int_type), NUMBER(averages
          NUMBER(max));
 #undef S
 
-#define S tn_fold_layer
+#define S tn_general_reduce_layer
 DESCRIBE(fold, NUMBER(element), NUMBER(join), NUMBER(length), NUMBER(inner), NUMBER(finds),
          INNER(result, int_type));
 #undef S
 
-#define S tn_extreme_layer
+#define S tn_reduce_min_max_layer
 DESCRIBE(extreme, INNER(fold, fold), NUMBER(nan_wins));
 #undef S
 
@@ -269,15 +269,15 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_AVERAGE_POOL_S8] = &pool_s8,
     [TN_KERNEL_COMBINE_ROWS_F32] = &combine,
     [TN_KERNEL_COMBINE_ROWS_INT] = &combine,
-    [TN_KERNEL_CONVOLVE_F32] = &convolve,
-    [TN_KERNEL_CONVOLVE_INT] = &convolve,
+    [TN_KERNEL_GENERAL_CONV_F32] = &convolve,
+    [TN_KERNEL_GENERAL_CONV_INT] = &convolve,
     [TN_KERNEL_CONV_F32] = &conv_f32,
     [TN_KERNEL_CONV_S8] = &conv_s8,
     [TN_KERNEL_COPY] = &copy,
     [TN_KERNEL_DEPTHWISE_F32] = &conv_f32,
     [TN_KERNEL_DEPTHWISE_S8] = &conv_s8,
-    [TN_KERNEL_EXTREME_F32] = &extreme,
-    [TN_KERNEL_FOLD_INT] = &fold,
+    [TN_KERNEL_REDUCE_MIN_MAX_F32] = &extreme,
+    [TN_KERNEL_GENERAL_REDUCE_INT] = &fold,
     [TN_KERNEL_FOURIER] = &fourier,
     [TN_KERNEL_GATHER] = &gather,
     [TN_KERNEL_GATHER_ROWS] = &indexed_rows,
@@ -290,8 +290,8 @@ static const tn_struct *const layers[TN_KERNEL_COUNT] = {
     [TN_KERNEL_MAX_POOL_NUMBERS] = &any_pool,
     [TN_KERNEL_MAX_POOL_S8] = &pool_s8,
     [TN_KERNEL_MEND_F32] = &mend,
-    [TN_KERNEL_MULTIPLY_F32] = &multiply,
-    [TN_KERNEL_MULTIPLY_INT] = &multiply,
+    [TN_KERNEL_GENERAL_MATMUL_F32] = &multiply,
+    [TN_KERNEL_GENERAL_MATMUL_INT] = &multiply,
     [TN_KERNEL_NARROW_FLOATS] = &narrow,
     [TN_KERNEL_POOL_INT] = &any_pool,
     [TN_KERNEL_POOL_S16] = &any_pool,

@@ -119,8 +119,8 @@ TEST(products_are_identical)
 
 static void try_extreme(trial *t)
 {
-    tn_extreme_s8_layer extreme = {.least = between(t, 0, 1)};
-    compare_pairs(t, TN_KERNEL_EXTREME_S8, &extreme, &extreme.period);
+    tn_pair_min_max_s8_layer extreme = {.least = between(t, 0, 1)};
+    compare_pairs(t, TN_KERNEL_PAIR_MIN_MAX_S8, &extreme, &extreme.period);
 }
 
 TEST(extremes_are_identical)

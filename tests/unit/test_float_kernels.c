@@ -59,19 +59,19 @@ static void try_reduction(trial *t)
 
 static void try_search(trial *t)
 {
-    const tn_extreme_layer extreme = {{TN_F32,
-                                       between(t, 0, 1) ? TN_JOIN_MAX : TN_JOIN_MIN,
-                                       any_size(t, 600),
-                                       between(t, 0, 1) ? 1 : any_size(t, 50),
-                                       true,
-                                       {TN_S32}},
-                                      between(t, 0, 1)};
+    const tn_reduce_min_max_layer extreme = {{TN_F32,
+                                              between(t, 0, 1) ? TN_JOIN_MAX : TN_JOIN_MIN,
+                                              any_size(t, 600),
+                                              between(t, 0, 1) ? 1 : any_size(t, 50),
+                                              true,
+                                              {TN_S32}},
+                                             between(t, 0, 1)};
     const int32_t lines = between(t, 1, extreme.fold.inner > 1 ? 3 : 50) * extreme.fold.inner;
     float *data = add_floats(t, lines * extreme.fold.length, 1);
     for (int32_t i = 0; t->seed % 5 == 0 && i < lines * extreme.fold.length; i++)
         data[i] = data[i] < 0.7F ? NAN : -INFINITY;
     add_output(t, lines, 4, false);
-    compare_forms(t, TN_KERNEL_EXTREME_F32, &extreme, lines, 0, 0);
+    compare_forms(t, TN_KERNEL_REDUCE_MIN_MAX_F32, &extreme, lines, 0, 0);
 }
 
 static void try_quantizing(trial *t)

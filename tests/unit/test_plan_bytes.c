@@ -105,7 +105,7 @@ TEST(extremes_stay_in_bytes)
         apply(&n, least ? TN_TOSA_MINIMUM : TN_TOSA_MAXIMUM,
               TN_VALUES(cast(&n, n.input, TN_INT32), other));
         cast(&n, n.last, TN_INT8);
-        expect_steps(&n, "copy extreme_s8");
+        expect_steps(&n, "copy pair_min_max_s8");
         finish(&n);
     }
 }

@@ -49,21 +49,21 @@ tn_kernel_function tn_max_pool_numbers; /* of floats, where a NaN loses */
 
 /* Over the middle axis of [outer][length][inner]. Operands: the input, the output. A part is one
  * element of the output. */
-typedef struct tn_fold_layer {
+typedef struct tn_general_reduce_layer {
     int32_t element, join, length, inner;
     int32_t finds; /* the output is the position of the first largest or least element */
     tn_int_type result;
-} tn_fold_layer;
+} tn_general_reduce_layer;
 
-tn_kernel_function tn_fold_int;
+tn_kernel_function tn_general_reduce_int;
 
 /* The largest or least of floats. */
-typedef struct tn_extreme_layer {
-    tn_fold_layer fold;
+typedef struct tn_reduce_min_max_layer {
+    tn_general_reduce_layer fold;
     int32_t nan_wins;
-} tn_extreme_layer;
+} tn_reduce_min_max_layer;
 
-tn_kernel_function tn_extreme_f32;
+tn_kernel_function tn_reduce_min_max_f32;
 
 /* As tn_resize_bilinear_s8. */
 typedef struct tn_blend_layer {

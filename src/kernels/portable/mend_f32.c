@@ -1,6 +1,6 @@
 #include "products.h"
 
-static float mend_element(const tn_convolve_layer *conv, void *const *operands, int32_t index)
+static float mend_element(const tn_general_conv_layer *conv, void *const *operands, int32_t index)
 {
     const int32_t pixel = index / conv->out_channels, channel = index % conv->out_channels;
     const float *input = (const float *)operands[1];

@@ -12,10 +12,10 @@ typedef struct tn_mul_s8_layer {
     const uint8_t *above; /* NULL, or by a's bits the result where a is not below its zero point */
 } tn_mul_s8_layer;
 
-typedef struct tn_extreme_s8_layer {
+typedef struct tn_pair_min_max_s8_layer {
     int32_t period, least; /* the smaller of each pair, or else the larger */
-} tn_extreme_s8_layer;
+} tn_pair_min_max_s8_layer;
 
-tn_kernel_function tn_mul_s8, tn_extreme_s8;
+tn_kernel_function tn_mul_s8, tn_pair_min_max_s8;
 
 #endif

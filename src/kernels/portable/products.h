@@ -13,30 +13,31 @@ typedef struct tn_factor_types {
 
 /* Operands: the input, the weights, the bias, both zero points, the output. A part is one pixel.
  * Transposed, an axis's `pad` is the output position of the first input's first tap. */
-typedef struct tn_convolve_layer {
+typedef struct tn_general_conv_layer {
     tn_factor_types types;
     tn_axis z, y, x;
     int32_t transposed, in_channels, out_channels, groups;
     int32_t channel_stride, tap_stride; /* of the weights */
     int32_t bias_stride;                /* 0 or 1 */
-} tn_convolve_layer;
+} tn_general_conv_layer;
 
 /* Clamps a draft of a float convolution of one group, and computes anew each NaN in it.
  * Operands: the draft, the input, the weights, the bias, the output. A part is one element. */
 typedef struct tn_mend_layer {
-    tn_convolve_layer conv;
+    tn_general_conv_layer conv;
     float min, max;
 } tn_mend_layer;
 
 /* Operands: a, b, both zero points, the output. A part is one row, counted through the batch. */
-typedef struct tn_multiply_layer {
+typedef struct tn_general_matmul_layer {
     tn_factor_types types;
     int32_t depth, columns, depth_stride, column_stride; /* the strides are b's */
     int32_t rank;                                        /* of the batch's axes and the rows */
     int32_t sizes[TN_KERNEL_RANK], a_strides[TN_KERNEL_RANK], b_strides[TN_KERNEL_RANK];
-} tn_multiply_layer;
+} tn_general_matmul_layer;
 
-tn_kernel_function tn_convolve_int, tn_convolve_f32, tn_mend_f32, tn_multiply_int, tn_multiply_f32;
+tn_kernel_function tn_general_conv_int, tn_general_conv_f32, tn_mend_f32, tn_general_matmul_int,
+    tn_general_matmul_f32;
 
 /* Takes the axis's last digit off *pixel and *tap. Returns the input position, or -1 outside. */
 static inline int32_t tn_position_under(const tn_axis *axis, int32_t transposed, int32_t *pixel,
@@ -55,7 +56,7 @@ static inline int32_t tn_position_under(const tn_axis *axis, int32_t transposed,
 }
 
 /* The index of the first input channel under a tap of an output pixel, or -1 for padding. */
-static inline int32_t tn_input_under(const tn_convolve_layer *conv, int32_t pixel, int32_t tap)
+static inline int32_t tn_input_under(const tn_general_conv_layer *conv, int32_t pixel, int32_t tap)
 {
     int32_t x = tn_position_under(&conv->x, conv->transposed, &pixel, &tap);
     int32_t y = tn_position_under(&conv->y, conv->transposed, &pixel, &tap);
@@ -65,8 +66,8 @@ static inline int32_t tn_input_under(const tn_convolve_layer *conv, int32_t pixe
     return (((pixel * conv->z.in + z) * conv->y.in + y) * conv->x.in + x) * conv->in_channels;
 }
 
-static inline int32_t tn_start_for_row(const tn_multiply_layer *product, const int32_t *strides,
-                                       int32_t row)
+static inline int32_t tn_start_for_row(const tn_general_matmul_layer *product,
+                                       const int32_t *strides, int32_t row)
 {
     int32_t start = 0;
     for (int32_t axis = product->rank; axis-- > 0; row /= product->sizes[axis])

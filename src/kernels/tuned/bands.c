@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-static tn_conversion conversion_for(const tn_filter *filter)
+static tn_staging_conversion conversion_for(const tn_filter *filter)
 {
     if (filter->form == TN_TWO_BF16)
         return TN_TO_BF16;
@@ -13,27 +13,27 @@ static tn_conversion conversion_for(const tn_filter *filter)
     return filter->input_size == 1 ? TN_WIDEN : TN_COPY;
 }
 
-tn_bands tn_cut_bands(const tn_filter *filter, int64_t wanted_rows, int32_t multiple)
+tn_banding tn_cut_bands(const tn_filter *filter, int64_t wanted_rows, int32_t multiple)
 {
     const tn_window *window = &filter->window;
     int64_t count = tn_max(window->y.out / tn_max(wanted_rows, 1), 1);
     int64_t rows = tn_divide_up(tn_divide_up(window->y.out, count), multiple) * multiple;
-    return (tn_bands){.window = *window,
-                      .rows = (int32_t)rows,
-                      .per_image = (int32_t)tn_divide_up(window->y.out, rows),
-                      .panels = tn_panels_per_group(filter) * filter->groups,
-                      .input_size = filter->input_size,
-                      .staged_size = tn_element_bytes(filter->form),
-                      .output_size = filter->output_size,
-                      .input_zero_point = filter->input_zero_point,
-                      .columns = (int32_t)tn_axis_span(&window->x, window->x.out),
-                      .conversion = conversion_for(filter),
-                      .loops = filter->loops,
-                      .traits = filter->traits,
-                      .has_residual = filter->f32 && filter->f32->afterwards.has_residual};
+    return (tn_banding){.window = *window,
+                        .rows = (int32_t)rows,
+                        .per_image = (int32_t)tn_divide_up(window->y.out, rows),
+                        .panels = tn_panels_per_group(filter) * filter->groups,
+                        .input_size = filter->input_size,
+                        .staged_size = tn_element_bytes(filter->form),
+                        .output_size = filter->output_size,
+                        .input_zero_point = filter->input_zero_point,
+                        .columns = (int32_t)tn_axis_span(&window->x, window->x.out),
+                        .conversion = conversion_for(filter),
+                        .loops = filter->loops,
+                        .traits = filter->traits,
+                        .has_residual = filter->f32 && filter->f32->afterwards.has_residual};
 }
 
-void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
+void tn_offer_blocked(tn_banding *bands, int operand, tn_job *job)
 {
     int32_t channels = operand ? bands->window.out_channels : bands->window.in_channels;
     /* A pixel's 16 floats fill a cache line as they are. */
@@ -43,8 +43,8 @@ void tn_offer_blocked(tn_bands *bands, int operand, tn_job *job)
     job->layout_channels[operand] = channels;
 }
 
-void tn_stage_band(const tn_bands *bands, const tn_band *band, int32_t rows, const char *input,
-                   char *to)
+void tn_stage_band(const tn_banding *bands, const tn_output_band *band, int32_t rows,
+                   const char *input, char *to)
 {
     const tn_window *window = &bands->window;
     int32_t top = band->first_row * window->y.stride - window->y.pad;

@@ -150,11 +150,12 @@ bool tn_tune_mul_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
                     sizeof scaled, tuning, job);
 }
 
-bool tn_tune_extreme_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
+bool tn_tune_pair_min_max_s8(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
-    const tn_extreme_s8_layer *extreme = layer;
+    const tn_pair_min_max_s8_layer *extreme = layer;
     const tn_loops *loops = tn_loops_for(tuning->isa);
     tn_byte_loop *run = extreme->least ? loops->smaller_bytes : loops->larger_bytes;
-    return use_loop("extreme_s8_vectors", (byte_op){run, &(tn_byte_flips){{0}}, extreme->period},
-                    sizeof(tn_byte_flips), tuning, job);
+    return use_loop("pair_min_max_s8_vectors",
+                    (byte_op){run, &(tn_byte_flips){{0}}, extreme->period}, sizeof(tn_byte_flips),
+                    tuning, job);
 }

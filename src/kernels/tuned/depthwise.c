@@ -18,7 +18,7 @@ typedef struct packed_taps {
 } packed_taps;
 
 typedef struct depthwise_job {
-    tn_bands bands;
+    tn_banding bands;
     /* The best form, and int16 for the panels in which a weight less its zero point leaves int8. */
     packed_taps taps[2];
     const bool *overflows;
@@ -30,10 +30,10 @@ static int32_t pixel_bytes(tn_step_form form)
     return tn_step_bytes(form) * TN_PANEL;
 }
 
-static void run_panel(const depthwise_job *job, const tn_band *band, int32_t panel,
+static void run_panel(const depthwise_job *job, const tn_output_band *band, int32_t panel,
                       const tn_call *call)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     const tn_window *window = &bands->window;
     const packed_taps *taps = &job->taps[job->overflows && job->overflows[panel]];
     int32_t first = panel * TN_PANEL, channels = job->finishes[panel].channels, source = first;
@@ -84,7 +84,7 @@ static int run_depthwise(const void *layer, const tn_call *call)
 {
     const depthwise_job *job = layer;
     for (int32_t part = call->begin; part < call->end;) {
-        tn_band band = tn_band_at(&job->bands, part, call->end);
+        tn_output_band band = tn_band_at(&job->bands, part, call->end);
         for (int32_t panel = band.first_panel; panel < band.last_panel; panel++)
             run_panel(job, &band, panel, call);
         part += band.last_panel - band.first_panel;
@@ -142,7 +142,7 @@ static int32_t list_rows(const tn_filter *filter, const packed_taps *taps, int32
     return count;
 }
 
-static bool pack_weights(tn_filter *filter, const tn_bands *bands, tn_step_form form,
+static bool pack_weights(tn_filter *filter, const tn_banding *bands, tn_step_form form,
                          packed_taps *taps)
 {
     const int32_t lists = filter->window.y.stride % 2 ? tn_plane_advance(form) : 1;
@@ -198,7 +198,7 @@ tn_outcome tn_use_staged_depthwise(tn_filter *filter, tn_job *job)
     const int64_t rows = tn_max((PLANE_BYTES / row_bytes - halo) / window->y.stride,
                                 tn_max(LEAST_BAND_ROWS, halo / window->y.stride));
     filter->groups = 1; /* panels run across all the channels */
-    const tn_bands bands = tn_cut_bands(filter, rows, tn_plane_advance(filter->form));
+    const tn_banding bands = tn_cut_bands(filter, rows, tn_plane_advance(filter->form));
     const int64_t plane_rows = tn_axis_span(&window->y, tn_least(bands.rows, window->y.out)) + 1;
     const int64_t spare = (int64_t)SPARE_PIXELS * window->x.stride * TN_STEP_WEIGHTS;
     if (row_bytes > TN_MOST_SCRATCH / plane_rows || spare > TN_MOST_SCRATCH)

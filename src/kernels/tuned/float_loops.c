@@ -46,10 +46,10 @@ bool tn_tune_reduce_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
            use_loop(job, "reduce_vectors", tn_loops_for(tuning->isa)->reduce_floats);
 }
 
-bool tn_tune_extreme_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
+bool tn_tune_reduce_min_max_f32(const void *layer, const tn_tuning *tuning, tn_job *job)
 {
-    const tn_extreme_layer *extreme = layer;
-    const tn_fold_layer *fold = &extreme->fold;
+    const tn_reduce_min_max_layer *extreme = layer;
+    const tn_general_reduce_layer *fold = &extreme->fold;
     if (!fold->finds || fold->result.element != TN_S32)
         return true;
     job->parts /= fold->inner;

@@ -26,7 +26,7 @@ typedef struct input_view {
 } input_view;
 
 typedef struct gemm_job {
-    tn_bands bands;
+    tn_banding bands;
     tn_step_form form;
     tn_gemm_floats_loop *loop;
     int32_t group_panels, group_channels, group_depth;
@@ -40,9 +40,10 @@ typedef struct gemm_job {
 } gemm_job;
 
 /* Only pointwise layers of int8 take a blocked input, so there is no padding. */
-static const char *blocked_input(const gemm_job *job, const tn_band *band, const tn_call *call)
+static const char *blocked_input(const gemm_job *job, const tn_output_band *band,
+                                 const tn_call *call)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     const char *input = (const char *)call->operands[0] + band->first_row * TN_PANEL;
     if (!job->staged)
         return input;
@@ -56,9 +57,9 @@ static const char *blocked_input(const gemm_job *job, const tn_band *band, const
     return staging.to;
 }
 
-static const char *band_input(const gemm_job *job, const tn_band *band, const tn_call *call)
+static const char *band_input(const gemm_job *job, const tn_output_band *band, const tn_call *call)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     const tn_axis *y = &bands->window.y;
     const char *input = call->operands[0];
     if (bands->layouts[0] == TN_LAYOUT_BLOCKED)
@@ -70,9 +71,9 @@ static const char *band_input(const gemm_job *job, const tn_band *band, const tn
     return staged;
 }
 
-static void run_band(const gemm_job *job, const tn_band *band, const tn_call *call)
+static void run_band(const gemm_job *job, const tn_output_band *band, const tn_call *call)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     const input_view *view = &job->views[bands->layouts[0]];
     const char *a = band_input(job, band, call);
     tn_gemm gemm = {.form = job->form,
@@ -100,7 +101,7 @@ static int run_gemm(const void *layer, const tn_call *call)
 {
     const gemm_job *job = layer;
     for (int32_t part = call->begin; part < call->end;) {
-        tn_band band = tn_band_at(&job->bands, part, call->end);
+        tn_output_band band = tn_band_at(&job->bands, part, call->end);
         run_band(job, &band, call);
         part += band.last_panel - band.first_panel;
     }
@@ -111,14 +112,14 @@ static int run_gemm(const void *layer, const tn_call *call)
 static int run_gemm_by_rows(const void *layer, const tn_call *call)
 {
     const gemm_job *job = layer;
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     const int32_t height = bands->window.y.out, unit = job->unit_rows;
     const int32_t per_image = (height + unit - 1) / unit, per_band = bands->rows / unit;
     for (int32_t part = call->begin, count; part < call->end; part += count) {
         int32_t first = part % per_image, left = tn_least(call->end - part, per_image - first);
         count = (int32_t)tn_divide_up(left, tn_divide_up(left, per_band));
-        tn_band band = {part / per_image, first * unit,
-                        tn_least(count * unit, height - first * unit), 0, bands->panels};
+        tn_output_band band = {part / per_image, first * unit,
+                               tn_least(count * unit, height - first * unit), 0, bands->panels};
         run_band(job, &band, call);
     }
     return 0;
@@ -163,7 +164,7 @@ static bool needs_padding(const tn_axis *axis)
     return axis->pad > 0 || tn_axis_span(axis, axis->out) > axis->in;
 }
 
-static tn_bands choose_bands(const tn_filter *filter, int32_t unit_rows)
+static tn_banding choose_bands(const tn_filter *filter, int32_t unit_rows)
 {
     const tn_window *window = &filter->window;
     int64_t columns = tn_min(tn_axis_span(&window->x, window->x.out), TN_MOST_SCRATCH);
@@ -174,7 +175,7 @@ static tn_bands choose_bands(const tn_filter *filter, int32_t unit_rows)
     return tn_cut_bands(filter, tn_min(rows, MOST_BAND_BYTES / row_bytes), unit_rows);
 }
 
-static bool needs_staging(const tn_filter *filter, const tn_bands *bands)
+static bool needs_staging(const tn_filter *filter, const tn_banding *bands)
 {
     /* A last step that is not whole reads past its segment, and so perhaps past the input. */
     return bands->conversion != TN_COPY ||
@@ -186,7 +187,7 @@ static bool needs_staging(const tn_filter *filter, const tn_bands *bands)
  * all the weights. An int8 layer of one band goes by channels, as its depthwise neighbours do. */
 static void choose_parts(const tn_filter *filter, const gemm_job *gemm, tn_job *job)
 {
-    const tn_bands *bands = &gemm->bands;
+    const tn_banding *bands = &gemm->bands;
     int32_t units =
         filter->window.batch * (int32_t)tn_divide_up(filter->window.y.out, gemm->unit_rows);
     if (gemm->weights.panel_bytes * (size_t)bands->panels <= MOST_SHARED_BYTES &&
@@ -207,7 +208,7 @@ static void choose_parts(const tn_filter *filter, const gemm_job *gemm, tn_job *
 static int64_t lay_out(const tn_filter *filter, gemm_job *gemm)
 {
     const tn_window *window = &filter->window;
-    tn_bands *bands = &gemm->bands;
+    tn_banding *bands = &gemm->bands;
     gemm->form = filter->form;
     gemm->loop = gemm->weights.as_dots ? filter->loops->dot_products
                  : filter->f32         ? filter->loops->gemm_floats

@@ -246,8 +246,8 @@ static void pack_dots(const tn_filter *filter, const tn_gemm_weights *w, char *t
     }
 }
 
-static void convert(const tn_loops *loops, tn_conversion conversion, const char *from, size_t bytes,
-                    int32_t zero_point, char *to)
+static void convert(const tn_loops *loops, tn_staging_conversion conversion, const char *from,
+                    size_t bytes, int32_t zero_point, char *to)
 {
     loops->stage(&(tn_staging){conversion, to, from, .bytes = (ptrdiff_t)bytes, .rows = 1,
                                .zero_point = zero_point});

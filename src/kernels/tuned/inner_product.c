@@ -23,7 +23,7 @@ enum {
 #define TOLERANCE 1e-5F
 
 typedef struct inner_job {
-    tn_bands bands;
+    tn_banding bands;
     int32_t blocks, room; /* rows that the scratch holds */
     const char *weights;
     size_t panel_bytes;
@@ -33,7 +33,7 @@ typedef struct inner_job {
     const tn_finish *finishes;
 } inner_job;
 
-static void run_strip(const inner_job *job, const tn_band *band, const tn_call *call,
+static void run_strip(const inner_job *job, const tn_output_band *band, const tn_call *call,
                       tn_inner_product *strip, int32_t first)
 {
     const tn_loops *loops = job->bands.loops;
@@ -69,7 +69,7 @@ static int run_inner_product(const void *layer, const tn_call *call)
     rows.scales = strip.sums + most * strip.panel_stride;
     rows.terms = rows.scales + room;
     for (int32_t part = call->begin; part < call->end;) {
-        tn_band band = tn_band_at(&job->bands, part, call->end);
+        tn_output_band band = tn_band_at(&job->bands, part, call->end);
         rows.input = (const float *)call->operands[0] + band.first_row * depth;
         rows.count = band.rows;
         loops->measure_rows(&rows);

@@ -50,10 +50,10 @@ static void pack_group(const matmul_job *job, const tn_call *call, const group *
 static const char *stage_rows(const matmul_job *job, const char *a, int32_t rows, char *to)
 {
     const tn_matmul_layer *m = job->layer;
-    const tn_conversion conversion = job->form == TN_TWO_BF16            ? TN_TO_BF16
-                                     : job->form == TN_TWO_INT16         ? TN_WIDEN
-                                     : job->loops->traits()->byte_offset ? TN_FLIP_SIGNS
-                                                                         : TN_COPY;
+    const tn_staging_conversion conversion = job->form == TN_TWO_BF16            ? TN_TO_BF16
+                                             : job->form == TN_TWO_INT16         ? TN_WIDEN
+                                             : job->loops->traits()->byte_offset ? TN_FLIP_SIGNS
+                                                                                 : TN_COPY;
     job->loops->stage(
         &(tn_staging){conversion, to, a, job->depth_bytes, job->element_size * m->a.row_stride,
                       job->element_size * m->depth, .rows = rows, .zero_point = m->a_zero_point});

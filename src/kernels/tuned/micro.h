@@ -50,17 +50,17 @@ struct tn_traits {
     tn_formula formula;
 };
 
-typedef enum tn_conversion {
+typedef enum tn_staging_conversion {
     TN_COPY,
     TN_FLIP_SIGNS, /* int8 to uint8, 128 higher */
     TN_WIDEN,      /* int8 to int16, less the zero point */
     TN_TO_BF16
-} tn_conversion;
+} tn_staging_conversion;
 
 /* Converts rows of `bytes` bytes, with `before` and `after` bytes of padding around each. It may
  * write up to TN_SLACK bytes more. */
 struct tn_staging {
-    tn_conversion conversion;
+    tn_staging_conversion conversion;
     char *to;
     const char *from;
     ptrdiff_t to_stride, from_stride, bytes, before, after;

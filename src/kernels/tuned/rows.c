@@ -6,7 +6,7 @@ static void run_stage(const tn_row_stage *stage, const tn_call *call, int32_t fi
 {
     void *operands[TN_MOST_STAGE_OPERANDS];
     for (size_t i = 0; i < stage->operand_count; i++) {
-        const tn_stage_operand *place = &stage->operands[i];
+        const tn_row_stage_operand *place = &stage->operands[i];
         /* A kernel counts from a tensor's start, so it is given the address where that would be. */
         uintptr_t start =
             (uintptr_t)call->scratch + place->offset - (size_t)first * place->row_bytes;

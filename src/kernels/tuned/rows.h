@@ -9,15 +9,15 @@ enum {
     TN_MOST_STAGE_OPERANDS = 25
 };
 
-typedef struct tn_stage_operand {
+typedef struct tn_row_stage_operand {
     int32_t operand; /* of the whole chain, or -1 for a block of rows in the scratch */
     size_t offset, row_bytes;
-} tn_stage_operand;
+} tn_row_stage_operand;
 
 typedef struct tn_row_stage {
     tn_job job;
     int32_t parts_per_row;
-    const tn_stage_operand *operands;
+    const tn_row_stage_operand *operands;
     size_t operand_count;
     /* Its own scratch, of at least a cache line. The first int32_t there is 0 at the chain's first
      * block, and the contents stay from block to block. */

@@ -38,7 +38,7 @@ static const tile_form forms[] = {
 };
 
 typedef struct winograd_job {
-    tn_bands bands;
+    tn_banding bands;
     int32_t size, tiles_across, chunk_tiles, input_stride;
     int32_t tile_offsets[MOST_CHUNK_TILES + MOST_TILE_ROWS];
     tn_depth depth;
@@ -107,10 +107,10 @@ static void redo_plainly(const winograd_job *job, const tn_winograd *chunk, int3
     }
 }
 
-static void run_chunk(const winograd_job *job, const tn_band *band, const tn_call *call,
+static void run_chunk(const winograd_job *job, const tn_output_band *band, const tn_call *call,
                       tn_winograd *chunk)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     char *products = (char *)call->scratch + job->products_offset;
     bands->loops->winograd_inputs(chunk);
     for (int32_t first = band->first_panel, count; first < band->last_panel; first += count) {
@@ -126,9 +126,9 @@ static void run_chunk(const winograd_job *job, const tn_band *band, const tn_cal
     }
 }
 
-static void run_band(const winograd_job *job, const tn_band *band, const tn_call *call)
+static void run_band(const winograd_job *job, const tn_output_band *band, const tn_call *call)
 {
-    const tn_bands *bands = &job->bands;
+    const tn_banding *bands = &job->bands;
     char *scratch = call->scratch;
     int32_t tiles_down = (band->rows + job->size - 1) / job->size;
     int32_t tiles = tiles_down * job->tiles_across;
@@ -155,7 +155,7 @@ static int run_winograd(const void *layer, const tn_call *call)
 {
     const winograd_job *job = layer;
     for (int32_t part = call->begin; part < call->end;) {
-        tn_band band = tn_band_at(&job->bands, part, call->end);
+        tn_output_band band = tn_band_at(&job->bands, part, call->end);
         run_band(job, &band, call);
         part += band.last_panel - band.first_panel;
     }

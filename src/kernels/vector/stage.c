@@ -10,17 +10,17 @@ TEMPLATE char *fill(char *to, ptrdiff_t bytes, vector value)
 }
 
 /* How many bytes one conversion reads, and what `bytes` of them become. */
-TEMPLATE ptrdiff_t bytes_read(tn_conversion conversion)
+TEMPLATE ptrdiff_t bytes_read(tn_staging_conversion conversion)
 {
     return conversion == TN_WIDEN && VECTOR_BYTES > 16 ? VECTOR_BYTES / 2 : VECTOR_BYTES;
 }
 
-TEMPLATE ptrdiff_t converted(tn_conversion conversion, ptrdiff_t bytes)
+TEMPLATE ptrdiff_t converted(tn_staging_conversion conversion, ptrdiff_t bytes)
 {
     return conversion == TN_WIDEN ? 2 * bytes : conversion == TN_TO_BF16 ? bytes / 2 : bytes;
 }
 
-TEMPLATE void convert(tn_conversion conversion, char *to, const char *from, vs16 zero_point)
+TEMPLATE void convert(tn_staging_conversion conversion, char *to, const char *from, vs16 zero_point)
 {
     if (conversion == TN_WIDEN)
         store_widened(to, from, zero_point);
@@ -33,7 +33,7 @@ TEMPLATE void convert(tn_conversion conversion, char *to, const char *from, vs16
     __asm__("");
 }
 
-TEMPLATE void stage(tn_conversion conversion, const tn_staging *staging)
+TEMPLATE void stage(tn_staging_conversion conversion, const tn_staging *staging)
 {
     const tn_staging s = *staging;
     const ptrdiff_t step = bytes_read(conversion), last = s.bytes - step;

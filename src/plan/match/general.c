@@ -70,23 +70,24 @@ static bool match_fold(tn_planner *p, const tn_node *node)
 {
     const tn_value *input = node->inputs[0], *output = node->outputs[0];
     int axis = (int)tn_attr_int(&node->attrs, "axis");
-    tn_fold_layer fold = {tn_element_of(input->dtype),
-                          join_of(node),
-                          (int32_t)input->shape.dims[axis],
-                          (int32_t)tn_shape_span(&input->shape, axis + 1, input->shape.rank),
-                          tn_is_tosa(node, TN_TOSA_ARGMAX) || tn_is_tosa(node, TN_TOSA_ARGMIN),
-                          tn_int_type_of(output)};
+    tn_general_reduce_layer fold = {
+        tn_element_of(input->dtype),
+        join_of(node),
+        (int32_t)input->shape.dims[axis],
+        (int32_t)tn_shape_span(&input->shape, axis + 1, input->shape.rank),
+        tn_is_tosa(node, TN_TOSA_ARGMAX) || tn_is_tosa(node, TN_TOSA_ARGMIN),
+        tn_int_type_of(output)};
     int64_t parts = (int64_t)tn_value_count(output);
     if (!tn_node_fits_kernels(node) || (fold.finds && !tn_has_int_element(output)))
         return false;
     if (input->dtype == TN_FLOAT32 && fold.join >= TN_JOIN_MAX) {
-        tn_extreme_layer extreme = {fold, !ignores_nan(node)};
-        tn_add_node_kernel(p, node, TN_KERNEL_EXTREME_F32, &extreme, sizeof extreme, parts);
+        tn_reduce_min_max_layer extreme = {fold, !ignores_nan(node)};
+        tn_add_node_kernel(p, node, TN_KERNEL_REDUCE_MIN_MAX_F32, &extreme, sizeof extreme, parts);
         return true;
     }
     if (!tn_has_int_element(input) || output->dtype == TN_UINT4)
         return false;
-    tn_add_node_kernel(p, node, TN_KERNEL_FOLD_INT, &fold, sizeof fold, parts);
+    tn_add_node_kernel(p, node, TN_KERNEL_GENERAL_REDUCE_INT, &fold, sizeof fold, parts);
     return true;
 }
 

@@ -44,16 +44,16 @@ static bool read_axis(const tn_node *node, int index, int64_t kernel, tn_axis *a
            llabs(pad) <= LONGEST_REACH;
 }
 
-static bool read_conv(const tn_node *node, tn_convolve_layer *conv)
+static bool read_conv(const tn_node *node, tn_general_conv_layer *conv)
 {
     const tn_shape *in = &node->inputs[0]->shape, *out = &node->outputs[0]->shape;
     const tn_value *weights = node->inputs[1], *bias = node->inputs[2];
     const tn_axis single = {.in = 1, .out = 1, .kernel = 1, .stride = 1, .dilation = 1};
-    *conv = (tn_convolve_layer){.z = single,
-                                .transposed = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D),
-                                .in_channels = (int32_t)in->dims[in->rank - 1],
-                                .out_channels = (int32_t)out->dims[out->rank - 1],
-                                .bias_stride = tn_value_count(bias) > 1};
+    *conv = (tn_general_conv_layer){.z = single,
+                                    .transposed = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D),
+                                    .in_channels = (int32_t)in->dims[in->rank - 1],
+                                    .out_channels = (int32_t)out->dims[out->rank - 1],
+                                    .bias_stride = tn_value_count(bias) > 1};
     bool depthwise = tn_is_tosa(node, TN_TOSA_DEPTHWISE_CONV2D);
     tn_axis *axes[] = {&conv->z, &conv->y, &conv->x};
     for (int i = 0, count = in->rank - 2; i < count; i++)
@@ -70,12 +70,13 @@ bool tn_match_any_conv(tn_planner *p, const tn_node *node)
 {
     const tn_shape *out = &node->outputs[0]->shape;
     tn_factor_types types;
-    tn_convolve_layer conv;
+    tn_general_conv_layer conv;
     if (!read_types(p, node, &types) || !read_conv(node, &conv))
         return false;
     conv.types = types;
     size_t filter_size = tn_value_count(node->inputs[1]) / (size_t)conv.out_channels;
-    tn_kernel_id kernel = conv.types.a == TN_F32 ? TN_KERNEL_CONVOLVE_F32 : TN_KERNEL_CONVOLVE_INT;
+    tn_kernel_id kernel =
+        conv.types.a == TN_F32 ? TN_KERNEL_GENERAL_CONV_F32 : TN_KERNEL_GENERAL_CONV_INT;
     tn_add_node_kernel(p, node, kernel, &conv, sizeof conv, tn_shape_span(out, 0, out->rank - 1))
         ->multiply_adds = tn_value_count(node->outputs[0]) * (uint64_t)filter_size;
     return true;
@@ -108,11 +109,11 @@ bool tn_match_any_matmul(tn_planner *p, const tn_node *node)
     const tn_shape *a = &node->inputs[0]->shape, *b = &node->inputs[1]->shape;
     const tn_shape *out = &node->outputs[0]->shape;
     bool turned = tn_is_tosa(node, TN_TOSA_MATMUL_T);
-    tn_multiply_layer product = {.depth = (int32_t)a->dims[a->rank - 1],
-                                 .columns = (int32_t)out->dims[out->rank - 1],
-                                 .depth_stride = stride_from_end(b, turned ? 1 : 2),
-                                 .column_stride = stride_from_end(b, turned ? 2 : 1),
-                                 .rank = out->rank - 1};
+    tn_general_matmul_layer product = {.depth = (int32_t)a->dims[a->rank - 1],
+                                       .columns = (int32_t)out->dims[out->rank - 1],
+                                       .depth_stride = stride_from_end(b, turned ? 1 : 2),
+                                       .column_stride = stride_from_end(b, turned ? 2 : 1),
+                                       .rank = out->rank - 1};
     if (!tn_node_fits_kernels(node) || !read_types(p, node, &product.types) ||
         product.rank > TN_KERNEL_RANK)
         return false;
@@ -123,7 +124,7 @@ bool tn_match_any_matmul(tn_planner *p, const tn_node *node)
         product.b_strides[axis] = back > 2 ? stride_from_end(b, back) : 0;
     }
     tn_kernel_id kernel =
-        product.types.a == TN_F32 ? TN_KERNEL_MULTIPLY_F32 : TN_KERNEL_MULTIPLY_INT;
+        product.types.a == TN_F32 ? TN_KERNEL_GENERAL_MATMUL_F32 : TN_KERNEL_GENERAL_MATMUL_INT;
     tn_add_node_kernel(p, node, kernel, &product, sizeof product,
                        tn_shape_span(out, 0, product.rank))
         ->multiply_adds = tn_value_count(node->outputs[0]) * (uint64_t)product.depth;

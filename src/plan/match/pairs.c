@@ -110,7 +110,7 @@ static bool match_product(tn_planner *p, const tn_node *rescale)
 static bool match_extreme(tn_planner *p, const tn_node *cast)
 {
     const tn_node *choice = tn_sole_producer(p, cast->inputs[0]);
-    tn_extreme_s8_layer extreme = {.least = tn_is_tosa(choice, TN_TOSA_MINIMUM)};
+    tn_pair_min_max_s8_layer extreme = {.least = tn_is_tosa(choice, TN_TOSA_MINIMUM)};
     tn_centred pair[2];
     if ((!extreme.least && !tn_is_tosa(choice, TN_TOSA_MAXIMUM)) || !read_pair(p, choice, pair) ||
         pair[0].zero_point || pair[1].zero_point)
@@ -119,7 +119,7 @@ static bool match_extreme(tn_planner *p, const tn_node *cast)
     tn_value *output = cast->outputs[0];
     tn_value *inputs[] = {tn_take_bytes(p, &pair[0], 1), tn_take_bytes(p, &pair[1], 1)};
     extreme.period = tn_prepare_pair(p, inputs, output);
-    tn_add_kernel(p, TN_KERNEL_EXTREME_S8, &extreme, sizeof extreme,
+    tn_add_kernel(p, TN_KERNEL_PAIR_MIN_MAX_S8, &extreme, sizeof extreme,
                   (int64_t)tn_value_count(output), inputs, 2, output)
         ->in_place = true;
     return true;

@@ -18,7 +18,7 @@ typedef struct assembly {
     tn_planner *p;
     const tn_chain *chain;
     tn_step step;
-    tn_stage_operand results[TN_MOST_LINKS]; /* by maker */
+    tn_row_stage_operand results[TN_MOST_LINKS]; /* by maker */
     size_t scratch_bytes;
 } assembly;
 
@@ -56,7 +56,7 @@ static size_t take_scratch(assembly *a, size_t bytes)
 }
 
 /* Adds an operand to the chain's step, unless it has it. */
-static tn_stage_operand outer_operand(assembly *a, const tn_value *value)
+static tn_row_stage_operand outer_operand(assembly *a, const tn_value *value)
 {
     size_t index = 0, count = tn_operand_count(&a->step);
     while (index < count && a->step.operands[index].value != value)
@@ -65,7 +65,7 @@ static tn_stage_operand outer_operand(assembly *a, const tn_value *value)
         a->step.operands[index].value = value;
         ++*(tn_link_giving(a->chain, value) ? &a->step.output_count : &a->step.input_count);
     }
-    return (tn_stage_operand){(int32_t)index};
+    return (tn_row_stage_operand){(int32_t)index};
 }
 
 static bool is_read_after(const tn_chain *chain, size_t maker, size_t index)
@@ -80,7 +80,7 @@ static bool is_read_after(const tn_chain *chain, size_t maker, size_t index)
 }
 
 /* A stage writes over a block that nothing needs any more, if it can. That spares the cache. */
-static tn_stage_operand block_for(assembly *a, size_t index, int32_t block_rows)
+static tn_row_stage_operand block_for(assembly *a, size_t index, int32_t block_rows)
 {
     const tn_step *step = a->chain->links[index].step;
     for (size_t i = 0; i < step->input_count; i++) {
@@ -90,7 +90,7 @@ static tn_stage_operand block_for(assembly *a, size_t index, int32_t block_rows)
             return a->results[giver->maker];
     }
     size_t row_bytes = row_bytes_of(a->chain, step);
-    return (tn_stage_operand){-1, take_scratch(a, row_bytes * (size_t)block_rows), row_bytes};
+    return (tn_row_stage_operand){-1, take_scratch(a, row_bytes * (size_t)block_rows), row_bytes};
 }
 
 /* The step takes all its inputs first, then its outputs. */
@@ -114,7 +114,7 @@ static tn_row_stage make_stage(assembly *a, const tn_step *step, tn_isa isa)
 {
     tn_builder *b = &a->p->b;
     size_t count = tn_operand_count(step);
-    tn_stage_operand *operands = tn_build_array(b, count, sizeof *operands);
+    tn_row_stage_operand *operands = tn_build_array(b, count, sizeof *operands);
     tn_row_stage stage = {step->job, step->parts / a->chain->rows, operands, count};
     for (size_t i = 0; operands && i < count; i++) {
         const tn_link *link = tn_link_giving(a->chain, step->operands[i].value);

@@ -29,7 +29,7 @@ bool tn_runs_by_rows(const tn_step *step)
         return (int64_t)matmul->depth * matmul->columns <= MOST_MATRIX_ELEMENTS ||
                tn_least(matmul->depth, matmul->columns) <= WIDEST_HEAD;
     case TN_KERNEL_ADD_S8:
-    case TN_KERNEL_EXTREME_S8:
+    case TN_KERNEL_PAIR_MIN_MAX_S8:
     case TN_KERNEL_LOOKUP:
     case TN_KERNEL_MUL_S8:
     case TN_KERNEL_NARROW_SUMS:

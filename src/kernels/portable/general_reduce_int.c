@@ -1,8 +1,8 @@
 #include "general.h"
 
-int tn_fold_int(const void *layer, const tn_call *call)
+int tn_general_reduce_int(const void *layer, const tn_call *call)
 {
-    const tn_fold_layer *fold = (const tn_fold_layer *)layer;
+    const tn_general_reduce_layer *fold = (const tn_general_reduce_layer *)layer;
     for (int32_t at = call->begin; at < call->end; at++) {
         int32_t first = at / fold->inner * fold->length * fold->inner + at % fold->inner, found = 0;
         int64_t kept = tn_get_int(fold->element, call->operands[0], first);

@@ -1,8 +1,8 @@
 #include "pairs.h"
 
-int tn_extreme_s8(const void *layer, const tn_call *call)
+int tn_pair_min_max_s8(const void *layer, const tn_call *call)
 {
-    const tn_extreme_s8_layer extreme = *(const tn_extreme_s8_layer *)layer;
+    const tn_pair_min_max_s8_layer extreme = *(const tn_pair_min_max_s8_layer *)layer;
     for (int32_t at = call->begin, count; at < call->end; at += count) {
         const int8_t *a = (const int8_t *)call->operands[0] + at;
         const int8_t *b = (const int8_t *)call->operands[1] + at % extreme.period;

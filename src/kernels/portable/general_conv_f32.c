@@ -1,8 +1,8 @@
 #include "products.h"
 
-int tn_convolve_f32(const void *layer, const tn_call *call)
+int tn_general_conv_f32(const void *layer, const tn_call *call)
 {
-    const tn_convolve_layer *conv = (const tn_convolve_layer *)layer;
+    const tn_general_conv_layer *conv = (const tn_general_conv_layer *)layer;
     const float *input = (const float *)call->operands[0];
     const float *weights = (const float *)call->operands[1];
     const int32_t channels = conv->out_channels, per_group = channels / conv->groups;

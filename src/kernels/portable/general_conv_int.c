@@ -1,8 +1,8 @@
 #include "products.h"
 
-int tn_convolve_int(const void *layer, const tn_call *call)
+int tn_general_conv_int(const void *layer, const tn_call *call)
 {
-    const tn_convolve_layer *conv = (const tn_convolve_layer *)layer;
+    const tn_general_conv_layer *conv = (const tn_general_conv_layer *)layer;
     const tn_factors factors = tn_factors_of(&conv->types, call->operands, call->operands + 3);
     const tn_int_type sum = conv->types.sum;
     const int32_t channels = conv->out_channels, per_group = channels / conv->groups;

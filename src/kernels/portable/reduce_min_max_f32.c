@@ -1,6 +1,6 @@
 #include "general.h"
 
-static int32_t find_extreme(const tn_extreme_layer *extreme, const float *line)
+static int32_t find_extreme(const tn_reduce_min_max_layer *extreme, const float *line)
 {
     const int32_t inner = extreme->fold.inner;
     const float sign = extreme->fold.join == TN_JOIN_MIN ? -1.0F : 1.0F;
@@ -18,10 +18,10 @@ static int32_t find_extreme(const tn_extreme_layer *extreme, const float *line)
     return found;
 }
 
-int tn_extreme_f32(const void *layer, const tn_call *call)
+int tn_reduce_min_max_f32(const void *layer, const tn_call *call)
 {
-    const tn_extreme_layer *extreme = (const tn_extreme_layer *)layer;
-    const tn_fold_layer *fold = &extreme->fold;
+    const tn_reduce_min_max_layer *extreme = (const tn_reduce_min_max_layer *)layer;
+    const tn_general_reduce_layer *fold = &extreme->fold;
     for (int32_t at = call->begin; at < call->end; at++) {
         const float *line = (const float *)call->operands[0] +
                             (at / fold->inner * fold->length * fold->inner + at % fold->inner);

@@ -1,4 +1,4 @@
-#include "kernels/tuned/int_folds.h"
+#include "kernels/tuned/int_reductions.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -33,7 +33,7 @@ static bool use_fold(const char *name, tn_byte_fold fold, const tn_tuning *tunin
     tn_byte_fold *kept = tn_arena_copy(tuning->arena, &fold, 1, sizeof fold);
     if (!kept)
         return false;
-    *job = (tn_job){name, loops->fold_bytes, kept, job->parts,
+    *job = (tn_job){name, loops->reduce_bytes, kept, job->parts,
                     line_bytes((fold.batch + fold.group - 1) * fold.inner)};
     job->flips[0] = &kept->input_flip;
     if (fold.result == TN_FOLD_LARGEST || fold.result == TN_FOLD_SCALED_SUM)

@@ -1,8 +1,8 @@
 #include "products.h"
 
-int tn_multiply_int(const void *layer, const tn_call *call)
+int tn_general_matmul_int(const void *layer, const tn_call *call)
 {
-    const tn_multiply_layer *product = (const tn_multiply_layer *)layer;
+    const tn_general_matmul_layer *product = (const tn_general_matmul_layer *)layer;
     const tn_factors factors = tn_factors_of(&product->types, call->operands, call->operands + 2);
     for (int32_t row = call->begin; row < call->end; row++) {
         int32_t a = tn_start_for_row(product, product->a_strides, row);

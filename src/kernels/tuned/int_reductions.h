@@ -1,7 +1,7 @@
 /* Pools and reductions of narrow integers. Each folds into a line in the scratch, which has room
  * for vectors that run over, and then finishes that line in one flat pass. */
-#ifndef TN_KERNELS_TUNED_INT_FOLDS_H
-#define TN_KERNELS_TUNED_INT_FOLDS_H
+#ifndef TN_KERNELS_TUNED_INT_REDUCTIONS_H
+#define TN_KERNELS_TUNED_INT_REDUCTIONS_H
 
 #include "kernels/portable/pool.h"
 #include "kernels/tuned/bytewise.h"

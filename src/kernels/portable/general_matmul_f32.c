@@ -1,8 +1,8 @@
 #include "products.h"
 
-int tn_multiply_f32(const void *layer, const tn_call *call)
+int tn_general_matmul_f32(const void *layer, const tn_call *call)
 {
-    const tn_multiply_layer *product = (const tn_multiply_layer *)layer;
+    const tn_general_matmul_layer *product = (const tn_general_matmul_layer *)layer;
     const float *as = (const float *)call->operands[0], *bs = (const float *)call->operands[1];
     for (int32_t row = call->begin; row < call->end; row++) {
         int32_t a = tn_start_for_row(product, product->a_strides, row);

@@ -1,4 +1,4 @@
-#include "kernels/tuned/int_folds.h"
+#include "kernels/tuned/int_reductions.h"
 
 #include "kernels/vector/byte_lines.h"
 #include "kernels/vector/loops.h"
@@ -164,7 +164,7 @@ TEMPLATE void fold_parts(fold kind, const tn_byte_fold *f, columns c, ptrdiff_t 
         fold_groups(kind, f, c, (char *)line + i * inner * (kind == LARGEST_BYTE ? 1 : 4));
 }
 
-int LOOP(fold_bytes)(const void *layer, const tn_call *call)
+int LOOP(reduce_bytes)(const void *layer, const tn_call *call)
 {
     const tn_byte_fold *f = layer;
     const ptrdiff_t length = f->length, inner = f->inner;
