@@ -9,3 +9,14 @@ add_custom_command(
   COMMENT "Embedding the kernel sources"
   VERBATIM)
 target_sources(tenon_objects PRIVATE ${embedded_table})
+
+# src/emit/fields.c takes the structs' descriptions from every header that declares a kernel.
+set(includes)
+foreach(source ${embedded_sources})
+  file(STRINGS ${source} declarations REGEX "^tn_kernel_function ")
+  if(declarations AND source MATCHES "/(kernels/portable/[^/]*\\.h)$")
+    string(APPEND includes "#include \"${CMAKE_MATCH_1}\"\n")
+  endif()
+endforeach()
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernel_headers.h CONTENT "${includes}")
+set_property(SOURCE src/emit/fields.c APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #define SET(name) (1U << TN_ISA_##name)
+#define NAME(id, name, ...) #name,
+#define CHOICE(id, name, ...) " or " #name
+
+static const char *const names[] = {"portable", TN_ALL_SETS(NAME)};
+static const char choices[] = "portable" TN_ALL_SETS(CHOICE);
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-
-static const char *const names[TN_ISA_COUNT] = {"portable",   "avx2",       "avxvnni",
-                                                "avx512vnni", "avx512vbmi", "avx512bf16"};
-static const char choices[] = "portable, avx2, avxvnni, avx512vnni, avx512vbmi or avx512bf16";
 
 /* __builtin_cpu_supports also asks whether the operating system saves the registers. */
 static unsigned detect(void)
@@ -51,9 +52,6 @@ static bool detect_spare_adders(void)
 #include <sys/auxv.h>
 #endif
 
-static const char *const names[TN_ISA_COUNT] = {"portable", "neon", "dotprod", "i8mm"};
-static const char choices[] = "portable, neon, dotprod or i8mm";
-
 static unsigned detect(void)
 {
     unsigned sets = SET(NEON);
@@ -69,9 +67,6 @@ static unsigned detect(void)
 }
 
 #else
-static const char *const names[TN_ISA_COUNT] = {"portable"};
-static const char choices[] = "portable";
-
 static unsigned detect(void)
 {
     return 0;

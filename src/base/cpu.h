@@ -5,23 +5,15 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/instruction_sets.h"
 
 /* The sets of this architecture, slowest first. A CPU may offer one without the one before it:
  * many have AVX-512 VNNI and no AVX-VNNI. */
 typedef enum tn_isa {
     TN_ISA_PORTABLE,
-#if defined(__x86_64__)
-    TN_ISA_AVX2, /* with FMA */
-    TN_ISA_AVXVNNI,
-    TN_ISA_AVX512VNNI, /* with BW, DQ and VL */
-    TN_ISA_AVX512VBMI,
-    TN_ISA_AVX512BF16, /* with VBMI */
-#elif defined(__AARCH64EL__)
-    TN_ISA_NEON,
-    TN_ISA_DOTPROD,
-    TN_ISA_I8MM,
-#endif
-    TN_ISA_COUNT
+#define TN_ISA_OF(id, ...) TN_ISA_##id,
+    TN_ALL_SETS(TN_ISA_OF) TN_ISA_COUNT
+#undef TN_ISA_OF
 } tn_isa;
 
 const char *tn_isa_name(tn_isa isa);

@@ -24,7 +24,7 @@ typedef struct tn_struct {
     size_t field_count;
 } tn_struct;
 
-/* NULL for a kernel that has no layer. */
+/* NULL for a kernel that has no layer, or is not for firmware. */
 const tn_struct *tn_layer_struct(tn_kernel_id kernel);
 /* Whether the description leaves no room for a member that it does not list. */
 bool tn_struct_is_whole(const tn_struct *description);

@@ -66,6 +66,8 @@ static void append_source(joiner *j, tn_buffer *to, const tn_source *source, boo
     int depth = is_guarded(source) ? -1 : 0;
     tn_buffer_printf(to, "/* ---- %s ---- */\n", source->name);
     for (const char *line = source->text; *line;) {
+        if (starts_with(line, "#ifdef TN_DESCRIBE")) /* this is for fields.c alone */
+            line = strstr(line, "\n#endif") + strlen("\n#endif");
         size_t length = strcspn(line, "\n");
         length += line[length] == '\n';
         depth += starts_with(line, "#if") - starts_with(line, "#endif");

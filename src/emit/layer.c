@@ -155,7 +155,8 @@ void tn_print_layer(tn_emitter *e, tn_buffer *to, const tn_step *step)
         print_struct(e, &text, step, description, step->layer, 1);
         tn_buffer_printf(to, "&%s", define(e, step, description->name, "layer", "", &text));
     } else if (e->status == TN_OK) {
-        e->status = tn_fail(e->err, TN_UNSUPPORTED, "emit/fields.c does not describe all of %s",
-                            tn_kernel_name(step->kernel));
+        e->status =
+            tn_fail(e->err, TN_UNSUPPORTED, "the header of %s does not describe all its layer",
+                    tn_kernel_name(step->kernel));
     }
 }

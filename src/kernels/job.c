@@ -18,7 +18,7 @@
 #define FORMS(name) tn_##name, tn_##name##_avx2, tn_##name##_avx512
 #endif
 
-#define TN_KERNEL(id, name, tune) tn_kernel_function FORMS(name);
+#define TN_KERNEL(id, name, ...) tn_kernel_function FORMS(name);
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 
@@ -27,7 +27,8 @@ static const struct {
     tn_kernel_function *forms[3]; /* by the vector's bytes, over 32 */
     tn_tuner *tune;
 } kernels[] = {
-#define TN_KERNEL(id, name, tune) {#name, {FORMS(name)}, tune},
+#define tn_tune_none NULL
+#define TN_KERNEL(id, name, layer, work, matcher, tuner) {#name, {FORMS(name)}, tn_tune_##tuner},
 #include "kernels/kernels.def"
 #undef TN_KERNEL
 };

@@ -17,6 +17,15 @@ typedef enum tn_kernel_id {
     TN_KERNEL_COUNT
 } tn_kernel_id;
 
+/* What a kernel's time follows, beside its multiply-adds. */
+typedef enum tn_work_kind {
+    TN_WORK_OUTPUT,    /* the bytes that it writes */
+    TN_WORK_INPUT,     /* those that it reads, since it reduces them */
+    TN_WORK_DEPTHWISE, /* as OUTPUT, but its multiply-adds are dearer */
+    TN_WORK_SOFTMAX,   /* as OUTPUT, with an exponential for each element */
+    TN_WORK_PROGRAM,   /* as OUTPUT, with a tn_map_layer's instructions for each element */
+} tn_work_kind;
+
 /* How a tensor of pixels and channels lies in memory. Layouts are compared by identity. */
 typedef enum tn_layout {
     TN_LAYOUT_DENSE,   /* [pixel][channel]: row-major, as the graph says */

@@ -1,4 +1,4 @@
-/* The matchers, which planner.c lists in order of precedence. Each is offered every unclaimed
+/* The matchers, which kernels.def and planner.c list. Each is offered every unclaimed
  * node whose operands fit the kernels, and returns whether it has taken it. */
 #ifndef TN_PLAN_MATCHERS_H
 #define TN_PLAN_MATCHERS_H
@@ -7,9 +7,10 @@
 
 typedef bool tn_matcher(tn_planner *p, const tn_node *node);
 
-tn_matcher tn_match_conv, tn_match_draft, tn_match_pool, tn_match_composite;
-tn_matcher tn_match_matmul, tn_match_reduce, tn_match_resize, tn_match_fourier, tn_match_top_k;
-tn_matcher tn_match_lookup, tn_match_pair, tn_match_map, tn_match_move;
+#define TN_KERNEL(id, name, layer, work, matcher, tuner) tn_matcher tn_match_##matcher;
+#include "kernels/kernels.def"
+#undef TN_KERNEL
+tn_matcher tn_match_composite, tn_match_lookup, tn_match_map, tn_match_move;
 /* Offered last, and whatever the operands. */
 tn_matcher tn_match_general;
 

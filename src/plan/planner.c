@@ -19,10 +19,13 @@ struct tn_value_facts {
 
 /* Layers go first, in the graph's order, and take the operators that follow them as epilogues.
  * Chains are then grown from their last node backwards. What may become part of a table waits for
- * that second round. */
+ * that second round. No two matchers of layers take the same operator, so their order is free. */
 static tn_matcher *const layer_matchers[] = {
-    tn_match_conv,   tn_match_pool,    tn_match_composite, tn_match_matmul, tn_match_reduce,
-    tn_match_resize, tn_match_fourier, tn_match_top_k,     tn_match_pair,   tn_match_draft};
+#define tn_match_none NULL
+#define TN_KERNEL(id, name, layer, work, matcher, tuner) tn_match_##matcher,
+#include "kernels/kernels.def"
+#undef TN_KERNEL
+    tn_match_composite};
 static tn_matcher *const chain_matchers[] = {tn_match_lookup, tn_match_composite, tn_match_pair,
                                              tn_match_map, tn_match_move};
 
@@ -122,7 +125,7 @@ void tn_set_kernel(tn_planner *p, tn_step *step, tn_kernel_id kernel, const void
     step->layer = copy && layer ? memcpy(copy, layer, layer_size) : NULL;
     step->layer_size = layer_size;
     step->parts = (int32_t)parts;
-    step->visits = kernel == TN_KERNEL_FOURIER ? 0 : p->visits;
+    step->visits = p->visits;
 }
 
 tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
@@ -216,7 +219,7 @@ static void offer(tn_planner *p, size_t position, tn_matcher *const *matchers, s
         return;
     move_to(p, position);
     for (size_t i = 0; i < count; i++) {
-        if (matchers[i](p, node)) {
+        if (matchers[i] && matchers[i](p, node)) {
             facts_of(p, node)->claimed = true;
             return;
         }

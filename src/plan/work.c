@@ -19,11 +19,17 @@ enum {
     MOST_SLICES = 32
 };
 
+static const tn_work_kind kinds[] = {
+#define TN_KERNEL(id, name, layer, work, ...) TN_WORK_##work,
+#include "kernels/kernels.def"
+#undef TN_KERNEL
+};
+
 static uint64_t per_element(const tn_step *step)
 {
-    if (step->kernel == TN_KERNEL_SOFTMAX_F32 || step->kernel == TN_KERNEL_SOFTMAX_S8)
+    if (kinds[step->kernel] == TN_WORK_SOFTMAX)
         return PER_SOFTMAX;
-    if (step->kernel != TN_KERNEL_MAP_FLOAT && step->kernel != TN_KERNEL_MAP_INT)
+    if (kinds[step->kernel] != TN_WORK_PROGRAM)
         return 0;
     const tn_map_layer *map = step->layer;
     uint64_t work = 0;
@@ -35,15 +41,9 @@ static uint64_t per_element(const tn_step *step)
 uint64_t tn_estimate_work(const tn_step *step)
 {
     const tn_value *output = step->operands[step->input_count].value;
-    bool depthwise =
-        step->kernel == TN_KERNEL_DEPTHWISE_F32 || step->kernel == TN_KERNEL_DEPTHWISE_S8;
-    bool reduces = step->kernel == TN_KERNEL_REDUCE_F32 || step->kernel == TN_KERNEL_REDUCE_INT ||
-                   step->kernel == TN_KERNEL_SUM_S8 || step->kernel == TN_KERNEL_MAX_POOL_F32 ||
-                   step->kernel == TN_KERNEL_MAX_POOL_S8 ||
-                   step->kernel == TN_KERNEL_AVERAGE_POOL_F32 ||
-                   step->kernel == TN_KERNEL_AVERAGE_POOL_S8;
-    size_t bytes = tn_value_bytes(reduces ? step->operands[0].value : output);
-    return step->multiply_adds * (depthwise ? DEPTHWISE_FACTOR : 1) +
+    tn_work_kind kind = kinds[step->kernel];
+    size_t bytes = tn_value_bytes(kind == TN_WORK_INPUT ? step->operands[0].value : output);
+    return step->multiply_adds * (kind == TN_WORK_DEPTHWISE ? DEPTHWISE_FACTOR : 1) +
            tn_value_count(output) * per_element(step) + PER_BYTE * (uint64_t)bytes;
 }
 

@@ -226,7 +226,7 @@ TEST(descriptions_list_every_field)
     for (int kernel = 0; kernel < TN_KERNEL_COUNT; kernel++) {
         const tn_struct *description = tn_layer_struct((tn_kernel_id)kernel);
         if (description && !tn_struct_is_whole(description))
-            fail_msg("%s has a member that emit/fields.c lacks", description->name);
+            fail_msg("%s has a member that its DESCRIBE lacks", description->name);
     }
     tn_struct shortened = *tn_layer_struct(TN_KERNEL_GATHER);
     shortened.field_count--;

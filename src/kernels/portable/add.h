@@ -31,4 +31,15 @@ static inline int8_t tn_add_result(const tn_add_s8_layer *add, int32_t sum_of_te
     return (int8_t)tn_least(tn_most(value, add->min), add->max);
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_add_term
+DESCRIBE(NUMBER(zero_point), NUMBER(multiplier), NUMBER(shift), NUMBER(sign));
+#undef S
+
+#define S tn_add_s8_layer
+DESCRIBE(NUMBER(period), NUMBER(left_shift), INNER(a, tn_add_term), INNER(b, tn_add_term),
+         NUMBER(multiplier), NUMBER(shift), NUMBER(zero_point), NUMBER(min), NUMBER(max));
+#undef S
+#endif
+
 #endif

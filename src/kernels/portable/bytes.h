@@ -11,4 +11,10 @@ typedef struct tn_lookup_layer {
 tn_kernel_function tn_lookup;
 tn_kernel_function tn_flip_sign; /* between uint8 and int8; it has no layer */
 
+#ifdef TN_DESCRIBE
+#define S tn_lookup_layer
+DESCRIBE(TO_NUMBERS(table, byte_values));
+#undef S
+#endif
+
 #endif

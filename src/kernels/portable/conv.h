@@ -103,4 +103,37 @@ static inline void tn_finish_floats(const tn_conv_f32_layer *conv, const tn_call
         pixel[i] = tn_clamp_f32(pixel[i], after.min, after.max);
 }
 
+#ifdef TN_DESCRIBE
+#define FILTER_SIZE(l)                                                                             \
+    ((int64_t)(l)->window.out_channels * (l)->window.y.kernel * (l)->window.x.kernel *             \
+     ((l)->window.in_channels / (l)->groups))
+
+#define S tn_requant
+COUNTER(conv_s8_scales, tn_conv_s8_layer, l->requant.per_channel ? l->window.out_channels : 1)
+DESCRIBE(TO_NUMBERS(multipliers, conv_s8_scales), TO_NUMBERS(shifts, conv_s8_scales),
+         NUMBER(per_channel), NUMBER(round_twice), NUMBER(zero_point), NUMBER(min), NUMBER(max));
+#undef S
+
+#define S tn_conv_s8_layer
+COUNTER(conv_s8_weights, S, FILTER_SIZE(l))
+COUNTER(conv_s8_channels, S, l->window.out_channels)
+DESCRIBE(INNER(window, tn_window), NUMBER(groups), TO_NUMBERS(weights, conv_s8_weights),
+         TO_NUMBERS(bias, conv_s8_channels), NUMBER(input_zero_point), NUMBER(weight_zero_point),
+         NUMBER(input_size), NUMBER(output_size), INNER(requant, tn_requant), NUMBER(folded));
+#undef S
+
+#define S tn_afterwards
+COUNTER(conv_f32_channels, tn_conv_f32_layer, l->window.out_channels)
+DESCRIBE(NUMBER(wanted), NUMBER(has_residual), TO_NUMBERS(slopes, conv_f32_channels), NUMBER(min),
+         NUMBER(max));
+#undef S
+
+#define S tn_conv_f32_layer
+COUNTER(conv_f32_weights, S, FILTER_SIZE(l))
+DESCRIBE(INNER(window, tn_window), NUMBER(groups), TO_NUMBERS(weights, conv_f32_weights),
+         TO_NUMBERS(bias, conv_f32_channels), TO_NUMBERS(scales, conv_f32_channels), NUMBER(min),
+         NUMBER(max), INNER(afterwards, tn_afterwards));
+#undef S
+#endif
+
 #endif

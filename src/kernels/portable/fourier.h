@@ -16,4 +16,12 @@ typedef struct tn_fourier_layer {
 
 tn_kernel_function tn_fourier;
 
+#ifdef TN_DESCRIBE
+#define S tn_fourier_layer
+COUNTER(fourier_turns, S, tn_most(l->height, l->width))
+DESCRIBE(NUMBER(height), NUMBER(width), NUMBER(real_input), TO_NUMBERS(cosines, fourier_turns),
+         TO_NUMBERS(sines, fourier_turns));
+#undef S
+#endif
+
 #endif

@@ -96,4 +96,35 @@ typedef struct tn_rescale_real_layer {
 
 tn_kernel_function tn_rescale_real;
 
+#ifdef TN_DESCRIBE
+#define S tn_any_pool_layer
+DESCRIBE(INNER(window, tn_window), INNER(type, tn_int_type), NUMBER(averages), NUMBER(min),
+         NUMBER(max));
+#undef S
+
+#define S tn_general_reduce_layer
+DESCRIBE(NUMBER(element), NUMBER(join), NUMBER(length), NUMBER(inner), NUMBER(finds),
+         INNER(result, tn_int_type));
+#undef S
+
+#define S tn_reduce_min_max_layer
+DESCRIBE(INNER(fold, tn_general_reduce_layer), NUMBER(nan_wins));
+#undef S
+
+#define S tn_blend_layer
+DESCRIBE(INNER(resize, tn_resize_layer), NUMBER(element), INNER(result, tn_int_type));
+#undef S
+
+#define S tn_rescale_layer
+DESCRIBE(NUMBER(element), NUMBER(multiplier_element), NUMBER(channels), NUMBER(round_twice),
+         NUMBER(narrows), INNER(result, tn_int_type), NUMBER(input_mask), NUMBER(output_mask),
+         NUMBER(min), NUMBER(max));
+#undef S
+
+#define S tn_rescale_real_layer
+DESCRIBE(NUMBER(element), NUMBER(channels), INNER(result, tn_int_type), NUMBER(zero_point),
+         NUMBER(min), NUMBER(max));
+#undef S
+#endif
+
 #endif

@@ -38,4 +38,23 @@ typedef struct tn_suppress_layer {
 
 tn_kernel_function tn_suppress;
 
+#ifdef TN_DESCRIBE
+#define S tn_rows_layer
+DESCRIBE(NUMBER(index_element), NUMBER(rows), NUMBER(indices), NUMBER(run), NUMBER(row_bytes));
+#undef S
+
+#define S tn_combine_layer
+DESCRIBE(INNER(type, tn_int_type), NUMBER(join), NUMBER(rows), NUMBER(indices), NUMBER(width),
+         NUMBER(bytes));
+#undef S
+
+#define S tn_rank_layer
+DESCRIBE(NUMBER(element), NUMBER(length), NUMBER(k));
+#undef S
+
+#define S tn_suppress_layer
+DESCRIBE(NUMBER(boxes), NUMBER(most));
+#undef S
+#endif
+
 #endif

@@ -61,4 +61,10 @@ static inline int64_t tn_join_ints(int32_t join, int64_t kept, int64_t next)
     }
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_int_type
+DESCRIBE(NUMBER(element), NUMBER(bits));
+#undef S
+#endif
+
 #endif

@@ -98,4 +98,23 @@ typedef struct tn_map_layer {
 tn_kernel_function tn_map_int; /* for programs without floats */
 tn_kernel_function tn_map_float;
 
+#ifdef TN_DESCRIBE
+#define S tn_map_instruction
+DESCRIBE(NUMBER(op), NUMBER(lane), NUMBER(to), NUMBER(a), NUMBER(b), NUMBER(c), NUMBER(real),
+         NUMBER(integer));
+#undef S
+
+#define S tn_map_input
+DESCRIBE(NUMBER(element), NUMBER(period), NUMBER(rank), NUMBERS(sizes), NUMBERS(strides));
+#undef S
+
+#define S tn_map_layer
+COUNTER(map_length, S, l->length)
+COUNTER(map_inputs, S, l->input_count)
+DESCRIBE(TO_STRUCTS(program, tn_map_instruction, map_length),
+         TO_STRUCTS(inputs, tn_map_input, map_inputs), NUMBER(length), NUMBER(input_count),
+         NUMBER(tile), NUMBER(register_bytes));
+#undef S
+#endif
+
 #endif

@@ -25,4 +25,15 @@ static inline int32_t tn_row_start(const tn_matmul_layer *matmul, const tn_matri
     return row / matmul->rows * matrix->batch_stride + row % matmul->rows * matrix->row_stride;
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_matrix
+DESCRIBE(NUMBER(batch_stride), NUMBER(row_stride), NUMBER(column_stride));
+#undef S
+
+#define S tn_matmul_layer
+DESCRIBE(NUMBER(batch), NUMBER(rows), NUMBER(depth), NUMBER(columns), INNER(a, tn_matrix),
+         INNER(b, tn_matrix), INNER(out, tn_matrix), NUMBER(a_zero_point), NUMBER(b_zero_point));
+#undef S
+#endif
+
 #endif

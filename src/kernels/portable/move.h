@@ -21,4 +21,15 @@ typedef struct tn_gather_layer {
 
 tn_kernel_function tn_copy, tn_gather;
 
+#ifdef TN_DESCRIBE
+#define S tn_copy_layer
+DESCRIBE(NUMBER(size), NUMBER(rank), NUMBER(from_start), NUMBER(to_start), NUMBERS(counts),
+         NUMBERS(from_strides), NUMBERS(to_strides));
+#undef S
+
+#define S tn_gather_layer
+DESCRIBE(NUMBER(rows), NUMBER(indices), NUMBER(row_bytes));
+#undef S
+#endif
+
 #endif

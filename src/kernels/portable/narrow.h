@@ -14,4 +14,11 @@ typedef struct tn_narrow_layer {
 tn_kernel_function tn_widen_floats;
 tn_kernel_function tn_narrow_floats; /* to nearest, ties to even */
 
+#ifdef TN_DESCRIBE
+#define S tn_narrow_layer
+DESCRIBE(NUMBER(bits), NUMBER(fraction_bits), NUMBER(min_exponent), NUMBER(largest),
+         NUMBER(has_infinity));
+#undef S
+#endif
+
 #endif

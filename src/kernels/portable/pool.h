@@ -54,4 +54,15 @@ static inline int32_t tn_patch_size(const tn_patch *patch)
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+#ifdef TN_DESCRIBE
+#define S tn_pool_s8_layer
+DESCRIBE(INNER(window, tn_window), NUMBER(input_zero_point), NUMBER(output_zero_point), NUMBER(min),
+         NUMBER(max), NUMBER(multiplier), NUMBER(shift));
+#undef S
+
+#define S tn_pool_f32_layer
+DESCRIBE(INNER(window, tn_window), NUMBER(min), NUMBER(max));
+#undef S
+#endif
+
 #endif

@@ -112,4 +112,26 @@ static inline uint64_t tn_dot_ints(const tn_factors *f, int32_t a, int32_t b, in
     return sum;
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_factor_types
+DESCRIBE(NUMBER(a), NUMBER(b), INNER(sum, tn_int_type));
+#undef S
+
+#define S tn_general_conv_layer
+DESCRIBE(INNER(types, tn_factor_types), INNER(z, tn_axis), INNER(y, tn_axis), INNER(x, tn_axis),
+         NUMBER(transposed), NUMBER(in_channels), NUMBER(out_channels), NUMBER(groups),
+         NUMBER(channel_stride), NUMBER(tap_stride), NUMBER(bias_stride));
+#undef S
+
+#define S tn_mend_layer
+DESCRIBE(INNER(conv, tn_general_conv_layer), NUMBER(min), NUMBER(max));
+#undef S
+
+#define S tn_general_matmul_layer
+DESCRIBE(INNER(types, tn_factor_types), NUMBER(depth), NUMBER(columns), NUMBER(depth_stride),
+         NUMBER(column_stride), NUMBER(rank), NUMBERS(sizes), NUMBERS(a_strides),
+         NUMBERS(b_strides));
+#undef S
+#endif
+
 #endif

@@ -68,4 +68,10 @@ static inline tn_row_scale tn_row_scale_of(float low, float high, int32_t asymme
     return s;
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_quantize_layer
+DESCRIBE(NUMBER(length), NUMBER(asymmetric));
+#undef S
+#endif
+
 #endif

@@ -149,4 +149,14 @@ enum {
 
 // NOLINTEND(bugprone-macro-parentheses)
 
+#ifdef TN_DESCRIBE
+#define S tn_reduce_layer
+DESCRIBE(NUMBER(reduction), NUMBER(element), NUMBER(length), NUMBER(inner));
+#undef S
+
+#define S tn_top_k_layer
+DESCRIBE(NUMBER(length), NUMBER(k));
+#undef S
+#endif
+
 #endif

@@ -65,4 +65,19 @@ static inline tn_sample tn_row_sample(const tn_resize_layer *resize, int32_t row
     return sample;
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_resize_axis
+DESCRIBE(NUMBER(in), NUMBER(out), NUMBER(unit), NUMBER(step), NUMBER(offset), NUMBER(snaps));
+#undef S
+
+#define S tn_resize_layer
+DESCRIBE(INNER(y, tn_resize_axis), INNER(x, tn_resize_axis), NUMBER(channels));
+#undef S
+
+#define S tn_resize_u8_layer
+DESCRIBE(NUMBER(in_height), NUMBER(in_width), NUMBER(out_height), NUMBER(out_width),
+         NUMBER(channels), NUMBER(centres), NUMBER(y_step), NUMBER(x_step));
+#undef S
+#endif
+
 #endif

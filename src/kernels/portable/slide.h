@@ -35,4 +35,10 @@ static inline void tn_move_bytes(char *to, const char *from, size_t bytes)
     }
 }
 
+#ifdef TN_DESCRIBE
+#define S tn_slide_layer
+DESCRIBE(NUMBER(bytes));
+#undef S
+#endif
+
 #endif

@@ -16,4 +16,14 @@ typedef struct tn_softmax_f32_layer {
 
 tn_kernel_function tn_softmax_s8, tn_softmax_f32;
 
+#ifdef TN_DESCRIBE
+#define S tn_softmax_s8_layer
+DESCRIBE(NUMBER(depth), TO_NUMBERS(exp_table, byte_values));
+#undef S
+
+#define S tn_softmax_f32_layer
+DESCRIBE(NUMBER(depth), NUMBER(beta));
+#undef S
+#endif
+
 #endif

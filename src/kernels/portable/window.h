@@ -63,4 +63,15 @@ enum {
     TN_CHANNEL_RUN = 32
 };
 
+#ifdef TN_DESCRIBE
+#define S tn_axis
+DESCRIBE(NUMBER(in), NUMBER(out), NUMBER(kernel), NUMBER(stride), NUMBER(dilation), NUMBER(pad));
+#undef S
+
+#define S tn_window
+DESCRIBE(NUMBER(batch), NUMBER(in_channels), NUMBER(out_channels), INNER(y, tn_axis),
+         INNER(x, tn_axis));
+#undef S
+#endif
+
 #endif

@@ -27,6 +27,7 @@ bool tn_match_fourier(tn_planner *p, const tn_node *node)
     tn_step *step =
         tn_add_step(p, TN_STEP_KERNEL, node->inputs, node->input_count, node->outputs, 2);
     tn_set_kernel(p, step, TN_KERNEL_FOURIER, &fourier, sizeof fourier, dims[0]);
+    step->visits = 0; /* those of the direct sums say nothing of its time */
     step->scratch_bytes = 2 * (size_t)(dims[1] * dims[2]) * sizeof(float);
     return true;
 }
