@@ -1,7 +1,7 @@
 #include "memory_print.h"
 
 #include "jobs/emit.h"
-#include "plan/memory/report.h"
+#include "plan/firmware/report.h"
 #include "tools/listing.h"
 
 static const char *or_empty(const char *text)

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "ir/rewrite.h"
-#include "plan/memory/check.h"
-#include "plan/memory/report.h"
+#include "plan/firmware/firmware.h"
+#include "plan/host/host.h"
 #include "plan/stages.h"
 
 enum {
@@ -45,7 +45,6 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
             tn_copy_constant_operands(p, options->source, step);
             if (step->kind != TN_STEP_KERNEL)
                 continue;
-            step->work = tn_estimate_work(step);
             if (share_job(step, p->blocks[g]->steps))
                 continue;
             create_job(p, plan, step);
@@ -53,8 +52,6 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
                 create_job(p, plan, step);
             if (p->b.status != TN_OK)
                 return;
-            if (p->firmware)
-                continue;
             plan->packed_bytes += step->job.packed_bytes;
             if (plan->packed_bytes - released_at >= RELEASE_INTERVAL) {
                 tn_mapping_release_pages(options->source);
@@ -67,17 +64,18 @@ static void create_jobs(tn_planner *p, tn_plan *plan, const tn_plan_options *opt
 tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn_plan **out_plan,
                            tn_error *err)
 {
-    tn_planner p = {.checked = options->checked && !module->wraps, .firmware = options->firmware};
-    p.bf16 = options->bf16 && !options->checked && !options->firmware;
+    tn_planner p = {.checked = options->checked && !module->wraps, .options = options};
+    p.target = options->firmware ? &tn_firmware_target : &tn_host_target;
+    p.bf16 = options->bf16 && !options->checked;
     tn_builder_init(&p.b, module, err);
     tn_plan *plan = tn_build_array(&p.b, 1, sizeof *plan);
     if (!plan)
         return p.b.status;
     plan->module = module;
     plan->iteration_limit = options->iteration_limit;
-    plan->for_firmware = p.firmware != NULL;
+    plan->for_firmware = options->firmware != NULL;
     plan->isa = TN_ISA_PORTABLE;
-    if (!p.firmware)
+    if (!plan->for_firmware)
         TN_TRY(tn_isa_allowed(&plan->isa, err));
     p.has_vectors = plan->isa != TN_ISA_PORTABLE;
     tn_simplify_module(&p);
@@ -86,24 +84,12 @@ tn_status tn_plan_in_place(tn_module *module, const tn_plan_options *options, tn
     TN_TRY(p.b.status);
     plan->entry = p.blocks[0];
     tn_remove_constant_channels(&p);
-    if (p.firmware && p.b.status == TN_OK)
-        tn_fold_zero_points(&p);
+    TN_TRY(p.b.status);
+    p.target->before_jobs(&p);
     TN_TRY(p.b.status);
     create_jobs(&p, plan, options);
-    if (!p.firmware) {
-        tn_hand_over_flips(&p);
-        tn_fuse_rows(&p, plan->isa);
-        tn_provide_for_threads(&p, plan);
-    }
     TN_TRY(p.b.status);
-    tn_choose_layouts(&p);
-    TN_TRY(p.b.status);
-    tn_assign_slots(&p, plan);
-    TN_TRY(p.b.status);
-    if (p.firmware)
-        TN_TRY(tn_check_memory(plan, err));
-    if (p.firmware && p.firmware->max_ram)
-        TN_TRY(tn_check_ram_limit(plan, p.firmware->max_ram, err));
+    TN_TRY(p.target->after_jobs(&p, plan));
     *out_plan = plan;
     return TN_OK;
 }

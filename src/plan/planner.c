@@ -166,7 +166,7 @@ static void add_control_flow(tn_planner *p, const tn_node *node)
  * it gets the nodes, far beyond any real model's, of which one row would take many seconds. */
 static bool is_for_the_reference(const tn_planner *p, const tn_node *node)
 {
-    if (p->firmware || !node->input_count || !node->output_count)
+    if (!p->target->has_reference || !node->input_count || !node->output_count)
         return false;
     const tn_shape *shape = &node->outputs[0]->shape;
     double work = tn_tosa_work(node), results = (double)tn_value_count(node->outputs[0]);

@@ -7,19 +7,32 @@
 #include "plan/steps.h"
 #include "tosa/ops.h"
 
-typedef struct tn_planner {
+typedef struct tn_planner tn_planner;
+
+/* All that differs between the plans of host/ and of firmware/. */
+typedef struct tn_target {
+    /* Whether steps may call the reference interpreter. If not, even a slow kernel is taken. */
+    bool has_reference;
+    /* Whether to do without a faster form that needs one more kernel, table or buffer. */
+    bool saves_space;
+    void (*before_jobs)(tn_planner *p);
+    tn_status (*after_jobs)(tn_planner *p, tn_plan *plan);
+} tn_target;
+
+struct tn_planner {
     tn_builder b;     /* over the plan's module: its memory, its new values, its sticky failure */
     bool checked;     /* a kernel may be used only where no REQUIRE can fail unnoticed */
     bool bf16;        /* for tn_tuning */
     bool has_vectors; /* the jobs will be tuned ones */
-    const tn_firmware *firmware; /* NULL when planning for the host */
+    const tn_target *target;
+    const tn_plan_options *options;
     tn_block *block;
     size_t position; /* where new steps go: that of the last node claimed by the current match */
     double visits;   /* tn_tosa_work of the node on offer */
     struct tn_value_facts *facts;
     tn_block **blocks; /* by graph id */
     tn_step stand_in;
-} tn_planner;
+};
 
 /* Gives the entry graph and all that it reaches their blocks of steps, views among them. */
 void tn_cover_module(tn_planner *p);

@@ -36,7 +36,7 @@ static bool sweep(tn_planner *p)
         } else if ((!p->checked && fold_empty(node)) || tn_fold_node(b, node)) {
             continue;
         } else if (tn_rewrite_adaptive_pool(b, node) ||
-                   (p->firmware && tn_rewrite_narrow_floats(b, node))) {
+                   (!p->target->has_reference && tn_rewrite_narrow_floats(b, node))) {
             expanded = true;
         } else {
             tn_build_append(b, node);
@@ -45,14 +45,14 @@ static bool sweep(tn_planner *p)
     return expanded;
 }
 
-static void rewrite_convolutions(tn_builder *b, const uint32_t *uses, bool for_firmware)
+static void rewrite_convolutions(tn_builder *b, const uint32_t *uses, bool saves_space)
 {
     tn_node_list rest = tn_take_nodes(b);
     for (size_t taken; rest.count && b->status == TN_OK; rest.nodes += taken, rest.count -= taken) {
         tn_node *node = rest.nodes[0];
         b->origin = node->origin;
         taken = tn_is_tosa(node, TN_TOSA_TRANSPOSE_CONV2D)
-                    ? tn_rewrite_transposed_conv(b, rest, uses, for_firmware)
+                    ? tn_rewrite_transposed_conv(b, rest, uses, saves_space)
                 : tn_is_tosa(node, TN_TOSA_CONV3D) ? tn_rewrite_conv3d(b, node)
                                                    : 0;
         if (!taken) {
@@ -92,7 +92,7 @@ void tn_simplify_module(tn_planner *p)
         b->graph = b->module->graphs[g];
         /* Those rewrites compute elements that are then cropped, which must not be judged. */
         if (!p->checked)
-            rewrite_convolutions(b, uses, p->firmware != NULL);
+            rewrite_convolutions(b, uses, p->target->saves_space);
         tn_sink_transposes(b);
     }
     b->folding = TN_FOLD_WITHIN_LIMITS;

@@ -1,8 +1,6 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "kernels/portable/move.h"
-#include "plan/memory/lifetimes.h"
-#include "plan/memory/minimise.h"
 #include "plan/stages.h"
 
 /* Where a computed value could lie from the start, so that concatenating it takes no copy. */
@@ -18,7 +16,7 @@ typedef struct assigner {
     tn_plan *plan;
     tn_operand *homes; /* by value id */
     bool *done;        /* by graph id */
-    size_t alignment;
+    const tn_slot_rules *rules;
     piece *pieces; /* by value id */
 } assigner;
 
@@ -57,13 +55,13 @@ static void place_variables(assigner *a)
             continue;
         give_home(a, value, (tn_slot){TN_IN_STATE, plan->variable_count, plan->state_bytes});
         plan->variables[plan->variable_count++] = a->homes[i];
-        plan->state_bytes += tn_round_up(tn_value_bytes(value), a->alignment);
+        plan->state_bytes += tn_round_up(tn_value_bytes(value), a->rules->alignment);
     }
 }
 
 static bool holds_interface(const assigner *a, const tn_block *block)
 {
-    return block == a->plan->entry && a->p->firmware && !a->p->firmware->caller_buffers;
+    return block == a->plan->entry && a->rules->holds_interface;
 }
 
 /* The copy's layer, if the step moves all of its input to one dense stretch of its output. */
@@ -227,23 +225,13 @@ static void resolve_operands(assigner *a, tn_block *block)
     }
 }
 
-/* A limit on RAM is met by the entry block alone. */
-static size_t frame_limit(const assigner *a, const tn_block *block)
-{
-    size_t max_ram = a->p->firmware->max_ram, others = a->plan->state_bytes + TN_STACK_ALLOWANCE;
-    if (!max_ram || block != a->plan->entry)
-        return TN_NO_LIMIT;
-    return max_ram > others ? max_ram - others : 0;
-}
-
 static void assign_block(assigner *a, tn_block *block)
 {
     tn_builder *b = &a->p->b;
     if (a->done[block->graph->id])
         return;
     a->done[block->graph->id] = true;
-    /* In firmware, RAM matters more, and a piece would make the whole live longer. */
-    if (!a->p->firmware)
+    if (a->rules->joins_pieces)
         find_pieces(a, block);
     size_t slot_count = find_homes(a, block);
     if (b->status == TN_OK && holds_interface(a, block))
@@ -253,23 +241,21 @@ static void assign_block(assigner *a, tn_block *block)
     resolve_operands(a, block);
     if (b->status != TN_OK)
         return;
-    tn_build_check(b, a->p->firmware ? tn_minimise_block(block, frame_limit(a, block),
-                                                         &b->module->arena, b->err)
-                                     : tn_pack_block(block, slot_count, b->err));
+    tn_build_check(b, a->rules->place(a->p, a->plan, block, slot_count));
     if (holds_interface(a, block)) {
         a->plan->inputs = block->ports;
         a->plan->outputs = block->ports + block->graph->input_count;
     }
 }
 
-void tn_assign_slots(tn_planner *p, tn_plan *plan)
+void tn_assign_slots(tn_planner *p, tn_plan *plan, const tn_slot_rules *rules)
 {
     const tn_module *module = plan->module;
     assigner a = {p,
                   plan,
                   tn_alloc(module->value_count, sizeof *a.homes),
                   tn_alloc(module->graph_count, sizeof *a.done),
-                  p->firmware ? TN_FIRMWARE_ALIGNMENT : TN_CACHE_LINE,
+                  rules,
                   tn_alloc(module->value_count, sizeof *a.pieces)};
     if (a.homes && a.done && a.pieces) {
         place_variables(&a);

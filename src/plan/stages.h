@@ -1,5 +1,5 @@
-/* The stages of planning, other than covering. plan.c runs them in order. Failures are kept in
- * the planner's builder. */
+/* The phases of planning that both targets share, other than covering. Failures are kept in the
+ * planner's builder. */
 #ifndef TN_PLAN_STAGES_H
 #define TN_PLAN_STAGES_H
 
@@ -17,26 +17,15 @@ bool tn_copy_filter(tn_planner *p, tn_mapping *source, tn_step *step);
 
 void tn_remove_constant_channels(tn_planner *p);
 
-/* For firmware only: moves the zero points of int8 convolutions into their biases. */
-void tn_fold_zero_points(tn_planner *p);
-
-/* Roughly what a kernel's step costs, in multiply-adds of a large layer. */
-uint64_t tn_estimate_work(const tn_step *step);
-
-/* For the host only, once the steps have their jobs: spares the steps that turn uint8 into int8 or
- * back, where their neighbours can do that. */
-void tn_hand_over_flips(tn_planner *p);
-
-/* Likewise: joins those that can run row by row. */
-void tn_fuse_rows(tn_planner *p, tn_isa isa);
-
-/* For the host only: says how each job is shared and sliced, and sizes each thread's scratch. */
-void tn_provide_for_threads(const tn_planner *p, tn_plan *plan);
-
-/* Gives a tensor the blocked layout where its writer and all its readers can take that. */
-void tn_choose_layouts(tn_planner *p);
+typedef struct tn_slot_rules {
+    size_t alignment;
+    bool joins_pieces;    /* a piece of a concatenation is computed straight into the whole */
+    bool holds_interface; /* the entry graph's inputs and outputs lie in the arena */
+    /* Sets the offsets of a block's slots, of which there are at most `slot_count`. */
+    tn_status (*place)(tn_planner *p, const tn_plan *plan, tn_block *block, size_t slot_count);
+} tn_slot_rules;
 
 /* Gives every operand its slot, removes the views, and sizes the frames and the state. */
-void tn_assign_slots(tn_planner *p, tn_plan *plan);
+void tn_assign_slots(tn_planner *p, tn_plan *plan, const tn_slot_rules *rules);
 
 #endif

@@ -15,7 +15,7 @@
 #include "base/floats.h"
 #include "emit/emit.h"
 #include "model/model.h"
-#include "plan/memory/report.h"
+#include "plan/firmware/report.h"
 #include "tools/listing.h"
 #include "wide_graph.h"
 

@@ -7,7 +7,7 @@
 #include "harness.h"
 #include "jobs/optimise.h"
 #include "jobs/verdict.h"
-#include "plan/memory/report.h"
+#include "plan/firmware/report.h"
 #include "tools/listing.h"
 #include "tools/metadata.h"
 #include "tools/model_files.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "jobs/report/facts.h"
-#include "plan/memory/report.h"
+#include "plan/firmware/report.h"
 #include "plan/steps.h"
 
 /* A step's use of a buffer. */

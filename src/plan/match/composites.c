@@ -167,8 +167,9 @@ static const composite *kernel_for(const tn_node *node)
 bool tn_composite_has_kernel(const tn_planner *p, const tn_node *node)
 {
     const composite *row = kernel_for(node);
-    return row && !(row->host_only && p->firmware) &&
-           (!p->firmware || !tn_is_quantized_add(node) || tn_firmware_takes_quantized_add(node));
+    return row && !(row->host_only && p->target->saves_space) &&
+           (!p->target->saves_space || !tn_is_quantized_add(node) ||
+            tn_firmware_takes_quantized_add(node));
 }
 
 bool tn_match_composite(tn_planner *p, const tn_node *node)

@@ -58,7 +58,7 @@ static tn_value *past_saturation(const tn_planner *p, tn_value *value)
 static tn_value *past_reshapes(const tn_planner *p, tn_value *value)
 {
     const tn_node *user;
-    while (!p->firmware && tn_is_tosa(user = tn_sole_user(p, value), TN_TOSA_RESHAPE))
+    while (!p->target->saves_space && tn_is_tosa(user = tn_sole_user(p, value), TN_TOSA_RESHAPE))
         value = user->outputs[0];
     return value;
 }
@@ -269,9 +269,9 @@ tn_value *tn_absorb_float_epilogue(tn_planner *p, tn_value *value, tn_conv_f32_l
     conv->afterwards.max = INFINITY;
     value = absorb_slopes(p, value, conv);
     /* Firmware would have to store these slopes for each channel. */
-    if (!conv->afterwards.slopes && !p->firmware)
+    if (!conv->afterwards.slopes && !p->target->saves_space)
         value = absorb_leak(p, value, conv);
-    if (!conv->afterwards.slopes && !p->firmware && !p->checked && value == before &&
+    if (!conv->afterwards.slopes && !p->target->saves_space && !p->checked && value == before &&
         isfinite(conv->min) && isfinite(conv->max) && tn_use_count(p, value) == 2)
         value = absorb_halves(p, value, conv);
     conv->afterwards.wanted = value != before;

@@ -111,7 +111,7 @@ static bool match_rescale(tn_planner *p, const tn_node *node)
                                 output_mask,
                                 output_mask > 0 ? 0 : tn_dtype_min(output->dtype),
                                 output_mask > 0 ? output_mask : tn_dtype_max(output->dtype)};
-    if (!p->firmware || !tn_has_int_element(input) || !tn_has_int_element(output))
+    if (p->target->has_reference || !tn_has_int_element(input) || !tn_has_int_element(output))
         return false;
     tn_add_node_kernel(p, node, TN_KERNEL_RESCALE_INT, &rescale, sizeof rescale,
                        (int64_t)tn_value_count(output));
@@ -126,7 +126,7 @@ static bool match_rescale_real(tn_planner *p, const tn_node *node)
         tn_element_of(input->dtype), (int32_t)tn_value_count(factors),
         tn_int_type_of(output),      tn_attr_int(&node->attrs, "zero_point"),
         tn_dtype_min(output->dtype), tn_dtype_max(output->dtype)};
-    if (!p->firmware || !tn_has_int_element(input) || !tn_has_int_element(output) ||
+    if (p->target->has_reference || !tn_has_int_element(input) || !tn_has_int_element(output) ||
         tn_dtype_bits(output->dtype) > 32 || !tn_value_is_constant(factors) ||
         fabs((double)rescale.zero_point) > UINT32_MAX)
         return false;

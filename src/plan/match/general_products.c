@@ -19,7 +19,7 @@ static bool read_types(const tn_planner *p, const tn_node *node, tn_factor_types
     const tn_value *a = node->inputs[0], *b = node->inputs[1], *sum = node->outputs[0];
     *types =
         (tn_factor_types){tn_element_of(a->dtype), tn_element_of(b->dtype), tn_int_type_of(sum)};
-    if (!p->firmware && a->dtype != TN_INT16)
+    if (p->target->has_reference && a->dtype != TN_INT16)
         return false;
     if (sum->dtype == TN_FLOAT32)
         return a->dtype == TN_FLOAT32 && b->dtype == TN_FLOAT32;

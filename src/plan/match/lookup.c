@@ -94,7 +94,7 @@ static bool joins(const tn_node *node)
 static bool is_worth_a_table(const tn_planner *p, const tn_node *const *nodes, size_t count)
 {
     bool joined = false, has_table = false;
-    for (size_t n = 0; p->firmware && n < count; n++) {
+    for (size_t n = 0; p->target->saves_space && n < count; n++) {
         joined |= joins(nodes[n]);
         has_table |= tn_is_tosa(nodes[n], TN_TOSA_TABLE);
     }

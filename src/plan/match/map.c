@@ -5,7 +5,7 @@
 
 enum {
     TILE = 512,
-    FIRMWARE_TILE = 16
+    SMALL_TILE = 16
 };
 
 typedef struct group {
@@ -51,7 +51,7 @@ static void grow(const tn_planner *p, group *g)
 
 static int32_t tile_for(const tn_planner *p, const tn_value *output)
 {
-    return (int32_t)tn_min(p->firmware ? FIRMWARE_TILE : TILE,
+    return (int32_t)tn_min(p->target->saves_space ? SMALL_TILE : TILE,
                            (int64_t)tn_round_up(tn_value_count(output), 8));
 }
 

@@ -346,7 +346,7 @@ static bool takes_parameters(const tn_planner *p, const tn_node *node)
     switch (node->op->id) {
     case TN_TOSA_RESCALE: return takes_rescale(node);
     case TN_TOSA_MATMUL: /* an outer product is a broadcast one */
-        return !p->firmware && !p->checked && from == TN_FLOAT32 && to == TN_FLOAT32 &&
+        return !p->target->saves_space && !p->checked && from == TN_FLOAT32 && to == TN_FLOAT32 &&
                node->inputs[0]->shape.rank == 3 && node->inputs[1]->shape.rank == 3 &&
                node->inputs[0]->shape.dims[2] == 1;
     case TN_TOSA_TABLE: return tn_lane_of(to) != TN_LANE_WIDE || tn_dtype_bits(from) == 8;
@@ -365,7 +365,7 @@ static bool takes_parameters(const tn_planner *p, const tn_node *node)
 /* Only the reference judges a parameter that comes at run time, so only firmware does without. */
 static bool takes_late_parameters(const tn_planner *p, const tn_node *node)
 {
-    return p->firmware && !p->checked &&
+    return !p->target->has_reference && !p->checked &&
            (tn_is_tosa(node, TN_TOSA_MUL) || tn_is_tosa(node, TN_TOSA_NEGATE) ||
             (tn_is_tosa(node, TN_TOSA_TABLE) && node->inputs[0]->dtype == TN_INT16));
 }

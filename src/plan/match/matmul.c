@@ -84,9 +84,10 @@ static void add_narrowing(tn_planner *p, tn_value *sums, int64_t depth)
 {
     const tn_node *node = tn_user_past_reshape(p, sums);
     const int64_t bound = depth * UINT8_MAX * UINT8_MAX;
-    if (p->firmware || !tn_is_tosa(node, TN_TOSA_RESCALE) || node->outputs[0]->dtype != TN_INT8 ||
-        !tn_constant_from(node, 1) || !tn_attr_int(&node->attrs, "scale32") ||
-        tn_value_count(node->inputs[1]) != 1 || tn_attr_int(&node->attrs, "input_unsigned") ||
+    if (p->target->saves_space || !tn_is_tosa(node, TN_TOSA_RESCALE) ||
+        node->outputs[0]->dtype != TN_INT8 || !tn_constant_from(node, 1) ||
+        !tn_attr_int(&node->attrs, "scale32") || tn_value_count(node->inputs[1]) != 1 ||
+        tn_attr_int(&node->attrs, "input_unsigned") ||
         tn_attr_int(&node->attrs, "output_unsigned") || tn_constant_int(node->inputs[3], 0))
         return;
     tn_narrow_sums_layer by = {(int32_t)tn_constant_int(node->inputs[1], 0),

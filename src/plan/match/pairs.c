@@ -127,7 +127,7 @@ static bool match_extreme(tn_planner *p, const tn_node *cast)
 
 bool tn_match_pair(tn_planner *p, const tn_node *node)
 {
-    if (p->firmware || node->outputs[0]->dtype != TN_INT8)
+    if (p->target->saves_space || node->outputs[0]->dtype != TN_INT8)
         return false;
     return tn_is_tosa(node, TN_TOSA_RESCALE)
                ? match_product(p, node)

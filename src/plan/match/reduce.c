@@ -40,7 +40,7 @@ static bool sum_bytes(tn_planner *p, const tn_reduce_layer *reduce, int64_t part
                       tn_value *output)
 {
     tn_centred x;
-    if (p->firmware || reduce->reduction != TN_REDUCE_SUM ||
+    if (p->target->saves_space || reduce->reduction != TN_REDUCE_SUM ||
         reduce->length > INT32_MAX / UINT8_MAX || !tn_read_centred(p, wide, &x))
         return false;
     tn_sum_s8_layer sum = {reduce->length, reduce->inner, x.zero_point};

@@ -34,7 +34,7 @@ static bool add_rounded(tn_planner *p, const tn_node *node, const tn_resize_laye
     bool doubles = tn_is_tosa(twice, TN_TOSA_ADD) && twice->inputs[0] == twice->inputs[1] &&
                    tn_use_count(p, sums) == 2;
     const tn_node *rescale = tn_sole_user(p, doubles ? twice->outputs[0] : sums);
-    if (p->firmware || !tn_is_plain_rescale(rescale, TN_INT32, TN_INT8) ||
+    if (p->target->saves_space || !tn_is_plain_rescale(rescale, TN_INT32, TN_INT8) ||
         tn_constant_int(rescale->inputs[1], 0) != 1 << 30 || tn_constant_int(rescale->inputs[4], 0))
         return false;
     int32_t shift = (int32_t)tn_constant_int(rescale->inputs[2], 0) - 30;

@@ -193,12 +193,12 @@ static bool prefers_draft(const tn_node *node)
 }
 
 size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses,
-                                  bool for_firmware)
+                                  bool saves_space)
 {
     const tn_node *node = rest.nodes[0];
     if (!has_plain_operands(node))
         return 0;
-    bool drafts = !for_firmware && prefers_draft(node);
+    bool drafts = !saves_space && prefers_draft(node);
     bool splits = !drafts && tn_dtype_is_float(node->inputs[0]->dtype);
     phases y = phases_of(node, 0, splits), x = phases_of(node, 1, splits);
     const int64_t *out = node->outputs[0]->shape.dims;

@@ -14,7 +14,7 @@ enum {
 /* Each appends 2-D convolutions and moves that stand for nodes[0], and perhaps for nodes after it.
  * It returns how many nodes it has replaced. `uses` is by value id. */
 size_t tn_rewrite_transposed_conv(tn_builder *b, tn_node_list rest, const uint32_t *uses,
-                                  bool for_firmware);
+                                  bool saves_space);
 size_t tn_rewrite_conv3d(tn_builder *b, const tn_node *node);
 
 /* Each appends nodes that stand for `node` and returns true, or does nothing. The first computes
