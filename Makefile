@@ -37,6 +37,7 @@ wheel: ## Build the Python wheel, in dist/
 	@"$$(scripts/python-env wheel)/bin/python" -m build --wheel --no-isolation \
 		-Cbuild-dir=build/wheel -Cbuild.tool-args=-j$(JOBS) $(WHEEL) >build/wheel.log 2>&1 || \
 		{ cat build/wheel.log && exit 1; }
+	@scripts/tag-wheel
 	@ls dist/tenon_nn-*.whl
 
 install: all ## Install the command, libraries, headers and manual under PREFIX; takes DESTDIR
@@ -59,6 +60,8 @@ test: ## Install what is missing, then run all that CI asks for
 
 lint: ## Check format, lint, types and layering; FILES="..." narrows the C checks
 	@$(SANITIZED)
+	@scripts/build build/sanitized tenon_python
+	@python3 scripts/check_circles.py build/sanitized
 	@scripts/lint $(FILES)
 
 unit: ## Run the C tests, with sanitizers

@@ -40,13 +40,11 @@ typedef struct cli_command {
 #include "commands.def"
 #undef CLI_COMMAND
 
-/* All of them, then NULL. */
-extern const cli_command *const cli_commands[];
-
 /* Arguments (arguments.c). Options are asked for by their long names. */
 
 struct cli_args {
     const cli_command *command;
+    const cli_command *const *all_commands; /* then NULL; for those that describe the others */
     const char **operands;
     int operand_count;
     const cli_option **given; /* the uses of one option stand together, in order */

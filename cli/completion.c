@@ -50,9 +50,9 @@ static void print_quoted(const char *text, const char *special)
     }
 }
 
-static void print_command_names(void)
+static void print_command_names(const cli_command *const *commands)
 {
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = commands; *command; command++)
         printf("%s ", (*command)->name);
 }
 
@@ -85,7 +85,7 @@ static void print_bash_command(const cli_command *command)
     printf("        esac ;;\n");
 }
 
-static void print_bash(void)
+static void print_bash(const cli_command *const *commands)
 {
     printf("_tenon() {\n"
            "    local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD-1]}\n"
@@ -98,10 +98,10 @@ static void print_bash(void)
            "    fi\n"
            "    ((COMP_CWORD > 1)) || command=\n"
            "    case $command in\n");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = commands; *command; command++)
         print_bash_command(*command);
     printf("    *) offer=(-W '");
-    print_command_names();
+    print_command_names(commands);
     printf("--help --version') ;;\n"
            "    esac\n"
            "    [[ ${offer[0]} == -W ]] || compopt -o filenames 2>/dev/null\n"
@@ -155,10 +155,10 @@ static void print_zsh_command(const cli_command *command)
     printf(" ;;\n");
 }
 
-static void print_zsh(void)
+static void print_zsh(const cli_command *const *commands)
 {
     printf("#compdef tenon\n_tenon() {\n    local -a subcommands=(\n");
-    for (const cli_command *const *command = cli_commands; *command; command++) {
+    for (const cli_command *const *command = commands; *command; command++) {
         printf("        '%s:", (*command)->name);
         print_quoted((*command)->summary, "\\");
         printf("'\n");
@@ -171,7 +171,7 @@ static void print_zsh(void)
            "    shift words\n"
            "    ((CURRENT--))\n"
            "    case $words[1] in\n");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = commands; *command; command++)
         print_zsh_command(*command);
     printf("    esac\n}\n"
            "# Loaded from $fpath, this file is itself the function, and has to complete at once.\n"
@@ -216,7 +216,7 @@ static void print_fish_command(const cli_command *command)
     }
 }
 
-static void print_fish(void)
+static void print_fish(const cli_command *const *commands)
 {
     printf("function __tenon_command_is\n"
            "    set -l words (commandline -opc)\n"
@@ -224,7 +224,7 @@ static void print_fish(void)
            "end\n"
            "complete -c tenon -l help -d 'Print the help'\n"
            "complete -c tenon -n __tenon_command_is -l version -d 'Print the version'\n");
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = commands; *command; command++)
         print_fish_command(*command);
 }
 
@@ -232,11 +232,11 @@ static tn_status completion(const cli_args *args, tn_error *err)
 {
     const char *shell = args->operands[0];
     if (strcmp(shell, "bash") == 0)
-        print_bash();
+        print_bash(args->all_commands);
     else if (strcmp(shell, "zsh") == 0)
-        print_zsh();
+        print_zsh(args->all_commands);
     else if (strcmp(shell, "fish") == 0)
-        print_fish();
+        print_fish(args->all_commands);
     else
         return tn_fail(err, TN_BAD_ARGUMENT, "the shell is '%s', wanted " SHELLS, shell);
     return TN_OK;

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "cli.h"
 
-const cli_command *const cli_commands[] = {
+static const cli_command *const commands[] = {
 #define CLI_COMMAND(name) &cli_##name,
 #include "commands.def"
 #undef CLI_COMMAND
@@ -16,8 +16,8 @@ static void print_overview(FILE *stream)
     fputs("Tenon checks, converts and runs TFLite, Circle and TOSA models.\n\n"
           "Usage: tenon COMMAND [ARGUMENTS]\n\nCommands:\n",
           stream);
-    for (size_t i = 0; cli_commands[i]; i++)
-        fprintf(stream, "  %-12s%s\n", cli_commands[i]->name, cli_commands[i]->summary);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  tenon info model.tflite\n"
           "  tenon run model.tflite -i photo.jpg --labels labels.txt\n"
@@ -58,6 +58,7 @@ static int run_command(const cli_command *command, int argc, char **argv)
     tn_error err = {0};
     cli_args args;
     tn_status status = cli_parse(command, argc, argv, &args, &err);
+    args.all_commands = commands;
     if (status == TN_OK && args.wants_help)
         cli_print_help(command);
     else if (status == TN_OK)
@@ -68,19 +69,19 @@ static int run_command(const cli_command *command, int argc, char **argv)
 
 static const cli_command *find_command(const char *name)
 {
-    for (size_t i = 0; cli_commands[i]; i++)
-        if (strcmp(cli_commands[i]->name, name) == 0)
-            return cli_commands[i];
+    for (size_t i = 0; commands[i]; i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
     return NULL;
 }
 
 static const cli_command *find_imitation(const char *program_path)
 {
     const char *slash = strrchr(program_path, '/');
-    for (size_t i = 0; cli_commands[i]; i++)
-        if (cli_commands[i]->program_name &&
-            strcmp(cli_commands[i]->program_name, slash ? slash + 1 : program_path) == 0)
-            return cli_commands[i];
+    for (size_t i = 0; commands[i]; i++)
+        if (commands[i]->program_name &&
+            strcmp(commands[i]->program_name, slash ? slash + 1 : program_path) == 0)
+            return commands[i];
     return NULL;
 }
 

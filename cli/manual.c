@@ -52,7 +52,6 @@ static void print_command(const cli_command *command)
 
 static tn_status manual(const cli_args *args, tn_error *err)
 {
-    (void)args;
     (void)err;
     printf(".TH TENON 1 \"\" \"tenon %s\" \"User Commands\"\n", tn_version());
     fputs(".SH NAME\n"
@@ -68,7 +67,7 @@ static tn_status manual(const cli_args *args, tn_error *err)
           "Results go to standard output, and messages to standard error.\n"
           ".SH COMMANDS\n",
           stdout);
-    for (const cli_command *const *command = cli_commands; *command; command++)
+    for (const cli_command *const *command = args->all_commands; *command; command++)
         print_command(*command);
     fputs(
         ".SH ENVIRONMENT\n"

@@ -3,6 +3,11 @@
 add_executable(classify examples/classify.c)
 target_link_libraries(classify PRIVATE tenon)
 
+# The least runtime for TFLite and Circle files, as TENON_LEAVE_OUT makes it.
+add_public_objects(least_public tosa mlir writers builder dot_products)
+add_executable(classify_least examples/classify.c $<TARGET_OBJECTS:least_public>)
+target_link_libraries(classify_least PRIVATE tenon)
+
 # The benchmark loads the whole public interface from this module.
 add_library(tenon_bench MODULE bench/repeat.c)
 set_target_properties(tenon_bench PROPERTIES PREFIX "")

@@ -85,7 +85,7 @@ elseif(TENON_AARCH64)
 endif()
 
 # An older compiler builds AVX2 or plain NEON alone.
+file(GLOB choosers src/base/cpu.c src/kernels/job.c src/kernels/sets.c)
 if(NOT TENON_DOT_PRODUCTS)
-  file(GLOB choosers src/base/cpu.c src/kernels/job.c src/kernels/sets.c)
   set_property(SOURCE ${choosers} APPEND PROPERTY COMPILE_DEFINITIONS TN_NO_DOT_PRODUCTS)
 endif()

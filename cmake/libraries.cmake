@@ -6,9 +6,41 @@ add_library(tenon STATIC ${core_objects})
 target_include_directories(tenon PUBLIC include)
 target_link_libraries(tenon PUBLIC m Threads::Threads)
 
-add_library(tenon_shared SHARED EXCLUDE_FROM_ALL ${core_objects})
-target_link_libraries(tenon_shared PRIVATE m Threads::Threads)
-# The interface only grows, so the soname does not follow the version.
+# The objects of the public functions and of the table of formats, less the parts that follow
+# `target`. Linked before `tenon`, they draw from it only what they use, so never the emitter.
+function(add_public_objects target)
+  set(parts lite tosa mlir writers builder dot_products)
+  set(unknown ${ARGN})
+  list(REMOVE_ITEM unknown ${parts})
+  if(unknown)
+    message(FATAL_ERROR "Cannot leave out ${unknown}; the parts are ${parts}")
+  endif()
+  set(src ${PROJECT_SOURCE_DIR}/src)
+  file(GLOB sources CONFIGURE_DEPENDS ${src}/api/*.c ${src}/model/formats/formats.c)
+  file(GLOB builder CONFIGURE_DEPENDS ${src}/api/graph_builder.c ${src}/jobs/check_tosa.c
+       ${src}/compat/operators/*.c)
+  list(APPEND sources ${builder})
+  if("builder" IN_LIST ARGN)
+    list(REMOVE_ITEM sources ${builder})
+  endif()
+  if("writers" IN_LIST ARGN)
+    list(REMOVE_ITEM sources ${src}/api/save.c)
+  endif()
+  string(TOUPPER "${ARGN}" definitions)
+  list(TRANSFORM definitions PREPEND TN_WITHOUT_)
+  if("dot_products" IN_LIST ARGN)
+    list(APPEND sources ${choosers})
+    list(APPEND definitions TN_NO_DOT_PRODUCTS)
+  endif()
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${target} PRIVATE include src)
+  target_compile_definitions(${target} PRIVATE ${definitions})
+endfunction()
+add_public_objects(tenon_public ${TENON_LEAVE_OUT})
+
+add_library(tenon_shared SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tenon_public>)
+target_link_libraries(tenon_shared PRIVATE tenon)
+# The soname changes only when a documented program would break.
 set_target_properties(tenon_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # Visibility means nothing to an archive. So the objects are joined into one, whose hidden names
@@ -40,9 +72,10 @@ else()
 endif()
 add_custom_command(
   OUTPUT ${joined_object}
-  COMMAND ${CMAKE_C_COMPILER} ${join_options} -r -nostdlib -o ${joined_object} ${core_objects}
+  COMMAND ${CMAKE_C_COMPILER} ${join_options} -r -nostdlib -o ${joined_object}
+          $<TARGET_OBJECTS:tenon_public> $<TARGET_FILE:tenon>
   ${hide_names}
-  DEPENDS tenon ${core_objects}
+  DEPENDS tenon tenon_public $<TARGET_OBJECTS:tenon_public>
   COMMENT "Hiding the static library's internal names"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(tenon_static STATIC EXCLUDE_FROM_ALL ${joined_object})

@@ -1,7 +1,5 @@
 #include "native.h"
 
-PyTypeObject *py_source_type, *py_runner_type;
-
 static PyMethodDef functions[] = {
     {"run_tosa", py_run_tosa, METH_VARARGS},
     {"tosa_interface", py_tosa_interface, METH_VARARGS},

@@ -69,13 +69,6 @@ static void source_free(py_source *self)
     Py_DECREF(type);
 }
 
-bool py_can_read(const py_source *source, const void *data)
-{
-    tn_error err;
-    return !tn_mapping_holds(source->model->mapping, data) ||
-           tn_model_check_file(source->model, &err) == TN_OK || py_raise(&err);
-}
-
 static PyObject *source_contents(py_source *self, PyObject *unused)
 {
     (void)unused;

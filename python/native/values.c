@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+PyTypeObject *py_source_type, *py_runner_type;
+
 PyObject *py_call_in(const char *module_name, const char *function, PyObject *arguments)
 {
     PyObject *module = arguments ? PyImport_ImportModule(module_name) : NULL;
@@ -103,4 +105,11 @@ PyObject *py_describe_all(tn_value *const *values, size_t count)
     for (size_t i = 0; list && i < count; i++)
         py_append(&list, py_describe(values[i]));
     return list;
+}
+
+bool py_can_read(const py_source *source, const void *data)
+{
+    tn_error err;
+    return !tn_mapping_holds(source->model->mapping, data) ||
+           tn_model_check_file(source->model, &err) == TN_OK || py_raise(&err);
 }

@@ -6,6 +6,7 @@
 #include "lite/infer.h"
 #include "lower/lite/lower.h"
 #include "lower/versions/standard.h"
+#include "lower/versions/standardising.h"
 #include "model/formats/mlir.h"
 #include "passes/tosa/constant_faults.h"
 #include "tosa/signs.h"
@@ -134,6 +135,30 @@ static tn_status add_lowering_error(const tn_model *model, tn_verdict *verdict, 
     return tn_verdict_add_error(verdict, rule, &bare);
 }
 
+static bool ignores_signs(const tn_node *node)
+{
+    for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+        bool is_input = i < node->input_count;
+        const tn_value *value = is_input ? node->inputs[i] : node->outputs[i - node->input_count];
+        const char *flag = is_input && i < 4 ? "input_unsigned" : "output_unsigned";
+        if (tn_dtype_is_unsigned(value->dtype) && !tn_attr_int(&node->attrs, flag))
+            return tn_tosa_has(node, TN_MOVES_DATA | TN_HOLDS_GRAPH | TN_USES_VARIABLE);
+    }
+    return true;
+}
+
+/* MLIR marks a tensor as unsigned where TOSA has only a
+ * flag on the operator, so the mark is dropped if no operator depends on it. */
+static void drop_mlir_signs(tn_module *module)
+{
+    for (size_t g = 0; g < module->graph_count; g++)
+        for (size_t n = 0; n < module->graphs[g]->node_count; n++)
+            if (!ignores_signs(module->graphs[g]->nodes[n]))
+                return;
+    for (size_t i = 0; i < module->value_count; i++)
+        module->values[i]->dtype = tn_signless(module->values[i]->dtype);
+}
+
 static tn_status judge_function(const tn_model *model, const tn_options *options,
                                 const tn_check_options *target, tn_verdict *verdict, tn_error *err)
 {
@@ -143,7 +168,7 @@ static tn_status judge_function(const tn_model *model, const tn_options *options
         return add_lowering_error(model, verdict, "structure", err);
     tn_tosa_forget_signs(program->tosa);
     if (tn_model_is_mlir(model))
-        tn_drop_mlir_signs(program->tosa);
+        drop_mlir_signs(program->tosa);
     tn_tosa_spec spec = target->spec                     ? target->spec
                         : model->tosa_version == TN_V1_0 ? TN_SPEC_1_0
                                                          : TN_SPEC_1_1;

@@ -22,8 +22,9 @@ tn_status tn_model_read(tn_model *model, tn_bytes bytes, const tn_options *optio
         return format->read(model, bytes, options ? options : &defaults, err);
     }
     const char *advice = tn_foreign_file_advice(bytes);
-    return tn_fail(err, TN_BAD_FILE, "%s",
-                   advice ? advice : "is not a TFLite, Circle or TOSA model, or is damaged");
+    return tn_fail(err, TN_BAD_FILE, "%s%s",
+                   advice ? advice : "is not a TFLite, Circle or TOSA model, or is damaged",
+                   tn_unread_formats_note);
 }
 
 static void detach_ports(tn_builder *b, tn_mapping *mapping, const tn_lite_port *ports,

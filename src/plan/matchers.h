@@ -1,4 +1,4 @@
-/* The matchers, which kernels.def and planner.c list. Each is offered every unclaimed
+/* The matchers, which kernels.def and cover.c list. Each is offered every unclaimed
  * node whose operands fit the kernels, and returns whether it has taken it. */
 #ifndef TN_PLAN_MATCHERS_H
 #define TN_PLAN_MATCHERS_H

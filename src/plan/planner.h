@@ -64,6 +64,9 @@ void tn_set_kernel(tn_planner *p, tn_step *step, tn_kernel_id kernel, const void
 tn_step *tn_add_kernel(tn_planner *p, tn_kernel_id kernel, const void *layer, size_t layer_size,
                        int64_t parts, tn_value *const *inputs, size_t input_count,
                        tn_value *output);
+/* A kernel step whose operands are the node's own. */
+tn_step *tn_add_node_kernel(tn_planner *p, const tn_node *node, tn_kernel_id kernel,
+                            const void *layer, size_t layer_size, int64_t parts);
 
 /* Kernels count in int32, and leave empty and block-scaled tensors to the reference. */
 bool tn_node_fits_kernels(const tn_node *node);

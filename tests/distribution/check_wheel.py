@@ -24,6 +24,19 @@ def test_the_module_and_the_command_run_a_model(installed):
     installed.assert_complete()
 
 
+def test_the_package_runs_as_the_command(installed):
+    said = installed.run(installed.bin / "python", "-m", "tenon", "--version")
+    assert said == installed.run(installed.bin / "tenon", "--version")
+
+
+def test_the_tag_covers_the_c_library_that_is_needed(installed):
+    (wheel,) = (ROOT / "dist").glob("tenon_nn-*.whl")
+    promised = min(map(int, re.findall(r"manylinux_2_(\d+)", wheel.name)))
+    (module,) = installed.folder.glob("env/lib/*/site-packages/tenon/_native*.so")
+    versions = installed.run("readelf", "--version-info", module, installed.bin / "tenon")
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions))) <= promised
+
+
 def test_pytest_finds_the_plugin(installed):
     entries = "import importlib.metadata as m; print(m.entry_points(group='pytest11'))"
     assert "value='tenon.pytest_plugin'" in installed.python(entries)

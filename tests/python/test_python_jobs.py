@@ -3,7 +3,10 @@
 import dataclasses
 import io
 import json
+import os
 import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,3 +174,13 @@ def test_mlir_functions_are_signatures():
     assert model.signatures == ("main", "other")
     assert_array_equal(model(np.float32([-1.5, 2.5])), [-2, 2])
     assert tenon.check(text + unary("abs", "@bad", "tensor<3xf32>").encode()).status == "error"
+
+
+def test_the_package_runs_as_the_command(command, path):
+    def run(*words):
+        env = os.environ | {"PYTHONPATH": str(Path(tenon.__file__).parents[1])}
+        words = [sys.executable, "-m", "tenon", *words]
+        return subprocess.run(words, env=env, capture_output=True, text=True)
+
+    assert run("info", path).stdout == command("info", path).stdout
+    assert run("frobnicate").returncode == 3

@@ -38,6 +38,10 @@ tn_status tn_write_value(tn_session *session, const char *path, const char *pref
 /* The log (log.c). Topic 0 is for warnings, which are always written. */
 void tn_session_log(const tn_session *session, unsigned topic, const char *format, ...)
     TN_PRINTF(3, 4);
+void tn_log_value(const tn_session *session, unsigned topic, const char *role,
+                  const tn_value *value);
+void tn_log_node(const tn_session *session, unsigned topic, const tn_graph *graph,
+                 const tn_node *node);
 void tn_log_operators(const tn_session *session);
 /* Lists what each operator gave, and saves it under intermediates/ in the output folder. */
 tn_status tn_dump_intermediates(tn_session *session, tn_error *err);

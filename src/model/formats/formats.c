@@ -13,22 +13,43 @@
 /* MLIR text can say 2 GiB of equal weights in one line, and compiling copies them. */
 #define SPLAT_ALLOWANCE (UINT64_C(7) << 30)
 
+/* The build option TENON_LEAVE_OUT defines these. What no row names is not linked. */
+#ifdef TN_WITHOUT_WRITERS
+#define WRITER(function) NULL
+#else
+#define WRITER(function) function
+#endif
+
 /* Rows are tried in order, so those that have no signature to look for come last. */
 const tn_format tn_core_formats[] = {
-    {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model, tn_write_tflite_model},
-    {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model, tn_write_circle_model},
-    {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model, tn_write_tosa_model,
+#ifndef TN_WITHOUT_LITE
+    {"tflite", "TFLite", ".tflite", tn_is_tflite_file, tn_read_lite_model,
+     WRITER(tn_write_tflite_model)},
+    {"circle", "Circle", ".circle", tn_is_lite_file, tn_read_lite_model,
+     WRITER(tn_write_circle_model)},
+#endif
+#ifndef TN_WITHOUT_TOSA
+    {"tosa", "TOSA", ".tosa", tn_is_tosa_file, tn_read_tosa_model, WRITER(tn_write_tosa_model),
      tn_bind_tosa_model},
-    {"tosa-1.0", "TOSA", .write = tn_write_tosa_model},
-    {"tosa-1.1", "TOSA", .write = tn_write_tosa_model},
-    {"tosa-0.80", "TOSA", .write = tn_write_tosa_model},
-    {"tosa-0.80.0", "TOSA", .write = tn_write_tosa_model},
-    {"tosa-0.30", "TOSA", .write = tn_write_tosa_model},
-    {"mlir", "TOSA MLIR", ".mlir", tn_mlir_recognise, tn_read_mlir_model, tn_write_mlir_model,
-     tn_bind_mlir_model, SPLAT_ALLOWANCE},
-    {"mlir-custom", "TOSA MLIR", .write = tn_write_mlir_model},
+    {"tosa-1.0", "TOSA", .write = WRITER(tn_write_tosa_model)},
+    {"tosa-1.1", "TOSA", .write = WRITER(tn_write_tosa_model)},
+    {"tosa-0.80", "TOSA", .write = WRITER(tn_write_tosa_model)},
+    {"tosa-0.80.0", "TOSA", .write = WRITER(tn_write_tosa_model)},
+    {"tosa-0.30", "TOSA", .write = WRITER(tn_write_tosa_model)},
+#endif
+#ifndef TN_WITHOUT_MLIR
+    {"mlir", "TOSA MLIR", ".mlir", tn_mlir_recognise, tn_read_mlir_model,
+     WRITER(tn_write_mlir_model), tn_bind_mlir_model, SPLAT_ALLOWANCE},
+    {"mlir-custom", "TOSA MLIR", .write = WRITER(tn_write_mlir_model)},
+#endif
     {0},
 };
+
+#if defined(TN_WITHOUT_LITE) || defined(TN_WITHOUT_TOSA) || defined(TN_WITHOUT_MLIR)
+const char tn_unread_formats_note[] = "; this build leaves out some formats (TENON_LEAVE_OUT)";
+#else
+const char tn_unread_formats_note[] = "";
+#endif
 
 const tn_format *tn_format_at(const tn_format *more, size_t index)
 {

@@ -37,6 +37,8 @@ struct tn_format {
 };
 
 extern const tn_format tn_core_formats[];
+/* Ends the message on a file that no row recognises. */
+extern const char tn_unread_formats_note[];
 
 /* Row `index` of the core's list followed by `more` (which may be NULL); NULL past the end. */
 const tn_format *tn_format_at(const tn_format *more, size_t index);

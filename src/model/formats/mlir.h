@@ -17,8 +17,4 @@ static inline bool tn_model_is_mlir(const tn_model *model)
     return model->functions.count > 0;
 }
 
-/* For judging a module by the specification. MLIR marks a tensor as unsigned where TOSA has only a
- * flag on the operator, so the mark is dropped if no operator depends on it. */
-void tn_drop_mlir_signs(tn_module *module);
-
 #endif

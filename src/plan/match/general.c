@@ -10,15 +10,6 @@
 #include "plan/match/window.h"
 #include "plan/rewrite/rewrites.h"
 
-tn_step *tn_add_node_kernel(tn_planner *p, const tn_node *node, tn_kernel_id kernel,
-                            const void *layer, size_t layer_size, int64_t parts)
-{
-    tn_step *step = tn_add_step(p, TN_STEP_KERNEL, node->inputs, node->input_count, node->outputs,
-                                node->output_count);
-    tn_set_kernel(p, step, kernel, layer, layer_size, parts);
-    return step;
-}
-
 static bool ignores_nan(const tn_node *node)
 {
     return tn_attr_int(&node->attrs, "nan_mode") == TN_NAN_IGNORE;

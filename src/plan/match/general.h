@@ -19,10 +19,6 @@ static inline tn_int_type tn_int_type_of(const tn_value *value)
     return (tn_int_type){tn_element_of(value->dtype), is_short ? tn_dtype_bits(value->dtype) : 64};
 }
 
-/* A kernel step whose operands are the node's own. */
-tn_step *tn_add_node_kernel(tn_planner *p, const tn_node *node, tn_kernel_id kernel,
-                            const void *layer, size_t layer_size, int64_t parts);
-
 tn_matcher tn_match_any_conv, tn_match_any_matmul; /* general_products.c */
 tn_matcher tn_match_any_gather, tn_match_scatter, tn_match_scatter_reduce, tn_match_any_top_k,
     tn_match_suppression;       /* general_indexing.c */

@@ -94,7 +94,7 @@ static tn_status fail_shape(const tn_shape *given, const tn_value *tensor, tn_er
                    tn_shape_text(given).text, tensor->name, tn_shape_text(wanted).text, hint);
 }
 
-static tn_status fit_shape(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err)
+tn_status tn_fit_shape(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err)
 {
     const tn_shape *given = &array->shape, *wanted = &tensor->shape;
     if (!same_but_for_ones(given, wanted))
@@ -193,7 +193,7 @@ tn_status tn_fit_array(tn_array *array, const tn_value *tensor, tn_buffer *notes
                        "has no scales, and input \"%s\" is block-scaled; give it %zu raw bytes: "
                        "the elements, then the scales",
                        tensor->name, tn_value_bytes(tensor));
-    TN_TRY(fit_shape(array, tensor, notes, err));
+    TN_TRY(tn_fit_shape(array, tensor, notes, err));
     if (holds_bits_of(array, tensor->dtype) || (array->dtype == tensor->dtype && !array->is_bits)) {
         *array = (tn_array){.dtype = tensor->dtype, .shape = array->shape, .data = array->data};
         return TN_OK;
@@ -211,22 +211,6 @@ tn_status tn_fit_array(tn_array *array, const tn_value *tensor, tn_buffer *notes
     tn_array_free(array);
     *array = fitted;
     return status;
-}
-
-tn_status tn_fit_values(tn_array *array, const tn_value *tensor, const tn_input_options *options,
-                        tn_buffer *notes, tn_error *err)
-{
-    if (!tn_normalises(&options->asked))
-        return tn_fit_array(array, tensor, notes, err);
-    if (tn_holds_pixels(array, tensor))
-        return tn_fit_pixels(array, tensor, options, notes, err);
-    if (array->is_bits || array->dtype == TN_COMPLEX64 || !tn_takes_real_numbers(tensor))
-        return tn_fail(
-            err, TN_BAD_ARGUMENT,
-            "cannot be normalised for input \"%s\" (%s); leave out " TN_NORMALISING_FLAGS,
-            tensor->name, tn_dtype_label(tensor->dtype));
-    TN_TRY(fit_shape(array, tensor, notes, err));
-    return tn_normalise(array, tensor, &options->asked, notes, err);
 }
 
 bool tn_takes_real_numbers(const tn_value *tensor)

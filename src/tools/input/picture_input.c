@@ -3,46 +3,6 @@
 
 #include "tools/input/readers.h"
 
-enum {
-    MAX_SIDE = 1 << 16
-};
-
-static bool counts_channels(int64_t size)
-{
-    return size == 1 || size == 3 || size == 4;
-}
-
-/* Takes [1, H, W, C] and [1, C, H, W], with or without the batch. */
-static bool find_layout(const tn_shape *shape, tn_picture_layout *layout)
-{
-    if (shape->rank != 3 && (shape->rank != 4 || shape->dims[0] != 1))
-        return false;
-    const int64_t *dims = shape->dims + shape->rank - 3;
-    bool first = !counts_channels(dims[2]);
-    int64_t height = dims[first], width = dims[first + 1], channels = dims[first ? 0 : 2];
-    *layout = (tn_picture_layout){(int)height, (int)width, (int)channels, first};
-    return counts_channels(channels) && height > 1 && height <= MAX_SIDE && width > 1 &&
-           width <= MAX_SIDE;
-}
-
-bool tn_takes_a_picture(const tn_value *tensor)
-{
-    tn_picture_layout layout;
-    return find_layout(&tensor->shape, &layout) && tn_takes_real_numbers(tensor) &&
-           tn_dtype_bits(tensor->dtype) >= 8;
-}
-
-static tn_picture_layout layout_of(const tn_value *tensor)
-{
-    tn_picture_layout layout = {0};
-    return find_layout(&tensor->shape, &layout) ? layout : (tn_picture_layout){0};
-}
-
-int tn_channel_axis(const tn_value *tensor)
-{
-    return tensor->shape.rank - (layout_of(tensor).channels_first ? 3 : 1);
-}
-
 /* A wide integer without a scale has room for a deep picture's own samples. */
 static tn_status store_pixels(const tn_picture *picture, const tn_value *tensor, tn_array *array,
                               tn_buffer *notes, tn_error *err)
@@ -90,7 +50,7 @@ static tn_status store_picture(const tn_picture *picture, tn_ground ground, cons
                        "torchvision's are; multiply both by 255");
     if (!tn_normalises(&how))
         TN_TRY(tn_choose_normalisation(tensor, &options->stated, &how, err));
-    tn_picture_layout layout = layout_of(tensor);
+    tn_picture_layout layout = tn_picture_layout_of(tensor);
     TN_TRY(tn_array_create(TN_FLOAT32, &tensor->shape, array, err));
     TN_TRY(tn_picture_render(picture, &layout, ground, array->data, err));
     return tn_normalises(&how) ? tn_normalise(array, tensor, &how, notes, err)
@@ -131,7 +91,7 @@ tn_status tn_picture_input(tn_input_file file, const tn_value *tensor,
     tn_picture picture;
     tn_status status = tn_picture_decode(file.path, file.bytes, &picture, err);
     if (status == TN_OK) {
-        tn_picture_layout layout = layout_of(tensor);
+        tn_picture_layout layout = tn_picture_layout_of(tensor);
         tn_ground ground =
             layout.channels == 4 ? TN_GROUND_NONE : tn_picture_ground(&picture, options->ground);
         describe(notes, &picture, tn_picture_kind(file.path, file.bytes), &layout, ground);
@@ -143,7 +103,7 @@ tn_status tn_picture_input(tn_input_file file, const tn_value *tensor,
 
 bool tn_holds_pixels(const tn_array *array, const tn_value *tensor)
 {
-    tn_picture_layout layout = layout_of(tensor);
+    tn_picture_layout layout = tn_picture_layout_of(tensor);
     tn_shape whole = TN_SHAPE_OF(layout.height, layout.width, layout.channels), grey = whole;
     tn_shape batch = TN_SHAPE_OF(1, layout.height, layout.width, layout.channels);
     grey.rank -= layout.channels == 1;
@@ -155,7 +115,7 @@ bool tn_holds_pixels(const tn_array *array, const tn_value *tensor)
 tn_status tn_fit_pixels(tn_array *array, const tn_value *tensor, const tn_input_options *options,
                         tn_buffer *notes, tn_error *err)
 {
-    tn_picture_layout layout = layout_of(tensor);
+    tn_picture_layout layout = tn_picture_layout_of(tensor);
     tn_array given = *array;
     *array = (tn_array){0};
     tn_picture picture = {layout.width, layout.height, layout.channels, UINT8_MAX, 1, given.data};

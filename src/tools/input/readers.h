@@ -15,6 +15,11 @@ const char *tn_sound_kind(tn_input_file file);
 /* Whether the bytes read as text with a number or a separator in it, in whatever encoding. */
 bool tn_looks_like_a_list(tn_bytes bytes);
 
+/* Gives `array` the tensor's shape, where that has one meaning. */
+tn_status tn_fit_shape(tn_array *array, const tn_value *tensor, tn_buffer *notes, tn_error *err);
+
+/* Zeroed if the tensor has no picture's shape. */
+tn_picture_layout tn_picture_layout_of(const tn_value *tensor);
 /* The axis of a picture's channels, or else the last. */
 int tn_channel_axis(const tn_value *tensor);
 bool tn_takes_real_numbers(const tn_value *tensor);
