@@ -4,12 +4,12 @@
 
 static tn_status convert(const cli_args *args, tn_error *err)
 {
-    tn_conversion job = {.path = cli_text(args, "output"),
-                         .format_name = cli_text(args, "to"),
-                         .pass_lists = cli_words(args, "passes"),
-                         .optimise = cli_flag(args, "optimise"),
-                         .verify = cli_flag(args, "verify"),
-                         .exact = cli_flag(args, "exact")};
+    tn_convert_job job = {.path = cli_text(args, "output"),
+                          .format_name = cli_text(args, "to"),
+                          .pass_lists = cli_words(args, "passes"),
+                          .optimise = cli_flag(args, "optimise"),
+                          .verify = cli_flag(args, "verify"),
+                          .exact = cli_flag(args, "exact")};
     if (!job.path || !*job.path)
         return tn_fail(err, TN_BAD_ARGUMENT, "convert needs -o FILE; see `tenon convert --help`");
     TN_TRY(tn_prepare_conversion(&job, err));
@@ -21,7 +21,7 @@ static tn_status convert(const cli_args *args, tn_error *err)
     tn_status status = tn_convert(model, &options, &job, err);
     if (status == TN_OK)
         status = cli_print_buffer(stderr, &job.notes, err);
-    tn_conversion_free(&job);
+    tn_convert_job_free(&job);
     tn_model_free(model);
     return status;
 }

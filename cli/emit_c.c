@@ -24,7 +24,7 @@ static tn_status report(const cli_args *args, const tn_emitted *emitted, json_t 
     return TN_OK;
 }
 
-static tn_status plan(const cli_args *args, tn_emission *job, tn_error *err)
+static tn_status plan(const cli_args *args, tn_emit_job *job, tn_error *err)
 {
     tn_options options;
     tn_model *model;
@@ -34,7 +34,7 @@ static tn_status plan(const cli_args *args, tn_emission *job, tn_error *err)
     return status;
 }
 
-static tn_status emit(const cli_args *args, tn_emission *job, tn_runner *host, tn_error *err)
+static tn_status emit(const cli_args *args, tn_emit_job *job, tn_runner *host, tn_error *err)
 {
     TN_TRY(plan(args, job, err));
     if (cli_flag(args, "selftest"))
@@ -56,14 +56,14 @@ static tn_status emit_c(const cli_args *args, tn_error *err)
         return tn_fail(err, TN_BAD_ARGUMENT, "emit-c needs -o DIR; see `tenon emit-c --help`");
     if (cli_flag(args, "input") && !cli_flag(args, "selftest"))
         return tn_fail(err, TN_BAD_ARGUMENT, "--input is for the self-test; give --selftest too");
-    tn_emission job = {folder,
+    tn_emit_job job = {folder,
                        {.name = cli_flag(args, "name") ? cli_text(args, "name") : "model",
                         .source = slash ? slash + 1 : args->operands[0],
                         .main = cli_flag(args, "main")}};
     tn_runner host = {0};
     tn_status status = emit(args, &job, &host, err);
     tn_runner_close(&host);
-    tn_emission_free(&job);
+    tn_emit_job_free(&job);
     return status;
 }
 

@@ -63,7 +63,7 @@ PyObject *py_source_check(py_source *self, PyObject *args)
     return result;
 }
 
-static PyObject *convert(const tn_model *model, const tn_options *options, tn_conversion *job)
+static PyObject *convert(const tn_model *model, const tn_options *options, tn_convert_job *job)
 {
     tn_error err;
     tn_status status = tn_prepare_conversion(job, &err);
@@ -78,7 +78,7 @@ static PyObject *convert(const tn_model *model, const tn_options *options, tn_co
 PyObject *py_source_convert(py_source *self, PyObject *args)
 {
     tn_options options = {0};
-    tn_conversion job = {0};
+    tn_convert_job job = {0};
     const char *passes;
     int optimise, verify, exact;
     PyObject *result = NULL;
@@ -90,7 +90,7 @@ PyObject *py_source_convert(py_source *self, PyObject *args)
         job.exact = exact;
         result = convert(self->model, &options, &job);
     }
-    tn_conversion_free(&job);
+    tn_convert_job_free(&job);
     tn_arena_free(&options.arena);
     return result;
 }
@@ -101,7 +101,7 @@ static tn_status write_with_selftest(tn_context *host, void *job, tn_error *err)
 }
 
 /* `inputs` is NULL without a self-test. */
-static bool emit(const tn_model *model, const tn_options *options, tn_emission *job,
+static bool emit(const tn_model *model, const tn_options *options, tn_emit_job *job,
                  py_runner *host, PyObject *inputs)
 {
     tn_error err;
@@ -114,7 +114,7 @@ static bool emit(const tn_model *model, const tn_options *options, tn_emission *
     return status == TN_OK || py_raise(&err);
 }
 
-static PyObject *describe_emission(const tn_emission *e)
+static PyObject *describe_emission(const tn_emit_job *e)
 {
     PyObject *paths = PyList_New(0);
     for (int file = 0; paths && file < TN_FILE_COUNT; file++)
@@ -128,7 +128,7 @@ static PyObject *describe_emission(const tn_emission *e)
 PyObject *py_source_emit(py_source *self, PyObject *args)
 {
     tn_options options = {0};
-    tn_emission job = {0};
+    tn_emit_job job = {0};
     int with_main;
     py_runner *host = NULL;
     PyObject *inputs = NULL, *result = NULL;
@@ -139,7 +139,7 @@ PyObject *py_source_emit(py_source *self, PyObject *args)
         if (emit(self->model, &options, &job, host, inputs))
             result = describe_emission(&job);
     }
-    tn_emission_free(&job);
+    tn_emit_job_free(&job);
     tn_arena_free(&options.arena);
     return result;
 }

@@ -5,7 +5,7 @@
 #include "jobs/equivalence.h"
 #include "tools/model_files.h"
 
-tn_status tn_prepare_conversion(tn_conversion *job, tn_error *err)
+tn_status tn_prepare_conversion(tn_convert_job *job, tn_error *err)
 {
     TN_TRY(tn_choose_output_format(job->format_name, job->path, &job->format, err));
     job->passes = (tn_pass_options){.standard = job->optimise,
@@ -15,7 +15,7 @@ tn_status tn_prepare_conversion(tn_conversion *job, tn_error *err)
     return TN_OK;
 }
 
-static tn_status write_model(const tn_model *model, const tn_options *options, tn_conversion *job,
+static tn_status write_model(const tn_model *model, const tn_options *options, tn_convert_job *job,
                              tn_error *err)
 {
     tn_write_options how = {.compile = options, .exact = job->exact, .notes = &job->notes};
@@ -24,7 +24,7 @@ static tn_status write_model(const tn_model *model, const tn_options *options, t
     return tn_buffer_status(&job->notes, err);
 }
 
-tn_status tn_convert(const tn_model *model, const tn_options *options, tn_conversion *job,
+tn_status tn_convert(const tn_model *model, const tn_options *options, tn_convert_job *job,
                      tn_error *err)
 {
     TN_TRY(tn_model_check_file(model, err));
@@ -42,7 +42,7 @@ tn_status tn_convert(const tn_model *model, const tn_options *options, tn_conver
     return status;
 }
 
-void tn_conversion_free(tn_conversion *job)
+void tn_convert_job_free(tn_convert_job *job)
 {
     tn_buffer_free(&job->contents);
     tn_buffer_free(&job->notes);

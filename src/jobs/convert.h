@@ -4,7 +4,7 @@
 
 #include "jobs/optimise.h"
 
-typedef struct tn_conversion {
+typedef struct tn_convert_job {
     const char *path;        /* "" to get the file in `contents` */
     const char *format_name; /* NULL for that of the path's extension */
     tn_words pass_lists;
@@ -14,13 +14,13 @@ typedef struct tn_conversion {
     const tn_format *format;
     tn_pass_options passes;
     tn_buffer contents, notes;
-} tn_conversion;
+} tn_convert_job;
 
 /* Checks the names, which needs no model. */
-tn_status tn_prepare_conversion(tn_conversion *job, tn_error *err);
+tn_status tn_prepare_conversion(tn_convert_job *job, tn_error *err);
 /* Free the conversion whatever the result. */
-tn_status tn_convert(const tn_model *model, const tn_options *options, tn_conversion *job,
+tn_status tn_convert(const tn_model *model, const tn_options *options, tn_convert_job *job,
                      tn_error *err);
-void tn_conversion_free(tn_conversion *job);
+void tn_convert_job_free(tn_convert_job *job);
 
 #endif

@@ -83,7 +83,7 @@ tn_status tn_compile_for_firmware(const tn_model *model, const tn_options *optio
     return tn_program_compile(model, &firmware, out_program, err);
 }
 
-tn_status tn_prepare_emission(const tn_model *model, const tn_options *options, tn_emission *job,
+tn_status tn_prepare_emission(const tn_model *model, const tn_options *options, tn_emit_job *job,
                               tn_error *err)
 {
     TN_TRY(tn_emit_check_name(job->how.name, err));
@@ -92,7 +92,7 @@ tn_status tn_prepare_emission(const tn_model *model, const tn_options *options, 
     return TN_OK;
 }
 
-tn_status tn_write_emission(tn_emission *job, tn_context *host, tn_error *err)
+tn_status tn_write_emission(tn_emit_job *job, tn_context *host, tn_error *err)
 {
     const tn_program *program = job->program;
     if (host)
@@ -108,7 +108,7 @@ tn_status tn_write_emission(tn_emission *job, tn_context *host, tn_error *err)
     return write_sources(&job->emitted, job->folder, job->how.name, job->paths, err);
 }
 
-void tn_emission_free(tn_emission *job)
+void tn_emit_job_free(tn_emit_job *job)
 {
     for (int file = 0; file < TN_FILE_COUNT; file++)
         tn_buffer_free(&job->paths[file]);

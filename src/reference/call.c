@@ -1,8 +1,8 @@
 #include "reference/call.h"
 
-static tn_tensor view(const tn_ref_call *call, const tn_value *value, const void *data)
+static tn_tensor_view view(const tn_ref_call *call, const tn_value *value, const void *data)
 {
-    tn_tensor tensor = {
+    tn_tensor_view tensor = {
         value->dtype, &value->shape, tn_value_count(value), {data}, .declared = value->dtype};
     if (call->precise && tn_dtype_is_float(value->dtype))
         tensor.dtype = TN_FLOAT64;
@@ -11,12 +11,12 @@ static tn_tensor view(const tn_ref_call *call, const tn_value *value, const void
     return tensor;
 }
 
-tn_tensor tn_input(const tn_ref_call *call, size_t index)
+tn_tensor_view tn_input(const tn_ref_call *call, size_t index)
 {
     return view(call, call->node->inputs[index], call->inputs[index]);
 }
 
-tn_tensor tn_output(const tn_ref_call *call, size_t index)
+tn_tensor_view tn_output(const tn_ref_call *call, size_t index)
 {
     return view(call, call->node->outputs[index], call->outputs[index]);
 }

@@ -32,7 +32,7 @@ static inline tn_status tn_may_go_on(const tn_ref_call *call)
 #undef TN_TOSA_OP
 
 /* An operand as it lies in memory. */
-typedef struct tn_tensor {
+typedef struct tn_tensor_view {
     tn_dtype dtype; /* float64 for every float type in precise mode */
     const tn_shape *shape;
     size_t count;
@@ -45,10 +45,10 @@ typedef struct tn_tensor {
         void *result_scales;
     };
     tn_dtype declared; /* the value's own type */
-} tn_tensor;
+} tn_tensor_view;
 
-tn_tensor tn_input(const tn_ref_call *call, size_t index);
-tn_tensor tn_output(const tn_ref_call *call, size_t index);
+tn_tensor_view tn_input(const tn_ref_call *call, size_t index);
+tn_tensor_view tn_output(const tn_ref_call *call, size_t index);
 /* The one element of a parameter such as a zero point; 0 if it is a float. */
 int64_t tn_input_int(const tn_ref_call *call, size_t index);
 
@@ -58,7 +58,7 @@ static inline bool tn_ignores_nan(const tn_ref_call *call)
     return tn_attr_int(&call->node->attrs, "nan_mode") == TN_NAN_IGNORE;
 }
 
-static inline tn_dtype tn_scale_type(const tn_tensor *tensor)
+static inline tn_dtype tn_scale_type(const tn_tensor_view *tensor)
 {
     return tensor->dtype == TN_FLOAT64 ? TN_FLOAT64 : TN_FP8UE8M0;
 }
@@ -82,13 +82,15 @@ static inline size_t tn_run_length(size_t start, size_t total)
 }
 
 /* Each reads `count` elements, `step` apart. Floats come with their block's scale applied. */
-void tn_read_ints(const tn_tensor *tensor, size_t start, size_t step, size_t count, int64_t *run);
-void tn_read_floats(const tn_tensor *tensor, size_t start, size_t step, size_t count, double *run);
+void tn_read_ints(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
+                  int64_t *run);
+void tn_read_floats(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
+                    double *run);
 /* For bounds: magnitudes, none below the declared type's least normal value. */
-void tn_read_magnitudes(const tn_tensor *tensor, size_t start, size_t step, size_t count,
+void tn_read_magnitudes(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
                         double *run);
 /* Each writes neighbouring elements, as tn_store_int and tn_store_float do. */
-void tn_write_ints(const tn_tensor *tensor, size_t start, size_t count, const int64_t *run);
-void tn_write_floats(const tn_tensor *tensor, size_t start, size_t count, const double *run);
+void tn_write_ints(const tn_tensor_view *tensor, size_t start, size_t count, const int64_t *run);
+void tn_write_floats(const tn_tensor_view *tensor, size_t start, size_t count, const double *run);
 
 #endif

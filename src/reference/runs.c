@@ -16,7 +16,8 @@
         ((type *)result)[start + i] = (type)run[i];                                                \
     break
 
-void tn_read_ints(const tn_tensor *tensor, size_t start, size_t step, size_t count, int64_t *run)
+void tn_read_ints(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
+                  int64_t *run)
 {
     switch (tensor->dtype) {
     case TN_BOOL: READ(uint8_t, x != 0);
@@ -32,7 +33,8 @@ void tn_read_ints(const tn_tensor *tensor, size_t start, size_t step, size_t cou
     }
 }
 
-void tn_read_floats(const tn_tensor *tensor, size_t start, size_t step, size_t count, double *run)
+void tn_read_floats(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
+                    double *run)
 {
     switch (tensor->dtype) {
     case TN_FLOAT32: READ(float, x);
@@ -49,7 +51,7 @@ void tn_read_floats(const tn_tensor *tensor, size_t start, size_t step, size_t c
                                 (start + i * step) / TN_BLOCK_SIZE);
 }
 
-void tn_read_magnitudes(const tn_tensor *tensor, size_t start, size_t step, size_t count,
+void tn_read_magnitudes(const tn_tensor_view *tensor, size_t start, size_t step, size_t count,
                         double *run)
 {
     double least = tn_normal_min(tensor->scales ? TN_FLOAT32 : tensor->declared);
@@ -58,7 +60,7 @@ void tn_read_magnitudes(const tn_tensor *tensor, size_t start, size_t step, size
         run[i] = fabs(run[i]) < least ? least : fabs(run[i]);
 }
 
-void tn_write_ints(const tn_tensor *tensor, size_t start, size_t count, const int64_t *run)
+void tn_write_ints(const tn_tensor_view *tensor, size_t start, size_t count, const int64_t *run)
 {
     void *result = tensor->result;
     switch (tensor->dtype) {
@@ -76,7 +78,7 @@ void tn_write_ints(const tn_tensor *tensor, size_t start, size_t count, const in
     }
 }
 
-void tn_write_floats(const tn_tensor *tensor, size_t start, size_t count, const double *run)
+void tn_write_floats(const tn_tensor_view *tensor, size_t start, size_t count, const double *run)
 {
     void *result = tensor->result;
     switch (tensor->dtype) {

@@ -14,7 +14,8 @@ static double to_double_for_rounding(int64_t value, bool is_unsigned)
     return negative ? -(double)magnitude : (double)magnitude;
 }
 
-static void cast_integers(const tn_tensor *input, const tn_tensor *output, bool zero_extends)
+static void cast_integers(const tn_tensor_view *input, const tn_tensor_view *output,
+                          bool zero_extends)
 {
     int64_t mask = zero_extends ? tn_low_bits(tn_dtype_bits(input->dtype)) : -1;
     bool is_unsigned = zero_extends || input->dtype == TN_UINT64;
@@ -37,8 +38,8 @@ static void cast_integers(const tn_tensor *input, const tn_tensor *output, bool 
     }
 }
 
-static tn_status cast_floats(const tn_ref_call *call, const tn_tensor *input,
-                             const tn_tensor *output)
+static tn_status cast_floats(const tn_ref_call *call, const tn_tensor_view *input,
+                             const tn_tensor_view *output)
 {
     bool refuses_nan = tn_dtype_is_integer(output->dtype) && !call->wraps;
     double run[TN_RUN];
@@ -73,7 +74,8 @@ static double block_scale(tn_dtype element, double largest)
     return ldexp(1, (int)tn_clamp(exponent, -127, 127));
 }
 
-static void cast_to_blocks(const tn_ref_call *call, const tn_tensor *input, const tn_tensor *output)
+static void cast_to_blocks(const tn_ref_call *call, const tn_tensor_view *input,
+                           const tn_tensor_view *output)
 {
     tn_dtype element = call->node->outputs[0]->dtype;
     double block[TN_BLOCK_SIZE];
@@ -105,7 +107,7 @@ static void widen_float16(const uint16_t *halves, float *floats, size_t count)
 
 tn_status tn_ref_cast(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     if (output.scales)
         cast_to_blocks(call, &input, &output);
     else if (input.dtype == TN_FLOAT16 && output.dtype == TN_FLOAT32)
@@ -119,14 +121,14 @@ tn_status tn_ref_cast(const tn_ref_call *call)
 
 tn_status tn_ref_cast_from_block_scaled(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     input.scales = call->inputs[1];
     return cast_floats(call, &input, &output);
 }
 
 tn_status tn_ref_cast_to_block_scaled(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     output.result_scales = call->outputs[1];
     cast_to_blocks(call, &input, &output);
     return TN_OK;

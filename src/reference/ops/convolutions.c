@@ -11,7 +11,7 @@ typedef struct axis {
 
 typedef struct convolution {
     tn_sums sums;
-    tn_tensor bias;
+    tn_tensor_view bias;
     axis axes[AXES];
     size_t taps; /* positions in the kernel */
     size_t input_channels, output_channels;

@@ -61,8 +61,8 @@ static operation operation_of(const tn_ref_call *call)
 static tn_status map_ints(const tn_ref_call *call, const operation *op, const method *m,
                           tn_walk *walk)
 {
-    tn_tensor first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
-    tn_tensor output = tn_output(call, 0);
+    tn_tensor_view first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
+    tn_tensor_view output = tn_output(call, 0);
     int64_t a[TN_RUN], b[TN_RUN];
     while (tn_walk_next(walk, TN_RUN)) {
         TN_TRY(tn_may_go_on(call));
@@ -83,8 +83,8 @@ static tn_status map_ints(const tn_ref_call *call, const operation *op, const me
 static tn_status map_floats(const tn_ref_call *call, const operation *op, const method *m,
                             tn_walk *walk)
 {
-    tn_tensor first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
-    tn_tensor output = tn_output(call, 0);
+    tn_tensor_view first = tn_input(call, 0), second = tn_input(call, m->operands - 1);
+    tn_tensor_view output = tn_output(call, 0);
     double a[TN_RUN], b[TN_RUN];
     while (tn_walk_next(walk, TN_RUN)) {
         TN_TRY(tn_may_go_on(call));

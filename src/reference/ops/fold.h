@@ -14,7 +14,7 @@ typedef enum tn_ref_fold_kind {
 typedef struct tn_ref_fold {
     const tn_ref_call *call;
     tn_ref_fold_kind kind;
-    tn_tensor input, output;
+    tn_tensor_view input, output;
     bool real, ignores_nan;
     int64_t zero_point; /* taken from each element of an integer sum */
     tn_range range;     /* of that sum */

@@ -13,7 +13,7 @@ typedef struct complex_number {
 
 typedef struct transform {
     const tn_ref_call *call;
-    tn_tensor parts[2]; /* real and imaginary */
+    tn_tensor_view parts[2]; /* real and imaginary */
     size_t part_count;
     size_t height, width, period; /* every angle is a multiple of a turn / period */
     double direction;
@@ -85,7 +85,7 @@ tn_status tn_ref_fourier(const tn_ref_call *call)
     for (size_t step = 0; t.period <= TABULATED && step < t.period; step++)
         t.turns[step] = compute_turn(&t, step);
 
-    tn_tensor real = tn_output(call, 0), imaginary = tn_output(call, 1);
+    tn_tensor_view real = tn_output(call, 0), imaginary = tn_output(call, 1);
     size_t columns = (size_t)real.shape->dims[2];
     for (size_t i = 0; i < real.count; i++) {
         TN_TRY(tn_may_go_on(call));

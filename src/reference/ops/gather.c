@@ -4,7 +4,7 @@
 #include "reference/ops/planes.h"
 
 /* Element `position` of the indices, which must leave room for `rows` of the `limit`. */
-static tn_status read_index(const tn_ref_call *call, const tn_tensor *indices, size_t position,
+static tn_status read_index(const tn_ref_call *call, const tn_tensor_view *indices, size_t position,
                             int64_t rows, int64_t limit, size_t *out_index)
 {
     int64_t index = tn_load_int(indices->dtype, indices->data, position);
@@ -18,7 +18,7 @@ static tn_status read_index(const tn_ref_call *call, const tn_tensor *indices, s
 static tn_status gather_rows(const tn_ref_call *call, const tn_ref_plane *from,
                              const tn_ref_plane *to, size_t indices_input)
 {
-    tn_tensor indices = tn_input(call, indices_input);
+    tn_tensor_view indices = tn_input(call, indices_input);
     size_t width = (size_t)indices.shape->dims[1], row = (size_t)from->shape.dims[2] * from->size;
     int64_t limit = from->shape.dims[1], rows = to->shape.dims[1] / (int64_t)width;
     for (size_t i = 0, k; i < indices.count; i++) {
@@ -43,7 +43,8 @@ tn_status tn_ref_gather(const tn_ref_call *call)
 }
 
 /* The output is not yet written, so it lends a byte for each row to mark those already named. */
-static tn_status require_distinct(const tn_ref_call *call, const tn_tensor *indices, size_t limit)
+static tn_status require_distinct(const tn_ref_call *call, const tn_tensor_view *indices,
+                                  size_t limit)
 {
     uint8_t *named = call->outputs[0];
     size_t width = (size_t)indices->shape->dims[1];
@@ -59,7 +60,7 @@ static tn_status require_distinct(const tn_ref_call *call, const tn_tensor *indi
     return TN_OK;
 }
 
-static tn_status scatter_rows(const tn_ref_call *call, const tn_tensor *indices, int plane)
+static tn_status scatter_rows(const tn_ref_call *call, const tn_tensor_view *indices, int plane)
 {
     tn_ref_plane to = tn_plane_of(tn_output(call, 0), plane);
     const char *updates = tn_plane_of(tn_input(call, 2), plane).data;
@@ -77,7 +78,7 @@ static tn_status scatter_rows(const tn_ref_call *call, const tn_tensor *indices,
 /* Where overflow wraps, indices may repeat, and the last one counts. */
 tn_status tn_ref_scatter(const tn_ref_call *call)
 {
-    tn_tensor indices = tn_input(call, 1);
+    tn_tensor_view indices = tn_input(call, 1);
     if (!call->wraps)
         TN_TRY(require_distinct(call, &indices, (size_t)call->node->outputs[0]->shape.dims[1]));
     for (int plane = 0; plane < tn_plane_count(call); plane++)

@@ -149,7 +149,7 @@ tn_status tn_ref_concat(const tn_ref_call *call)
 tn_status tn_ref_reshape_block_scaled(const tn_ref_call *call)
 {
     for (size_t i = 0; i < call->node->output_count; i++) {
-        tn_tensor output = tn_output(call, i);
+        tn_tensor_view output = tn_output(call, i);
         tn_copy_elements(output.result, 1, call->inputs[i], 1, output.count,
                          tn_dtype_size(output.dtype));
     }

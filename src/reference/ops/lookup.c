@@ -48,7 +48,7 @@ static tn_status interpolate(const tn_ref_call *call, size_t count)
 
 tn_status tn_ref_table(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0);
+    tn_tensor_view input = tn_input(call, 0);
     if (input.dtype == TN_INT16)
         return interpolate(call, input.count);
     const uint8_t *bytes = input.data, *table = call->inputs[1];

@@ -18,7 +18,7 @@ typedef struct queue {
 } queue;
 
 typedef struct selection {
-    tn_tensor boxes;
+    tn_tensor_view boxes;
     float overlap_threshold, score_threshold, sigma;
     int32_t *selected;
     int32_t count;
@@ -49,13 +49,13 @@ static candidate pop(queue *q)
     return best;
 }
 
-static float element(const tn_tensor *tensor, size_t index)
+static float element(const tn_tensor_view *tensor, size_t index)
 {
     return (float)tn_load_float(tensor->dtype, tensor->data, index);
 }
 
 /* Intersection over union. A box is any two opposite corners. */
-static float overlap(const tn_tensor *boxes, size_t a, size_t b)
+static float overlap(const tn_tensor_view *boxes, size_t a, size_t b)
 {
     float area_a = 1, area_b = 1, shared = 1;
     for (size_t axis = 0; axis < 2; axis++) {
@@ -85,8 +85,8 @@ static bool survives(const selection *s, candidate *c)
 
 tn_status tn_ref_non_max_suppression(const tn_ref_call *call)
 {
-    tn_tensor scores = tn_input(call, 1), settings = tn_input(call, 2);
-    tn_tensor indices = tn_output(call, 0), kept_scores = tn_output(call, 1);
+    tn_tensor_view scores = tn_input(call, 1), settings = tn_input(call, 2);
+    tn_tensor_view indices = tn_output(call, 0), kept_scores = tn_output(call, 1);
     selection s = {tn_input(call, 0),     element(&settings, 0), element(&settings, 1),
                    element(&settings, 2), indices.result,        0};
     queue q = {tn_output(call, 3).result, 0};

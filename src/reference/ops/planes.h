@@ -16,7 +16,7 @@ static inline int tn_plane_count(const tn_ref_call *call)
     return call->node->outputs[0]->block_size ? 2 : 1;
 }
 
-static inline tn_ref_plane tn_plane_of(tn_tensor tensor, int index)
+static inline tn_ref_plane tn_plane_of(tn_tensor_view tensor, int index)
 {
     if (index == 0)
         return (tn_ref_plane){tensor.result, tn_dtype_size(tensor.dtype), *tensor.shape};

@@ -55,7 +55,7 @@ tn_status tn_ref_reduce_min(const tn_ref_call *call)
 }
 
 /* Each finds the first greatest element of the line at `start`; with `least`, in reversed order. */
-static size_t find_int(const tn_tensor *input, const lines *l, size_t start, bool least)
+static size_t find_int(const tn_tensor_view *input, const lines *l, size_t start, bool least)
 {
     int64_t flip = tn_order_flip(input->dtype) ^ (least ? -1 : 0), best = INT64_MIN, run[TN_RUN];
     size_t found = 0;
@@ -71,7 +71,7 @@ static size_t find_int(const tn_tensor *input, const lines *l, size_t start, boo
     return found;
 }
 
-static size_t find_float(const tn_tensor *input, const lines *l, size_t start, bool least,
+static size_t find_float(const tn_tensor_view *input, const lines *l, size_t start, bool least,
                          bool ignores_nan)
 {
     double best = NAN, run[TN_RUN];
@@ -94,7 +94,7 @@ static size_t find_float(const tn_tensor *input, const lines *l, size_t start, b
 
 static tn_status find_extremes(const tn_ref_call *call, bool least)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     tn_range range = tn_range_of(call, output.dtype);
     bool ignores_nan = tn_ignores_nan(call);
     lines l;

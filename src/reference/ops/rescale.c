@@ -90,8 +90,8 @@ static tn_status rescale_run(const rescaling *r, int64_t *values, const int64_t 
 tn_status tn_ref_rescale(const tn_ref_call *call)
 {
     const rescaling r = rescaling_of(call);
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
-    tn_tensor multiplier = tn_input(call, 1), shift = tn_input(call, 2);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view multiplier = tn_input(call, 1), shift = tn_input(call, 2);
     bool per_channel = multiplier.count > 1;
     size_t row = per_channel ? multiplier.count : input.count;
     int64_t values[TN_RUN], multipliers[TN_RUN], shifts[TN_RUN];

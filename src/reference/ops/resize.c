@@ -33,7 +33,7 @@ static int64_t weight(const sample *s, int side)
     return side ? s->part : s->unit - s->part;
 }
 
-static void blend(const tn_tensor *input, const tn_tensor *output, size_t first_row,
+static void blend(const tn_tensor_view *input, const tn_tensor_view *output, size_t first_row,
                   const sample *y, const sample *x, size_t pixel)
 {
     size_t width = (size_t)input->shape->dims[2], channels = (size_t)input->shape->dims[3];
@@ -67,7 +67,7 @@ static void blend(const tn_tensor *input, const tn_tensor *output, size_t first_
 
 tn_status tn_ref_resize(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     bool bilinear = tn_attr_int(&call->node->attrs, "mode") == TN_RESIZE_BILINEAR;
     size_t height = (size_t)output.shape->dims[1], width = (size_t)output.shape->dims[2];
     for (int plane = 0; plane < tn_plane_count(call); plane++) {

@@ -28,7 +28,7 @@ void tn_sums_prepare(tn_sums *s, const tn_ref_call *call, size_t zero_points, si
     s->method = bytes && safe ? TN_SUM_INT8 : TN_SUM_INTS;
 }
 
-double tn_largest_magnitude(const tn_tensor *tensor)
+double tn_largest_magnitude(const tn_tensor_view *tensor)
 {
     double largest = 0, run[TN_RUN];
     for (size_t start = 0; start < tensor->count; start += TN_RUN) {
@@ -56,7 +56,7 @@ void tn_sums_begin(tn_sums *s, size_t lanes)
     }
 }
 
-static void read_factors(const tn_sums *s, const tn_tensor *tensor, size_t start, size_t step,
+static void read_factors(const tn_sums *s, const tn_tensor_view *tensor, size_t start, size_t step,
                          size_t count, double *run)
 {
     if (!s->call->bounds)
@@ -176,7 +176,7 @@ void tn_sums_add_lanes(tn_sums *s, size_t x, size_t x_step, size_t w)
     }
 }
 
-tn_status tn_sums_end(tn_sums *s, const tn_tensor *bias, size_t channel, size_t output)
+tn_status tn_sums_end(tn_sums *s, const tn_tensor_view *bias, size_t channel, size_t output)
 {
     TN_TRY(tn_may_go_on(s->call));
     size_t step = bias && bias->count > 1;

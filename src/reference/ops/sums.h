@@ -7,7 +7,7 @@
 
 typedef struct tn_sums {
     const tn_ref_call *call;
-    tn_tensor x, w, output;
+    tn_tensor_view x, w, output;
     int64_t x_zero, w_zero;
     enum {
         TN_SUM_INT8, /* which cannot overflow on the way, or may */
@@ -38,9 +38,9 @@ void tn_sums_add_rows(tn_sums *sums, size_t x, size_t w, size_t w_step, size_t l
 /* Lane i gains x[x + i * x_step] * w[w + i]. */
 void tn_sums_add_lanes(tn_sums *sums, size_t x, size_t x_step, size_t w);
 /* Adds bias[channel + i], or its only element, and writes the lanes. `bias` may be NULL. */
-tn_status tn_sums_end(tn_sums *sums, const tn_tensor *bias, size_t channel, size_t output);
+tn_status tn_sums_end(tn_sums *sums, const tn_tensor_view *bias, size_t channel, size_t output);
 
 /* The largest magnitude in a float tensor. */
-double tn_largest_magnitude(const tn_tensor *tensor);
+double tn_largest_magnitude(const tn_tensor_view *tensor);
 
 #endif

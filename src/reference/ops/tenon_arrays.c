@@ -7,7 +7,8 @@
 #include "reference/call.h"
 
 /* Where element `index` of a broadcast result lies in an operand of the same rank. */
-static size_t broadcast_source(const tn_tensor *operand, const tn_tensor *result, size_t index)
+static size_t broadcast_source(const tn_tensor_view *operand, const tn_tensor_view *result,
+                               size_t index)
 {
     if (operand->count == result->count)
         return index;
@@ -25,7 +26,7 @@ static size_t broadcast_source(const tn_tensor *operand, const tn_tensor *result
 
 static tn_status map_pairs(const tn_ref_call *call, double (*function)(double, double))
 {
-    tn_tensor a = tn_input(call, 0), b = tn_input(call, 1), out = tn_output(call, 0);
+    tn_tensor_view a = tn_input(call, 0), b = tn_input(call, 1), out = tn_output(call, 0);
     for (size_t i = 0; i < out.count; i++) {
         TN_TRY(tn_may_go_on(call));
         double x = tn_load_float(a.dtype, a.data, broadcast_source(&a, &out, i));
@@ -66,7 +67,7 @@ tn_status tn_ref_zero_point(const tn_ref_call *call)
 
 tn_status tn_ref_bitcast(const tn_ref_call *call)
 {
-    tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
+    tn_tensor_view in = tn_input(call, 0), out = tn_output(call, 0);
     if (in.dtype != call->node->inputs[0]->dtype || out.dtype != call->node->outputs[0]->dtype)
         return tn_fail_at(call->err, call->node, TN_UNSUPPORTED, "has no precise form");
     if (out.count > 0)
@@ -125,7 +126,7 @@ static void top_of_row(const row *r, size_t length, int32_t *best, size_t k)
 
 tn_status tn_ref_top_k(const tn_ref_call *call)
 {
-    tn_tensor in = tn_input(call, 0), out = tn_output(call, 0);
+    tn_tensor_view in = tn_input(call, 0), out = tn_output(call, 0);
     size_t length = (size_t)in.shape->dims[1], k = (size_t)out.shape->dims[1];
     row r = {in.dtype, tn_dtype_is_float(in.dtype), in.data, 0};
     for (size_t done = 0; done < out.count; done += k, r.start += length) {
@@ -157,7 +158,7 @@ static int64_t combine_ints(tn_combiner combiner, int64_t kept, int64_t update)
     }
 }
 
-static void combine(tn_combiner combiner, const tn_tensor *out, size_t to, const void *updates,
+static void combine(tn_combiner combiner, const tn_tensor_view *out, size_t to, const void *updates,
                     size_t from)
 {
     tn_dtype dtype = out->dtype;
@@ -173,8 +174,9 @@ static void combine(tn_combiner combiner, const tn_tensor *out, size_t to, const
 
 tn_status tn_ref_scatter_reduce(const tn_ref_call *call)
 {
-    tn_tensor base = tn_input(call, 0), indices = tn_input(call, 1), updates = tn_input(call, 2);
-    tn_tensor out = tn_output(call, 0);
+    tn_tensor_view base = tn_input(call, 0), indices = tn_input(call, 1),
+                   updates = tn_input(call, 2);
+    tn_tensor_view out = tn_output(call, 0);
     tn_combiner combiner = (tn_combiner)tn_attr_int(&call->node->attrs, "combiner");
     int64_t rows = out.shape->dims[0];
     size_t width = (size_t)out.shape->dims[1];

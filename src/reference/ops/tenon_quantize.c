@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-static void store_rounded(const tn_tensor *output, size_t index, double value, double zero_point)
+static void store_rounded(const tn_tensor_view *output, size_t index, double value,
+                          double zero_point)
 {
     tn_store_float(output->dtype, output->result, index,
                    (isnan(value) ? 0 : round(value)) + zero_point);
@@ -10,7 +11,7 @@ static void store_rounded(const tn_tensor *output, size_t index, double value, d
 
 tn_status tn_ref_quantize(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), output = tn_output(call, 0);
     float scale = (float)tn_attr_float(&call->node->attrs, "scale");
     double zero_point = (double)tn_attr_int(&call->node->attrs, "zero_point");
     for (size_t i = 0; i < input.count; i++) {
@@ -22,7 +23,8 @@ tn_status tn_ref_quantize(const tn_ref_call *call)
 
 tn_status tn_ref_rescale_real(const tn_ref_call *call)
 {
-    tn_tensor input = tn_input(call, 0), factors = tn_input(call, 1), output = tn_output(call, 0);
+    tn_tensor_view input = tn_input(call, 0), factors = tn_input(call, 1),
+                   output = tn_output(call, 0);
     double zero_point = (double)tn_attr_int(&call->node->attrs, "zero_point");
     for (size_t i = 0; i < input.count; i++) {
         double factor = ((const double *)factors.data)[i % factors.count];
