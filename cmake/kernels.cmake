@@ -7,7 +7,7 @@ set(loading_sources src/lower/lite/layers/float.c src/lower/lite/recurrent/gate_
                     src/plan/match/conv.c src/reference/ops/cast.c src/reference/runs.c)
 if(NOT TENON_SANITIZE)
   set_property(SOURCE ${kernel_sources} ${loading_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math
-               $<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATED>>>:-O3>)
+               $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:$<TARGET_PROPERTY:EMULATED>>>>:-O3>)
 endif()
 
 function(compile_kernels_with pattern)

@@ -35,8 +35,14 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here
 #if defined(__OPTIMIZE__) && !defined(TN_PLAIN_TEMPLATES)
 #define TEMPLATE static inline __attribute__((always_inline))
+#ifdef __clang__ /* which would take a number as an order, even while the count is unknown */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED(index, count)                                                                     \
+    _Pragma("clang loop unroll(full)") for (int index = 0; index < (count); index++)
+#else
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 32") for (int index = 0; index < (count); index++)
+#endif
 #else /* where the speed of the build matters more than that of its result */
 #define TEMPLATE static inline
 #define UNROLLED(index, count) for (int index = 0; index < (count); index++)
