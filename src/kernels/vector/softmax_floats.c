@@ -58,7 +58,7 @@ TEMPLATE vf32 store_powers(int count, const float *input, float *output, int32_t
                            float largest, exponent e)
 {
     const int32_t last = depth - count * LANES;
-    vf32 x[GROUP], ends[GROUP];
+    vf32 x[GROUP], ends[GROUP] = {0};
     load_powers(count, ends, input + last, largest, e);
     vf32 sum = where(lane_numbers() >= (-depth & (LANES - 1)), ends[0], (vf32){0});
     EACH sum = i ? sum + ends[i] : sum;

@@ -45,27 +45,31 @@ TEMPLATE vector true_sum(lane_type type, int size, vector scaled, vector bias)
     return add(type, scaled, bias);
 }
 
-/* Times whole / divisor. Integers are not divided, and so come out too large by a known factor. */
-TEMPLATE vector times(lane_type type, vector x, int whole, int divisor)
+TEMPLATE vector times(lane_type type, vector x, int factor)
 {
-    return type == FLOAT ? (vector)((vf32)x * ((float)whole / (float)divisor))
-                         : (vector)((vu16)x * (uint16_t)whole);
+    return type == FLOAT ? (vector)((vf32)x * (float)factor) : (vector)((vu16)x * (uint16_t)factor);
 }
 
-/* One axis of the weight transform, from the first three places. */
+/* One axis of the weight transform, from the first three places, in whole numbers. */
 TEMPLATE void transform_weight(lane_type type, int size, vector *g)
 {
     const vector first = g[0], middle = g[1], last = g[2], ends = add(type, first, last);
-    const int scale = size == 2 ? 2 : 24, inner = size == 2 ? 1 : -4, outer = size == 2 ? 2 : 6;
-    g[0] = times(type, first, outer, scale);
-    g[1] = times(type, add(type, ends, middle), inner, scale);
-    g[2] = times(type, subtract(type, ends, middle), inner, scale);
-    g[size + 1] = times(type, last, outer, outer);
+    const int inner = size == 2 ? 1 : -4, outer = size == 2 ? 2 : 6;
+    g[0] = times(type, first, outer);
+    g[1] = times(type, add(type, ends, middle), inner);
+    g[2] = times(type, subtract(type, ends, middle), inner);
+    g[size + 1] = times(type, last, outer);
     if (size == 4) {
         const vector even = add_times(type, first, 4, last);
-        g[3] = times(type, add_times(type, even, 2, middle), 1, scale);
-        g[4] = times(type, add_times(type, even, -2, middle), 1, scale);
+        g[3] = add_times(type, even, 2, middle);
+        g[4] = add_times(type, even, -2, middle);
     }
+}
+
+/* How many times too large that leaves a place. Floats are divided by it once, at the end. */
+TEMPLATE float excess(int size, int place)
+{
+    return size == 2 ? 2 : place == 5 ? 6 : 24;
 }
 
 TEMPLATE void transform_weights(lane_type type, int size, const char *taps,
@@ -83,7 +87,9 @@ TEMPLATE void transform_weights(lane_type type, int size, const char *taps,
             vector column[MOST_SIDE] = {rows[0][x], rows[1][x], rows[2][x]};
             transform_weight(type, size, column);
             UNROLLED (y, size + 2) {
-                store(to, column[y]);
+                store(to, type == FLOAT
+                              ? (vector)((vf32)column[y] / (excess(size, x) * excess(size, y)))
+                              : column[y]);
                 to += position_bytes;
             }
         }

@@ -96,13 +96,16 @@ static tn_value *absorb_affine(tn_planner *p, tn_value *value, tn_conv_f32_layer
         float *bias = tn_build_array(&p->b, 2 * (size_t)channels, sizeof *bias);
         if (!bias)
             break;
-        bool is_finite = true;
+        bool is_finite = true, cancels = false;
         for (int32_t i = 0; i < channels; i++) {
             bias[i] = multiplies ? conv->bias[i] * numbers[i] : conv->bias[i] + numbers[i];
             bias[channels + i] = (conv->scales ? conv->scales[i] : 1) * numbers[i];
             is_finite &= isfinite(bias[i]) && (!multiplies || isfinite(bias[channels + i]));
+            cancels |= !multiplies && fabsf(conv->bias[i]) > 64 * (fabsf(bias[i]) + 1);
         }
-        if (!is_finite) /* it could meet the other infinity, and make a NaN */
+        /* One infinity could meet the other, and a large bias rounds away what a small one keeps.
+         */
+        if (!is_finite || cancels)
             break;
         conv->bias = bias;
         conv->scales = multiplies ? bias + channels : conv->scales;
