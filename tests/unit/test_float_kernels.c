@@ -64,7 +64,7 @@ static void try_search(trial *t)
                                               any_size(t, 600),
                                               between(t, 0, 1) ? 1 : any_size(t, 50),
                                               true,
-                                              {TN_S32}},
+                                              {TN_S32, 32}},
                                              between(t, 0, 1)};
     const int32_t lines = between(t, 1, extreme.fold.inner > 1 ? 3 : 50) * extreme.fold.inner;
     float *data = add_floats(t, lines * extreme.fold.length, 1);
