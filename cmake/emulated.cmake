@@ -26,7 +26,7 @@ function(emulate_in program)
   target_link_options(${program} PRIVATE LINKER:--wrap=tn_isa_offered,--wrap=tn_isa_allowed)
 endfunction()
 
-list(FILTER test_sources INCLUDE REGEX "kernels\\.c$")
+list(FILTER test_sources INCLUDE REGEX "(kernels|plan_[a-z]*)\\.c$")
 foreach(source ${test_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name}_emulated ${source})
