@@ -86,7 +86,8 @@ static void run(trial *t, const tn_job *job, const tensor *operands, size_t coun
     for (size_t i = 0; i < count; i++) {
         buffers[i] =
             memcpy(fenced(bytes_of(&operands[i]), 1), operands[i].data, bytes_of(&operands[i]));
-        blocked[i] = i < 2 && job->layouts[i] && one_in(t, 2);
+        blocked[i] = i < 2 && job->layouts[i] &&
+                     (size_t)job->layout_channels[i] == operands[i].channels && one_in(t, 2);
         if (blocked[i]) {
             *job->layouts[i] = TN_LAYOUT_BLOCKED;
             change_layout(&operands[i], operands[i].data, buffers[i], true);

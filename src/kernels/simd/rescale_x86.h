@@ -17,17 +17,11 @@ typedef struct rescaler {
     vf32 high, low, from_zero, below_zero;
 } rescaler;
 
-/* Gathering the products' high halves swaps the middle two of every four lanes. */
-TEMPLATE vector load_swapped(const void *at)
-{
-    return (vector)INTRINSIC(shuffle_ps)((vf32)load(at), (vf32)load(at), 0xd8);
-}
-
 TEMPLATE rescaler rescaler_of(const tn_finish *f, int lane)
 {
     return (rescaler){load(f->left_shifts + lane),     load(f->multipliers + lane),
-                      load(f->multipliers + lane + 1), load_swapped(f->addends + lane),
-                      load_swapped(f->shifts + lane),  (vs32)load_swapped(f->thresholds + lane),
+                      load(f->multipliers + lane + 1), load(f->addends + lane),
+                      load(f->shifts + lane),          (vs32)load(f->thresholds + lane),
                       (vf32)load(f->high + lane),      (vf32)load(f->low + lane),
                       (vf32)load(f->from_zero + lane), (vf32)load(f->below_zero + lane)};
 }
@@ -59,6 +53,7 @@ TEMPLATE bool lacks_zero_point(tn_finish_kind kind)
     return kind != TN_FINISH_SHORT;
 }
 
+/* Gathering the products' high halves swaps the middle two of every four lanes. */
 TEMPLATE vector unswapped(tn_finish_kind kind, int size, vector narrowed)
 {
     if (kind >= TN_FINISH_SPLIT)

@@ -12,10 +12,20 @@ static bool reads_each_pixel_once(const tn_axis *axis)
            (axis->stride == 1 || axis->out == 1);
 }
 
+static bool covers_all(const tn_axis *axis)
+{
+    return axis->kernel == axis->in && axis->out == 1 && axis->pad == 0 && axis->dilation == 1;
+}
+
 static bool tune_conv(tn_filter filter, tn_job *job)
 {
-    /* A pointwise layer is one long column of pixels, which can be cut anywhere. */
+    /* A kernel as large as its image takes that as one deep pixel. */
     tn_window *window = &filter.window;
+    if (filter.groups == 1 && covers_all(&window->y) && covers_all(&window->x)) {
+        window->in_channels *= window->y.in * window->x.in;
+        window->y = window->x = (tn_axis){1, 1, 1, 1, 1, 0};
+    }
+    /* A pointwise layer is one long column of pixels, which can be cut anywhere. */
     if (reads_each_pixel_once(&window->y) && reads_each_pixel_once(&window->x)) {
         int32_t pixels = window->batch * window->y.in * window->x.in;
         window->batch = 1;

@@ -84,11 +84,13 @@ bool tn_use_high_half(const tn_requant *requant, const tn_rescaled_channel *chan
         finish->bias[i] += formula.offset;
         finish->left_shifts[i] = formula.left_shift;
         finish->multipliers[i] = formula.multiplier;
-        finish->addends[i] = formula.addend;
-        finish->thresholds[i] = formula.threshold;
-        finish->shifts[i] = formula.shift;
+        /* After the product, the middle two of every four lanes have changed places. */
+        const int32_t late = i % 4 == 1 || i % 4 == 2 ? i ^ 3 : i;
+        finish->addends[late] = formula.addend;
+        finish->thresholds[late] = formula.threshold;
+        finish->shifts[late] = formula.shift;
     }
-    for (int32_t i = 0; finish->kind == TN_FINISH_SHORT && i < finish->channels; i++)
+    for (int32_t i = 0; finish->kind == TN_FINISH_SHORT && i < TN_PANEL; i++)
         finish->addends[i] += (uint32_t)requant->zero_point << finish->shifts[i];
     return true;
 }

@@ -47,6 +47,9 @@ TEMPLATE void stage(tn_staging_conversion conversion, const tn_staging *staging)
             for (ptrdiff_t at = 0; at < last; at += step)
                 convert(conversion, to + converted(conversion, at), from + at, zero_point);
             convert(conversion, to + converted(conversion, last), from + last, zero_point);
+        } else if ((s.rows - 1 - row) * s.from_stride >=
+                   -last) { /* later rows make it safe to read on */
+            convert(conversion, to, from, zero_point);
         } else {
             const vector few = load_bytes(from, s.bytes);
             convert(conversion, to, (const char *)&few, zero_point);

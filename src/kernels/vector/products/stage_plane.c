@@ -75,6 +75,25 @@ typedef enum byte_source {
     GATHERED
 } byte_source;
 
+/* Stages the next SEGMENTS pixels, or reads only `few` of them if that is not 0. */
+TEMPLATE void stage_pixels(tn_step_form form, byte_source source, int32_t few, const tn_plane *p,
+                           source_rows *rows, vector order, char *to)
+{
+    vector pixels[MOST_SPAN];
+    UNROLLED (i, tn_products_in_step(form)) {
+        if (few)
+            pixels[i] = load_few_pixels(rows->at[i], rows->strides[i], few,
+                                        source == GATHERED ? p->sources[TN_PANEL - 1] + 1 : 16);
+        else
+            pixels[i] = source == NEIGHBOURS ? load(rows->at[i])
+                                             : load_segments(rows->at[i], rows->strides[i]);
+        if (source == GATHERED)
+            pixels[i] = shuffle_segments(pixels[i], order);
+        rows->at[i] += SEGMENTS * rows->strides[i];
+    }
+    interleave_bytes(form, to, pixels);
+}
+
 TEMPLATE void stage_bytes(tn_step_form form, byte_source source, const tn_plane *p,
                           source_rows rows, int32_t width, char *to)
 {
@@ -85,29 +104,19 @@ TEMPLATE void stage_bytes(tn_step_form form, byte_source source, const tn_plane 
     int32_t safe = width;
     if (rows.end && p->from_end - rows.end < (SEGMENTS - 2) * p->pixel_stride + 16)
         safe -= SEGMENTS - 1 + (source == GATHERED ? 15 / (int32_t)p->pixel_stride + 1 : 0);
-    vector pixels[MOST_SPAN];
     int32_t x = 0;
 #pragma GCC unroll 2
-    for (; x < safe; x += SEGMENTS, to += SEGMENTS * pixel_bytes(form)) {
-        UNROLLED (i, span) {
-            pixels[i] = source == NEIGHBOURS ? load(rows.at[i])
-                                             : load_segments(rows.at[i], rows.strides[i]);
-            if (source == GATHERED)
-                pixels[i] = shuffle_segments(pixels[i], order);
-            rows.at[i] += SEGMENTS * rows.strides[i];
-        }
-        interleave_bytes(form, to, pixels);
+    for (; x < safe; x += SEGMENTS, to += SEGMENTS * pixel_bytes(form))
+        stage_pixels(form, source, 0, p, &rows, order, to);
+    if (source != GATHERED && x < width && x > 0) { /* the last ones overlap those before them */
+        const int32_t back = x + SEGMENTS - width;
+        UNROLLED (i, span)
+            rows.at[i] -= back * rows.strides[i];
+        stage_pixels(form, source, 0, p, &rows, order, to - back * pixel_bytes(form));
+        return;
     }
-    for (; x < width; x += SEGMENTS, to += SEGMENTS * pixel_bytes(form)) {
-        UNROLLED (i, span) {
-            pixels[i] = load_few_pixels(rows.at[i], rows.strides[i], tn_least(width - x, SEGMENTS),
-                                        source == GATHERED ? p->sources[TN_PANEL - 1] + 1 : 16);
-            if (source == GATHERED)
-                pixels[i] = shuffle_segments(pixels[i], order);
-            rows.at[i] += SEGMENTS * rows.strides[i];
-        }
-        interleave_bytes(form, to, pixels);
-    }
+    for (; x < width; x += SEGMENTS, to += SEGMENTS * pixel_bytes(form))
+        stage_pixels(form, source, tn_least(width - x, SEGMENTS), p, &rows, order, to);
 }
 
 /* Floats and int16 stay as they are. */
