@@ -7,7 +7,7 @@ from .figures import Figures, mean
 from .goals import model_sets
 
 PANEL_WIDTH, LABEL_WIDTH, ROW, TOP = 450, 195, 15, 72
-LONGEST_NAME, PANEL_GAP = 30, 62
+LONGEST_NAME, PANEL_GAP = 27, 62
 LOWEST, HIGHEST, DOUBLING = 0.5, 4, 66  # the axis is logarithmic; longer bars are cut
 WIN, LOSS, INK = "#2a78c2", "#d1603d", "#24292f"
 
