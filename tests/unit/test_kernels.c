@@ -6,6 +6,7 @@
  * must then be the CPU's best. TENON_TEST_PERCENT scales the number of layers. */
 #include "fences.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -424,8 +425,7 @@ TEST(float_convolutions_agree)
     expect_met(true, "winograd4_f32");
 }
 
-/* Inputs and weights of very different sizes, as before features are normalised, or with a large
- * offset that the weights cancel. */
+/* Inputs and weights of very different sizes, as before features are normalised. */
 static void try_unlike_sizes(trial *t)
 {
     enum {
@@ -452,6 +452,12 @@ static void try_unlike_sizes(trial *t)
                 (t->seed % 3 ? input[row * DEPTH + k] : fabsf(input[row * DEPTH + k])) * size;
         for (int32_t channel = 0; channel < CHANNELS; channel++)
             weights[channel * DEPTH + k] /= size;
+    }
+    if (spread == 0) { /* sums that overflow only if the weights are scaled up */
+        for (int32_t i = 0; i < ROWS * DEPTH; i++)
+            input[i] *= FLT_MAX;
+        for (int32_t i = 0; i < CHANNELS * DEPTH; i++)
+            weights[i] /= 1024;
     }
     run_form(t, TN_ISA_PORTABLE, TN_KERNEL_CONV_F32, &conv, ROWS, operands, 2);
     float largest = 0;

@@ -70,7 +70,9 @@ void LOOP(measure_rows)(tn_inner_rows *rows)
         float *terms = r.terms + row * blocks, largest = 0;
         const float mean_square = measure(from, r.depth, terms) / (float)r.depth;
         const bool ordinary = mean_square > 0x1p-80F && mean_square < 0x1p80F;
-        const float scale = ordinary ? scale_for(mean_square) : 1, factor = 1 / scale;
+        /* A huge row is scaled down too, or the scaled weights could make it overflow. */
+        const float scale = ordinary ? scale_for(mean_square) : mean_square > 1 ? 0x1p64F : 1;
+        const float factor = 1 / scale;
         for (int32_t block = 0; block < blocks; block++) {
             terms[block] *= factor * factor;
             largest = fabsf(terms[block]) > largest ? fabsf(terms[block]) : largest;
