@@ -24,11 +24,12 @@ from tools import test_labels, test_pictures
 
 ROOT = Path(__file__).resolve().parents[2]
 LARGEST = 8000
-TESTS = [
+TEST_NAMES = [
     *("circle_operators", "command", "export", "inputs", "lite_customs", "lite_edges"),
     *("lite_reader", "lite_state", "passes", "raise", "tosa_text", "tosa_versions", "verify"),
     *("export_meaning", "export_tosa", "mlir_forms", "nnpackage", "tosa_check"),
 ]
+TESTS = [next(ROOT.glob(f"tests/*/test_{name}.py")) for name in TEST_NAMES]
 # The sources whose string literals make a target's dictionary.
 VOCABULARY = {
     "lite": "src/lower/lite/custom/*.c",
@@ -77,10 +78,9 @@ def test_folder(folder: Path) -> bytes:
 
 def run_tests(folder: Path) -> None:
     """Leaves in `folder` the files that the tests make. They are not given the corpus."""
-    tests = [ROOT / "tests" / f"test_{name}.py" for name in TESTS]
     flags = ["-q", "-p", "fuzz.keep_models", "--basetemp", folder / "tests"]
     subprocess.run(
-        [sys.executable, "-m", "pytest", *flags, *tests],
+        [sys.executable, "-m", "pytest", *flags, *TESTS],
         env={**os.environ, "TENON_CORPUS": str(folder / "none")},
         stdout=subprocess.DEVNULL,
         check=True,
