@@ -10,8 +10,6 @@ typedef __m256i native;
 #define BINARY(name, a, b) _mm256_##name((native)(a), (native)(b))
 #endif
 
-typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
-
 TEMPLATE vector zip(int size, int half, vector a, vector b)
 {
     switch (size) {

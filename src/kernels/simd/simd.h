@@ -84,6 +84,7 @@ typedef uint8_t vu8 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t vs16 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vs32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 /* Any type travels as this one. Its lanes are unsigned, so that sums may wrap. */
 typedef uint32_t vector __attribute__((vector_size(VECTOR_BYTES)));

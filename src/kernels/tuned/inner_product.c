@@ -62,7 +62,7 @@ static int run_inner_product(const void *layer, const tn_call *call)
     const inner_job *job = layer;
     const tn_loops *loops = job->bands.loops;
     const ptrdiff_t depth = job->bands.window.in_channels, room = job->room;
-    const int32_t most = tn_inner_strip(loops->vector_bytes);
+    const int32_t most = TN_INNER_STRIP(loops->vector_bytes);
     tn_inner_rows rows = {.depth = (int32_t)depth, .staged = call->scratch};
     tn_inner_product strip = {&rows, .sums = rows.staged + room * depth,
                               .panel_stride = room * TN_PANEL};
@@ -139,7 +139,7 @@ static bool suits(const tn_filter *filter)
     return filter->f32 && filter->tuning->spare_adders && !filter->tuning->plain_floats &&
            filter->pointwise && filter->groups == 1 && tn_best_gemm_form(filter) == TN_ONE_FLOAT &&
            window->in_channels % TN_PANEL == 0 &&
-           window->in_channels >= tn_inner_block(filter->loops->vector_bytes) &&
+           window->in_channels >= TN_INNER_BLOCK(filter->loops->vector_bytes) &&
            window->out_channels >= LEAST_CHANNELS && window->y.out >= LEAST_ROWS;
 }
 
@@ -148,12 +148,12 @@ tn_outcome tn_use_inner_product(tn_filter *filter, tn_job *job)
     if (!suits(filter))
         return TN_DECLINED;
     const int32_t vector_bytes = filter->loops->vector_bytes, depth = filter->window.in_channels;
-    inner_job laid = {tn_cut_bands(filter, BAND_ROWS, tn_inner_tile_rows(vector_bytes)),
-                      (int32_t)tn_divide_up(depth, tn_inner_block(vector_bytes)),
+    inner_job laid = {tn_cut_bands(filter, BAND_ROWS, TN_INNER_ROWS(vector_bytes)),
+                      (int32_t)tn_divide_up(depth, TN_INNER_BLOCK(vector_bytes)),
                       .panel_bytes = (size_t)depth * TN_STEP_WEIGHTS};
     laid.room = laid.bands.rows;
     int64_t scratch = 4 * (int64_t)laid.room *
-                      (depth + tn_inner_strip(vector_bytes) * TN_PANEL + 1 + laid.blocks);
+                      (depth + TN_INNER_STRIP(vector_bytes) * TN_PANEL + 1 + laid.blocks);
     if (scratch > TN_MOST_SCRATCH)
         return TN_DECLINED;
     inner_job *inner = tn_filter_alloc(filter, 1, sizeof *inner);

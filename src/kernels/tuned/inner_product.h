@@ -11,25 +11,11 @@
 
 #include "kernels/tuned/micro.h"
 
-/* The depth is summed in blocks, whose weights stay in the first-level cache. */
-enum {
-    TN_INNER_BLOCK_BYTES = 16 * 1024
-};
-
-static inline int32_t tn_inner_tile_rows(int32_t vector_bytes)
-{
-    return vector_bytes == 64 ? 8 : 4;
-}
-
-static inline int32_t tn_inner_strip(int32_t vector_bytes)
-{
-    return vector_bytes == 64 ? 2 : 1;
-}
-
-static inline int32_t tn_inner_block(int32_t vector_bytes)
-{
-    return TN_INNER_BLOCK_BYTES / TN_STEP_WEIGHTS / tn_inner_strip(vector_bytes);
-}
+/* A tile's rows and panels. The depth is summed in blocks, whose weights stay in the first-level
+ * cache. The loops need these as constants. */
+#define TN_INNER_ROWS(vector_bytes) ((vector_bytes) == 64 ? 8 : 4)
+#define TN_INNER_STRIP(vector_bytes) ((vector_bytes) == 64 ? 2 : 1)
+#define TN_INNER_BLOCK(vector_bytes) (16 * 1024 / TN_STEP_WEIGHTS / TN_INNER_STRIP(vector_bytes))
 
 /* Rows of `depth` floats, a multiple of 16, and what measuring finds. Arrays of rows have room for
  * whole tiles. */

@@ -5,14 +5,12 @@
 #include "kernels/vector/folds.h"
 
 enum {
-    ROWS = VECTOR_BYTES == 64 ? 8 : 4,
-    STRIP = VECTOR_BYTES == 64 ? 2 : 1,
-    BLOCK = TN_INNER_BLOCK_BYTES / TN_STEP_WEIGHTS / STRIP,
+    ROWS = TN_INNER_ROWS(VECTOR_BYTES),
+    STRIP = TN_INNER_STRIP(VECTOR_BYTES),
+    BLOCK = TN_INNER_BLOCK(VECTOR_BYTES),
     RUN = 4, /* floats: a pair, and two more */
     RUN_WEIGHTS = RUN * TN_STEP_WEIGHTS
 };
-
-typedef uint64_t pairs_of_lanes __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Finds a row's terms, and returns the sum of its squares. */
 TEMPLATE float measure(const float *row, int32_t depth, float *terms)
@@ -24,7 +22,7 @@ TEMPLATE float measure(const float *row, int32_t depth, float *terms)
             UNROLLED (v, PANEL_VECTORS) {
                 const vf32 x = load_floats(row + at + v * LANES);
                 squares[v % 2] = multiply_add(x, x, squares[v % 2]);
-                products[v % 2] = multiply_add(x, (vf32)((pairs_of_lanes)x >> 32), products[v % 2]);
+                products[v % 2] = multiply_add(x, (vf32)((vu64)x >> 32), products[v % 2]);
             }
         }
         *terms++ = -fold_lanes(
